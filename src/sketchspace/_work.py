@@ -1,0 +1,108 @@
+"""Long work: spreading it over an `Executor`, and reporting its progress."""
+
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from typing import TypeAlias, TypeVar
+
+from sketchspace.errors import InputError, SketchspaceError
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called with what is being done, how many are finished, and how many there are."""
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_IN_FLIGHT = 256
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
+)
+
+
+def silent(task: str, done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    """Consecutive slices of at most `size` items."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def ordered_map(
+    function: Callable[[T], R], tasks: Iterable[T], executor: Executor | None
+) -> Iterator[R]:
+    """Like `Executor.map`, but with a bounded number of tasks in flight, so memory stays flat."""
+    if executor is None:
+        yield from map(function, tasks)
+        return
+    pending: deque[Future[R]] = deque()
+    try:
+        for task in tasks:
+            pending.append(executor.submit(function, task))
+            while pending and (len(pending) >= _IN_FLIGHT or pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def local_pool(executor: Executor | None, worthwhile: bool) -> Iterator[Executor | None]:
+    """The caller's executor; or a process a core, if the work repays starting them; or None."""
+    if executor is not None or not worthwhile:
+        yield executor
+        return
+    # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+    import loky
+
+    pool = loky.ProcessPoolExecutor(
+        loky.cpu_count(), env=_ONE_THREAD, initializer=_follow_parent, initargs=(os.getpid(),)
+    )
+    try:
+        yield pool
+    except loky.BrokenProcessPool:
+        raise SketchspaceError(
+            "A worker process died, perhaps for lack of memory; run the command again to go on."
+        ) from None
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Executor | None]:
+    """An executor on a Dask scheduler, or None without an address."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs the cluster extra: run pip install ".[cluster]" in the checkout.'
+        ) from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)
+
+
+def _follow_parent(parent: int) -> None:
+    """Make a worker end when its parent is killed, and leave Ctrl-C to the parent."""
+    import signal
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()

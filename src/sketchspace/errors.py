@@ -1,0 +1,34 @@
+"""The exceptions that users see. Each message names the cause in a sentence."""
+
+__all__ = [
+    "DamagedError",
+    "InputError",
+    "LimitError",
+    "NotFoundError",
+    "SketchspaceError",
+    "StorageError",
+]
+
+
+class SketchspaceError(Exception):
+    """Base of every error that sketchspace raises on purpose."""
+
+
+class InputError(SketchspaceError, ValueError):
+    """A picture, table, folder or option cannot be used as given."""
+
+
+class LimitError(InputError):
+    """An input is larger than a documented limit."""
+
+
+class NotFoundError(InputError):
+    """No indexed photo or collected pair has that name."""
+
+
+class StorageError(SketchspaceError):
+    """An index or model is missing, damaged, too new, busy or cannot be written."""
+
+
+class DamagedError(StorageError):
+    """A stored file is not what it should be."""

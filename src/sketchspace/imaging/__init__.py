@@ -1,0 +1,3 @@
+"""Files and strokes to normalised pictures. Internal."""
+
+__all__: list[str] = []

@@ -1,0 +1,23 @@
+"""Size limits, checked before anything is decoded. docs/inputs.md lists them."""
+
+from pathlib import Path
+from stat import S_ISREG
+
+from sketchspace.errors import InputError, LimitError
+
+# Just under the size at which Pillow itself refuses, so no process-wide setting is needed.
+MAX_PIXELS = 175_000_000
+MAX_FILE_BYTES = 1024 * 2**20
+MAX_VECTOR_BYTES = 16 * 2**20
+MAX_STROKE_POINTS = 200_000
+
+
+def check_file(path: Path) -> None:
+    """Refuse anything but an ordinary, non-empty file within the size limit."""
+    status = path.stat()
+    if not S_ISREG(status.st_mode):
+        raise InputError("it is not a file")
+    if status.st_size == 0:
+        raise InputError("the file is empty")
+    if status.st_size > MAX_FILE_BYTES:
+        raise LimitError(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MB")

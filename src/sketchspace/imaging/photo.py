@@ -1,0 +1,149 @@
+"""Any product photo to its object, cropped, centred and separated from the backdrop."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from sketchspace._types import Array
+from sketchspace.imaging.raster import centre_on_square, flatten, resize
+
+SIDE = 256
+_CONTENT = 224
+_SEARCH_SIDE = 200
+_SHADOW_FLOOR = 0.4
+_CLUTTER_NOISE = 9.0
+# Below this contrast, an object's own shading cannot be told from a shadow.
+_FAINT_OBJECT = 60
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+@dataclass(frozen=True)
+class Photo:
+    """An object in the middle of a square: (256, 256, 3) colours and a 0-255 mask."""
+
+    rgb: Array
+    mask: Array
+
+    def on_white(self) -> Array:
+        """The colours with the backdrop and its shadows painted out."""
+        return cv2.max(self.rgb, cv2.cvtColor(255 - self.mask, cv2.COLOR_GRAY2RGB))
+
+
+def normalise_photo(pixels: Array) -> Photo:
+    """Find the object and frame it as a sketch is framed."""
+    rgb = flatten(pixels)
+    mask = _object_mask(resize(rgb, _SEARCH_SIDE))
+    if not mask.any():
+        mask[:] = 1
+    x, y, width, height = cv2.boundingRect(mask)
+    scale_y, scale_x = rgb.shape[0] / mask.shape[0], rgb.shape[1] / mask.shape[1]
+    top, left = int(y * scale_y), int(x * scale_x)
+    bottom = max(top + 1, round((y + height) * scale_y))
+    right = max(left + 1, round((x + width) * scale_x))
+    if max(width, height) < _SEARCH_SIDE // 2 and max(scale_x, scale_y) > 1.5:
+        # A small object in a large frame deserves a second look at full detail.
+        margin = max(bottom - top, right - left) // 4
+        rows = slice(max(0, top - margin), bottom + margin)
+        return normalise_photo(rgb[rows, max(0, left - margin) : right + margin])
+    colours = resize(rgb[top:bottom, left:right], _CONTENT)
+    cut = mask[y : y + height, x : x + width] * np.uint8(255)
+    cut = cv2.resize(cut, (colours.shape[1], colours.shape[0]), interpolation=cv2.INTER_LINEAR)
+    return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0))
+
+
+def _object_mask(rgb: Array) -> Array:
+    if min(rgb.shape[:2]) < 8:
+        return np.ones(rgb.shape[:2], np.uint8)
+    backdrop, noise = _backdrop(rgb)
+    if noise > _CLUTTER_NOISE:
+        return _largest_parts(_cut_from_clutter(rgb))
+    if noise > 1.5:
+        rgb = cv2.GaussianBlur(rgb, (3, 3), 0)
+    distance = _strongest_channel(cv2.absdiff(rgb, backdrop))
+    # A white product on white has little contrast, so the threshold follows what there is.
+    contrast = float(distance.max())
+    differs = distance > max(2.0, 2.5 * noise, min(12.0, 0.06 * contrast))
+    if contrast > _FAINT_OBJECT:
+        differs &= ~_shadows(rgb, backdrop, differs, noise)
+    return _largest_parts(differs)
+
+
+def _strongest_channel(image: Array) -> Array:
+    first, second, third = cv2.split(image)
+    return cv2.max(cv2.max(first, second), third)
+
+
+@lru_cache(maxsize=8)
+def _surface_terms(side: int) -> tuple[Array, Array]:
+    """Quadratic terms at each point of a square grid, and which points lie on its rim."""
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j].reshape(2, -1)  # type: ignore[misc]
+    terms = np.stack([np.ones_like(x), x, y, x * x, y * y, x * y], axis=1)
+    return terms, np.maximum(np.abs(x), np.abs(y)) > 0.9
+
+
+def _backdrop(rgb: Array) -> tuple[Array, float]:
+    """Fit a smooth backdrop, starting from the rim. Also return how rough it really is."""
+    side = 40
+    terms, rim = _surface_terms(side)
+    samples = cv2.resize(rgb, (side, side), interpolation=cv2.INTER_NEAREST_EXACT).reshape(-1, 3)
+    colour = np.sort(samples[rim], axis=0)[rim.sum() // 2]
+    misfit = np.abs(samples - colour.astype(np.float64)).max(axis=1)
+    if np.mean(misfit[rim] <= 1) > 0.6:
+        return np.ascontiguousarray(np.tile(colour, (*rgb.shape[:2], 1))), 0.0
+    trusted = rim & (misfit <= np.percentile(misfit[rim], 80))
+    for _ in range(5):
+        known = terms[trusted]
+        stiffness = np.diag([0, 0, 0, 0.1, 0.1, 0.1]) + 1e-6 * np.eye(6)
+        surface = terms @ np.linalg.solve(known.T @ known + stiffness, known.T @ samples[trusted])
+        misfit = np.abs(samples - surface).max(axis=1)
+        noise = float(np.median(misfit[rim]))
+        trusted = misfit <= 2.5 * noise + 1
+    grid = np.clip(surface + 0.5, 0, 255).astype(np.uint8).reshape(side, side, 3)
+    return cv2.resize(grid, (rgb.shape[1], rgb.shape[0])), noise
+
+
+def _shadows(rgb: Array, backdrop: Array, differs: Array, noise: float) -> Array:
+    """Pixels of the backdrop's hue, but darker, that it reaches without crossing an edge."""
+    red, green, blue = cv2.split(cv2.divide(rgb, cv2.max(backdrop, (1, 1, 1, 1)), scale=200))
+    low, high = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
+    shaded = (low > 200 * _SHADOW_FLOOR) & (high < 210) & (high - low < 16)
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    sharp = cv2.absdiff(grey, cv2.blur(grey, (5, 5))) > max(2.0, noise)
+    barrier = cv2.dilate(sharp.view(np.uint8), _CROSS)
+    passable = ((shaded | ~differs) & (barrier == 0)).view(np.uint8)
+    count, regions = cv2.connectedComponents(passable, connectivity=4)
+    area = np.bincount(regions.ravel(), minlength=count)
+    is_backdrop = np.bincount(regions[~differs], minlength=count) > 0.3 * area
+    is_backdrop[0] = False
+    reached = is_backdrop[regions] & differs
+    # The barrier is wider than the edge that raised it: take that strip back.
+    grown = cv2.dilate(reached.view(np.uint8), np.ones((7, 7), np.uint8))
+    deep = cv2.erode(reached.view(np.uint8), np.ones((5, 5), np.uint8))
+    near_real_shadow = cv2.dilate(deep, np.ones((13, 13), np.uint8))
+    return np.asarray((grown & near_real_shadow > 0) & shaded)
+
+
+def _cut_from_clutter(rgb: Array) -> Array:
+    """GrabCut, taking the rim as background and the middle as probably the object."""
+    small = resize(rgb, 100)
+    height, width = small.shape[:2]
+    labels = np.zeros((height, width), np.uint8)
+    inset = max(1, min(height, width) // 25)
+    cv2.setRNGSeed(0)
+    box = (inset, inset, width - 2 * inset, height - 2 * inset)
+    cv2.grabCut(small, labels, box, np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_RECT)
+    found = cv2.resize((labels & 1) * np.uint8(255), (rgb.shape[1], rgb.shape[0])) > 127
+    return found if found.mean() > 0.03 else np.ones_like(found)
+
+
+def _largest_parts(mask: Array) -> Array:
+    """Drop specks and captions, keeping pieces that nearly touch the main object."""
+    solid = mask.view(np.uint8)
+    joined = cv2.dilate(solid, np.ones((5, 5), np.uint8))
+    count, parts = cv2.connectedComponents(joined)
+    if count <= 2:
+        return solid
+    area = np.bincount(parts[mask], minlength=count)
+    return np.asarray((area >= 0.08 * area.max())[parts] & mask).view(np.uint8)

@@ -1,0 +1,114 @@
+"""Any picture of a drawing to centred lines of one width, whatever the pen or paper."""
+
+import cv2
+import numpy as np
+
+from sketchspace._types import Array
+from sketchspace.errors import InputError
+from sketchspace.imaging.raster import centre_on_square, fit_within, flatten, resize
+from sketchspace.imaging.thinning import thin
+
+SIDE = 256
+_CONTENT = 224
+_FAINTEST_INK = 10
+_WIDEST_PEN = 16
+
+
+def normalise_sketch(pixels: Array) -> Array:
+    """Return a (256, 256) picture that is 255 on the drawing's centre lines and 0 elsewhere."""
+    ink = _ink(_on_paper(pixels))
+    strongest = _ink_level(ink)
+    if strongest < _FAINTEST_INK:
+        raise InputError("the sketch is blank")
+    # Faint pixels count only where they continue a line that is clearly drawn.
+    drawn = _without_specks(ink > 0.2 * strongest, ink > 0.45 * strongest)
+    x, y, width, height = cv2.boundingRect(drawn)
+    return _centre_lines((ink * drawn)[y : y + height, x : x + width])
+
+
+def reframe(lines: Array, linear: Array | None = None) -> Array:
+    """Map lines by a 2 by 2 matrix and frame them again, as ink strength from 0 to 255."""
+    inked = cv2.findNonZero(lines)
+    if inked is None:
+        return lines
+    matrix = np.eye(2) if linear is None else linear
+    points = matrix @ inked.reshape(-1, 2).T
+    low, high = points.min(axis=1), points.max(axis=1)
+    scale = _CONTENT / (float((high - low).max()) + 1)
+    shift = (SIDE - 1) / 2 - scale * (low + high) / 2
+    return cv2.warpAffine(lines, np.column_stack([matrix * scale, shift]), (SIDE, SIDE))
+
+
+def _on_paper(pixels: Array) -> Array:
+    """Give a transparent canvas the paper colour on which its ink shows."""
+    if pixels.shape[2] == 3:
+        return pixels
+    alpha = pixels[..., 3]
+    painted = pixels[alpha > alpha.max() // 2][:, :3]
+    if 2 * len(painted) > alpha.size:
+        return flatten(pixels, np.median(painted[::16], axis=0))
+    dark_share = np.mean(painted.min(axis=1) < 190) if len(painted) else 1.0
+    return flatten(pixels, 255.0 if dark_share > 0.02 else 0.0)
+
+
+def _ink(rgb: Array) -> Array:
+    """How far each pixel is from the paper around it, from 0 to 255."""
+    small = fit_within(rgb, 192)
+    if _is_light_on_dark(small):
+        rgb, small = cv2.bitwise_not(rgb), cv2.bitwise_not(small)
+    # Closing wipes out anything narrower than the kernel and leaves paper, shading and shadows.
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
+    # What is much darker than the page is the table under it.
+    brightness = paper.max(axis=2)
+    off_page = (brightness < 0.4 * np.percentile(brightness, 90)).astype(np.uint8)
+    _, regions = cv2.connectedComponents(off_page)
+    rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
+    table = np.isin(regions, rim[rim > 0])
+    paper[(off_page > 0) & ~table] = np.median(paper[off_page == 0], axis=0)  # Filled-in areas.
+    paper = cv2.erode(paper, np.ones((3, 3), np.uint8))
+    paper[cv2.dilate(table.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
+    paper = cv2.resize(paper, (rgb.shape[1], rgb.shape[0]), interpolation=cv2.INTER_LINEAR)
+    red, green, blue = cv2.split(cv2.subtract(paper, rgb))
+    level = np.maximum(np.maximum(paper[..., 0], paper[..., 1]), np.maximum(paper[..., 2], 64))
+    return cv2.divide(cv2.max(cv2.max(red, green), blue), level, scale=255)
+
+
+def _is_light_on_dark(small: Array) -> bool:
+    offsets = (small.astype(np.float32) - cv2.medianBlur(small, 31)).ravel()
+    return bool(np.dot(offsets, np.abs(offsets)) > 0)
+
+
+def _ink_level(ink: Array) -> int:
+    """The strength of typical ink: the median of the pixels that stand out from the grain."""
+    counts = cv2.calcHist([ink], [0], None, [256], [0, 256]).ravel()
+    darkest = int(np.flatnonzero(counts)[-1])
+    start = darkest // 3
+    above = np.cumsum(counts[start:])
+    return start + int(np.searchsorted(above, above[-1] / 2))
+
+
+def _without_specks(faint: Array, clear: Array) -> Array:
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(faint.astype(np.uint8))
+    left, top, width, height, _ = stats.T
+    keep = np.bincount(parts[clear], minlength=count) > 0
+    keep[0] = False
+    extent = np.maximum(width, height) * keep
+    large = extent >= 0.08 * extent.max()
+    # Small marks among the lines are details; small marks away from them are dirt.
+    reach = 0.08 * extent.max()
+    keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
+    keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
+    return np.asarray(keep.astype(np.uint8)[parts])
+
+
+def _centre_lines(ink: Array) -> Array:
+    # Widening first stops hairlines from fading away as the picture shrinks.
+    shrink = round(max(ink.shape) / _CONTENT)
+    if shrink > 1:
+        ink = cv2.dilate(ink, np.ones((shrink, shrink), np.uint8))
+    ink = centre_on_square(resize(ink, _CONTENT), SIDE, 0)
+    ridge = cv2.dilate(ink, np.ones((5, 5), np.uint8))
+    mask = (ink > 0.35 * ridge) & (ink > 0.08 * ink.max())
+    lines = thin(mask.astype(np.uint8), _WIDEST_PEN // 2)
+    # What survives thinning as a solid area was filled in; its outline stands for it.
+    return np.asarray((lines - cv2.erode(lines, np.ones((3, 3), np.uint8))) * np.uint8(255))
