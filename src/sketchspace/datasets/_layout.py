@@ -1,0 +1,56 @@
+"""The field's folder layout: sketch `NAME.ext` or `NAME_3.ext` belongs to photo `NAME.ext`."""
+
+import re
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+from sketchspace.errors import InputError
+from sketchspace.imaging.folders import walk
+from sketchspace.imaging.sources import SKETCH_SUFFIXES
+
+# trainA and trainB are how QMUL's V2 sets are distributed.
+_SKETCH_FOLDER = re.compile(r"sketch|drawing|^(train|test)_?a$", re.IGNORECASE)
+_PHOTO_FOLDER = re.compile(r"photo|image|^imgs?$|^(train|test)_?b$", re.IGNORECASE)
+_SPLIT_FOLDER = re.compile(r"(?:^|[_-])(train|test)(?:ing|a|b)?(?:$|[_-])", re.IGNORECASE)
+
+
+def match_by_name(root: Path) -> list[tuple[Path, Path, str | None]]:
+    """Each sketch with its photo, and the split that its folders name."""
+
+    def refuse(name: str, error: OSError) -> None:
+        raise InputError(f"Cannot read {root / name}: {str(error.strerror).lower()}.")
+
+    sketches, photos = [], defaultdict(list)
+    for name, _ in walk(str(root), SKETCH_SUFFIXES, refuse):
+        path = PurePosixPath(name)
+        for folder in reversed(path.parent.parts):
+            if _SKETCH_FOLDER.search(folder):
+                sketches.append(path)
+            elif _PHOTO_FOLDER.search(folder):
+                photos[path.stem].append(path)
+            else:
+                continue
+            break
+    if not sketches or not photos:
+        raise InputError(f"{root} has no pairs.csv, nor folders named sketches and photos.")
+    found = {s: photos[s.stem] or photos[re.sub(r"[_-]\d+$", "", s.stem)] for s in sorted(sketches)}
+    if orphans := [str(sketch) for sketch, candidates in found.items() if not candidates]:
+        raise InputError(f"These sketches in {root} have no photo: {', '.join(orphans[:20])}.")
+    return [(root / s, root / _closest(s, found[s]), _split(s)) for s in found]
+
+
+def _split(path: PurePosixPath) -> str | None:
+    matches = (_SPLIT_FOLDER.search(folder) for folder in path.parent.parts)
+    return next((match[1].lower() for match in matches if match), None)
+
+
+def _closest(sketch: PurePosixPath, photos: list[PurePosixPath]) -> PurePosixPath:
+    """Among photos of one name, the one in the sketch's own split and category."""
+    likeness = [
+        (_split(photo) == _split(sketch), len(set(photo.parts) & set(sketch.parent.parts)))
+        for photo in photos
+    ]
+    best = [photo for photo, score in zip(photos, likeness, strict=True) if score == max(likeness)]
+    if len(best) > 1:
+        raise InputError(f"{sketch} could belong to {best[0]} or {best[1]}; write a pairs.csv.")
+    return best[0]

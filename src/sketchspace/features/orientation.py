@@ -1,0 +1,69 @@
+"""Edge directions gathered on a coarse grid, and pooled into a descriptor."""
+
+import cv2
+import numpy as np
+
+from sketchspace._arrays import unit_rows
+from sketchspace._types import Array
+
+SIDE = 128
+_CELLS = 32
+_CELL_CENTRES = (np.arange(_CELLS, dtype=np.float32) + 0.5) / _CELLS
+_CELL_OF_PIXEL = (np.arange(SIDE)[:, None] // 4 * _CELLS + np.arange(SIDE) // 4).ravel()
+_MARGIN = 1 / 16
+_POOL_WIDTH = 0.6
+_SPREAD = 3.8
+
+
+def gradients(picture: Array, blur: float) -> tuple[Array, Array]:
+    """Smoothed derivatives along x and y, for each channel."""
+    smooth = cv2.GaussianBlur(np.asarray(picture, np.float32), (0, 0), blur)
+    return cv2.Sobel(smooth, -1, 1, 0, scale=1 / 8), cv2.Sobel(smooth, -1, 0, 1, scale=1 / 8)
+
+
+def doubled(dx: Array, dy: Array) -> tuple[Array, Array]:
+    """Gradients with their angle doubled, so that opposite ones, and channels, add up."""
+    along, across = dx * dx - dy * dy, 2 * dx * dy
+    if along.ndim == 3:
+        channels = np.ones((1, along.shape[2]), np.float32)
+        return cv2.transform(along, channels), cv2.transform(across, channels)
+    return along, across
+
+
+def direction_maps(x: Array, y: Array, strength: Array, bins: int) -> Array:
+    """Share each pixel's strength between the two bins nearest to the angle of (x, y)."""
+    pixels = np.flatnonzero(strength > 1e-3 * strength.max())
+    position = np.arctan2(y.ravel()[pixels], x.ravel()[pixels]) * np.float32(bins / (2 * np.pi))
+    position += bins
+    lower = position.astype(np.intp)
+    weight = strength.ravel()[pixels]
+    upper_weight = weight * (position - lower)
+    slots, size = lower * _CELLS**2 + _CELL_OF_PIXEL[pixels], 2 * bins * _CELLS**2
+    maps = np.bincount(slots, weight - upper_weight, size)
+    maps += np.bincount(slots + _CELLS**2, upper_weight, size)
+    return np.asarray(maps.reshape(2, bins, _CELLS, _CELLS).sum(axis=0), dtype=np.float32)
+
+
+def pool(maps: Array, grid: int) -> Array:
+    """A unit vector of 2 · bins · grid² values: one grid on the frame, one on the moments."""
+    density = maps.sum(axis=0) + np.float32(1e-9)
+    framed = _windows((_CELL_CENTRES - _MARGIN) / (1 - 2 * _MARGIN), grid)
+    rows, columns = (_windows(_by_moments(density.sum(axis=a)), grid) for a in (1, 0))
+    cells = np.stack([framed @ maps @ framed.T, rows @ maps @ columns.T])
+    energy = np.sqrt(np.einsum("vbyx,vbyx->vyx", cells, cells))
+    cells /= (energy + 0.5 * energy.mean(axis=(1, 2), keepdims=True) + 1e-9)[:, None]
+    return np.asarray(unit_rows(np.sqrt(cells).reshape(2, -1)).ravel() * 0.5**0.5)
+
+
+def _by_moments(profile: Array) -> Array:
+    """Positions rescaled by the profile's mean and spread, which undoes wrong proportions."""
+    share = profile / profile.sum()
+    offsets = _CELL_CENTRES - share @ _CELL_CENTRES
+    return np.asarray(offsets / (_SPREAD * np.sqrt(share @ offsets**2) + 1e-3) + 0.5)
+
+
+def _windows(positions: Array, grid: int) -> Array:
+    centres = (np.arange(grid, dtype=np.float32)[:, None] + 0.5) / grid
+    distances = (positions - centres) * (grid / _POOL_WIDTH)
+    # The cap keeps products clear of subnormal numbers, which are very slow.
+    return np.asarray(np.exp(-0.5 * np.minimum(distances**2, 30)))

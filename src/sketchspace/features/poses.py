@@ -1,0 +1,25 @@
+"""The ways in which a query may be turned from the photo that it depicts."""
+
+import numpy as np
+
+from sketchspace._types import Array
+from sketchspace.imaging.sketch import reframe
+
+
+def _turned(degrees: float) -> Array:
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.array([[cos, -sin], [sin, cos]])
+
+
+_ADJUSTMENTS = (_turned(-7), _turned(7), np.diag([1.25, 1]), np.diag([0.8, 1]))
+POSES_A_SIDE = 1 + len(_ADJUSTMENTS)
+
+
+def adjusted(lines: Array) -> list[Array]:
+    """The sketch as drawn, then tilted each way, then wider and narrower."""
+    return [lines, *(reframe(lines, matrix) for matrix in _ADJUSTMENTS)]
+
+
+def mirrored(lines: Array) -> Array:
+    """The sketch facing the other way."""
+    return np.ascontiguousarray(lines[:, ::-1])

@@ -1,0 +1,97 @@
+"""`shape`: where lines run, and which way the outline faces."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from sketchspace._types import Array
+from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
+from sketchspace.features.poses import adjusted
+from sketchspace.imaging.photo import Photo
+
+_LINE_BINS, _LINE_GRID = 8, 10
+_OUTLINE_BINS, _OUTLINE_GRID = 12, 6
+_OUTLINE_WEIGHT = 0.6
+_SILHOUETTE_WEIGHT = 2.0
+_EDGE_KNEE = 0.4
+# Brightening the darks brings out the seams of black products.
+_GAMMA = ((np.arange(256) / 255) ** 0.6).astype(np.float32)
+
+
+def _mirror_order() -> Array:
+    """Mirroring a picture only reorders its descriptor: columns reverse and angles reflect."""
+    orders, start = [], 0
+    # Line angles are doubled, so theirs reflect about bin 0; the outline's about half a turn.
+    for bins, grid, axis in ((_LINE_BINS, _LINE_GRID, 0), (_OUTLINE_BINS, _OUTLINE_GRID, 6)):
+        slots = start + np.arange(2 * bins * grid**2).reshape(2, bins, grid, grid)
+        orders.append(slots[:, (axis - np.arange(bins)) % bins, :, ::-1].ravel())
+        start += slots.size
+    return np.concatenate(orders)
+
+
+_MIRROR = _mirror_order()
+
+
+class Shape:
+    """Direction histograms of lines or edges, beside those of the outer contour."""
+
+    name = "shape"
+    version = 1
+    backbone = None
+    size = len(_MIRROR)
+
+    def photos(self, photos: Sequence[Photo]) -> Array:
+        return np.array([_describe_photo(photo) for photo in photos])
+
+    def sketches(self, sketches: Sequence[Array]) -> Array:
+        return np.array([_describe_sketch(lines) for lines in sketches])
+
+    def poses(self, lines: Array) -> Array:
+        as_drawn = self.sketches(adjusted(lines))
+        return np.vstack([as_drawn, as_drawn[:, _MIRROR]])
+
+
+def _describe_sketch(lines: Array) -> Array:
+    ink = _halved(lines)
+    return _descriptor(_line_maps(ink), ink > 25)
+
+
+def _describe_photo(photo: Photo) -> Array:
+    mask = _halved(photo.mask)
+    along, across = doubled(*gradients(cv2.LUT(_halved(photo.on_white()), _GAMMA), 0.7))
+    energy = cv2.magnitude(along, across)
+    # Edges saturate relative to the object's own contrast, so white on white still has them.
+    inside = np.sort(energy[mask > 0][::2])
+    strong = inside[int(0.9 * len(inside))] if len(inside) else 0
+    strength = energy / (energy + np.float32(_EDGE_KNEE**2 * strong + 1e-9))
+    edges = direction_maps(along, across, strength, _LINE_BINS)
+    return _descriptor(edges + _SILHOUETTE_WEIGHT * _line_maps(mask), mask > 127)
+
+
+def _descriptor(line_maps: Array, solid: Array) -> Array:
+    dx, dy = gradients(_enclosed(solid), 1.5)
+    outline = direction_maps(dx, dy, cv2.magnitude(dx, dy), _OUTLINE_BINS)
+    parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(outline, _OUTLINE_GRID)
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def _line_maps(picture: Array) -> Array:
+    dx, dy = gradients(picture * np.float32(1 / 255), 1.0)
+    return direction_maps(*doubled(dx, dy), cv2.magnitude(dx, dy), _LINE_BINS)
+
+
+def _enclosed(solid: Array) -> Array:
+    """Pixels with ink on all four sides. Unlike a flood fill, this survives gaps in a line."""
+    ink = cv2.dilate(solid.view(np.uint8), np.ones((2, 2), np.uint8)) > 0
+    return np.asarray(_between_ends(ink) & _between_ends(ink.T.copy()).T)
+
+
+def _between_ends(ink: Array) -> Array:
+    first, after = ink.argmax(axis=1), SIDE - ink[:, ::-1].argmax(axis=1)
+    columns = np.arange(SIDE)
+    return np.asarray((columns >= first[:, None]) & (columns < (after * ink.any(axis=1))[:, None]))
+
+
+def _halved(picture: Array) -> Array:
+    return cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,120 @@
+"""Fitting a `Projection` to examples, in closed form."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sketchspace._types import Array
+from sketchspace.model.examples import Imitations, RealPairs
+from sketchspace.model.projection import Projection, compressed, kernel
+from sketchspace.subspace import SharedSubspace
+from sketchspace.subspace._methods import METHODS
+
+_POWER = 0.7
+_DIMENSIONS = 256
+# Network features spread over more directions than a few hundred training pairs can span.
+_WIDE_FEATURES = 10_000
+# Mixed with real pairs, all the imitations together count as this many.
+_IMITATIONS_AS_PAIRS = 40
+_IMITATED_MEAN_AS_PAIRS = 10
+_REAL_HUB_WEIGHT, _IMITATED_HUB_WEIGHT = 0.5, 0.3
+_KERNEL_WEIGHT = 0.5
+_FEWEST_REAL_LANDMARKS, _MOST_LANDMARKS = 80, 1024
+_MOST_KERNEL_ROWS = 3000
+
+
+def learn_shared(
+    real: RealPairs | None, imitations: Imitations | None, shrinkage: float | None = None
+) -> Projection:
+    """Learn with `SharedSubspace` from whichever of the two there is, or from both."""
+    sketch_mean, photo_mean = _means(real, imitations)
+    sketches, photos, unpaired = [], [], None
+    if real:
+        sketches.append(compressed(real.sketches - sketch_mean, _POWER))
+        photos.append(compressed(real.photos - photo_mean, _POWER))
+    if imitations:
+        drawn, sources = _imitated_pairs(imitations, photo_mean)
+        weight = min(1.0, np.sqrt(_IMITATIONS_AS_PAIRS / len(drawn))) if real else 1.0
+        sketches.append(sources + weight * (drawn - sources))
+        photos.append(sources)
+        if len(imitations.others):
+            unpaired = compressed(imitations.others - photo_mean, _POWER)
+    X, y = np.vstack(sketches), np.vstack(photos)
+    if not np.ptp(y, axis=0).any():
+        return _without_learning(sketch_mean, photo_mean, X)
+    wide = X.shape[1] > _WIDE_FEATURES
+    estimator = SharedSubspace(_DIMENSIONS, shrinkage=shrinkage or (32.0 if wide else 8.0))
+    weights = estimator.fit(X, y, unpaired=unpaired).x_weights_.astype(np.float32)
+    nuisance = estimator.difference_axes_[:, :_DIMENSIONS].astype(np.float32) if wide else None
+    linear = Projection(sketch_mean, photo_mean, weights, weights, _POWER, nuisance=nuisance)
+    return _with_landmarks(_with_kernel(linear, real) if real else linear, real, imitations)
+
+
+def learn(method: str, real: RealPairs, settings: dict[str, Any]) -> Projection:
+    """Learn two linear projections with any other method."""
+    estimator = METHODS[method].estimator(**settings).fit(real.sketches, real.photos, real.labels)
+    learned = (estimator.x_mean_, estimator.y_mean_, estimator.x_weights_, estimator.y_weights_)
+    sketch_mean, photo_mean, left, right = (array.astype(np.float32) for array in learned)
+    return Projection(sketch_mean, photo_mean, left, right, probabilities=method == "subclass")
+
+
+def _means(real: RealPairs | None, imitations: Imitations | None) -> tuple[Array, Array]:
+    if imitations is None:
+        assert real is not None
+        return real.sketches.mean(axis=0), real.photos.mean(axis=0)
+    photo_mean = np.vstack([imitations.photos, imitations.others]).mean(axis=0)
+    # The gap between a sketch and its own photo is far steadier than a few sketches' mean.
+    gap = imitations.rows[:, 0].mean(axis=(0, 1)) - imitations.photos.mean(axis=0)
+    if real:
+        trust = len(real) / (len(real) + _IMITATED_MEAN_AS_PAIRS)
+        gap += trust * ((real.sketches - real.photos).mean(axis=0) - gap)
+    return photo_mean + gap, photo_mean
+
+
+def _imitated_pairs(imitations: Imitations, photo_mean: Array) -> tuple[Array, Array]:
+    """Each kind of imitation, less its own gap from the photos, beside its source."""
+    sources = imitations.photos[:, None, None]
+    gaps = (imitations.rows - sources).mean(axis=(0, 2), keepdims=True)
+    drawn = compressed(imitations.rows - gaps - photo_mean, _POWER)
+    repeated = np.broadcast_to(compressed(sources - photo_mean, _POWER), drawn.shape)
+    return drawn.reshape(-1, len(photo_mean)), repeated.reshape(-1, len(photo_mean))
+
+
+def _without_learning(sketch_mean: Array, photo_mean: Array, rows: Array) -> Projection:
+    """For a single photo: plain cosine, within the span of it and its imitations."""
+    spanning = np.vstack([photo_mean, sketch_mean, rows])[:_DIMENSIONS]
+    weights = np.linalg.svd(spanning, full_matrices=False)[2].T
+    return Projection(0 * sketch_mean, 0 * photo_mean, weights, weights)
+
+
+def _with_kernel(linear: Projection, real: RealPairs) -> Projection:
+    """Add kernel ridge regression from sketches, unfinished ones too, to their photos."""
+    owners = np.repeat(np.arange(len(real)), [len(stages) for stages in real.stages])
+    kept = _spread(len(owners), _MOST_KERNEL_ROWS)
+    rows = linear.plain_sketches(np.vstack(real.stages)[kept])
+    system = kernel(rows, rows) + np.eye(len(rows), dtype=np.float32)
+    weights = np.linalg.solve(system, linear.photos(real.photos[owners[kept]]))
+    return replace(linear, kernel_rows=rows, kernel_weights=_KERNEL_WEIGHT * weights)
+
+
+def _with_landmarks(
+    projection: Projection, real: RealPairs | None, imitations: Imitations | None
+) -> Projection:
+    if imitations and len(real or ()) < _FEWEST_REAL_LANDMARKS:
+        drawn = imitations.rows[:, 0]
+        photos = np.repeat(imitations.photos, drawn.shape[1], axis=0)
+        sketches = drawn.reshape(photos.shape)
+        projection = replace(projection, hub_weight=_IMITATED_HUB_WEIGHT, imitated_landmarks=True)
+    else:
+        assert real is not None
+        sketches, photos = real.sketches, real.photos
+        projection = replace(projection, hub_weight=_REAL_HUB_WEIGHT)
+    kept = _spread(len(sketches), _MOST_LANDMARKS)
+    landmarks, owners = projection.sketches(sketches[kept]), projection.photos(photos[kept])
+    return replace(projection, landmarks=landmarks, owners=owners)
+
+
+def _spread(size: int, most: int) -> Array:
+    """A seeded choice of at most `most` positions, in order."""
+    return np.sort(np.random.default_rng(0).permutation(size)[:most])

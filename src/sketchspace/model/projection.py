@@ -1,0 +1,120 @@
+"""Feature rows to the common subspace, and scores within it. NumPy only, so it loads fast."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sketchspace._arrays import class_probabilities, unit_rows
+from sketchspace._types import Array
+from sketchspace.features.poses import POSES_A_SIDE
+
+_POSE_SHARPNESS = 20.0
+_MIRROR_PENALTY = 0.03
+_HUB_NEIGHBOURS = 10
+_KERNEL_SHARPNESS = 2.0
+_SAME_PHOTO = 0.9999
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Everything that a model has learned. docs/how-it-works.md gives the equations.
+
+    `landmarks` are embedded training sketches, and `owners` their photos' embeddings.
+    """
+
+    sketch_mean: Array
+    photo_mean: Array
+    sketch_weights: Array
+    photo_weights: Array
+    power: float = 1.0
+    probabilities: bool = False
+    hub_weight: float = 0.0
+    landmarks: Array | None = None
+    owners: Array | None = None
+    imitated_landmarks: bool = False
+    kernel_rows: Array | None = None
+    kernel_weights: Array | None = None
+    nuisance: Array | None = None
+    added_dimensions: int = 0
+
+    def plain_sketches(self, features: Array) -> Array:
+        """Embed sketch features, without the kernel step."""
+        return self._project(features, self.sketch_mean, self.sketch_weights)
+
+    def sketches(self, features: Array) -> Array:
+        """Embed sketch features, (..., d) to (..., k)."""
+        vectors = self.plain_sketches(features)
+        if self.kernel_rows is None:
+            return vectors
+        flat = vectors.reshape(-1, vectors.shape[-1])
+        pull = kernel(self._learned(flat), self.kernel_rows) @ self.kernel_weights
+        flat[:, : pull.shape[1]] += pull
+        return unit_rows(flat).reshape(vectors.shape)
+
+    def photos(self, features: Array) -> Array:
+        """Embed photo features, (n, d) to (n, k)."""
+        return self._project(features, self.photo_mean, self.photo_weights)
+
+    def gallery(self, features: Array) -> Array:
+        """Embedded photos with one more column: what to subtract from each one's scores.
+
+        A photo that resembles many sketches of other things would otherwise top every search.
+        """
+        vectors = self.photos(features)
+        offsets = np.zeros(len(vectors), np.float32)
+        if self.landmarks is not None and self.owners is not None:
+            likeness = self._likeness(vectors, self.landmarks)
+            if self.imitated_landmarks:  # A photo's own imitations say nothing about it.
+                likeness[self._learned(vectors) @ self.owners.T > _SAME_PHOTO] = 0
+            offsets = self.hub_weight * _mean_of_largest(likeness)
+        return np.column_stack([vectors, offsets])
+
+    def sketch_offsets(self, vectors: Array) -> Array:
+        """The same correction for embedded sketches, when photos are the queries."""
+        if self.owners is None:
+            return np.zeros(len(vectors), np.float32)
+        return self.hub_weight * _mean_of_largest(self._likeness(vectors, self.owners))
+
+    def _learned(self, vectors: Array) -> Array:
+        """Embeddings as they were in training, before `widened` added to them."""
+        return unit_rows(vectors[:, : vectors.shape[1] - self.added_dimensions])
+
+    @staticmethod
+    def _likeness(vectors: Array, stored: Array) -> Array:
+        return np.asarray(vectors[:, : stored.shape[1]] @ stored.T)
+
+    def _project(self, features: Array, mean: Array, weights: Array) -> Array:
+        rows = compressed(features - mean, self.power).reshape(-1, len(mean))
+        vectors = (rows @ weights).reshape(*features.shape[:-1], -1)
+        return class_probabilities(vectors) if self.probabilities else unit_rows(vectors)
+
+
+def pose_scores(poses: Array, gallery: Array) -> Array:
+    """Score one query's embedded poses against `Projection.gallery` rows: a soft best pose."""
+    similarity = poses @ gallery[:, :-1].T
+    similarity[POSES_A_SIDE:] -= _MIRROR_PENALTY
+    total = np.exp(_POSE_SHARPNESS * similarity).sum(axis=0) / min(len(poses), POSES_A_SIDE)
+    return np.asarray(np.log(total) / _POSE_SHARPNESS - gallery[:, -1])
+
+
+def score_table(projection: Projection, queries: Array, photos: Array) -> Array:
+    """Scores for (queries, poses, d) features against (photos, d) features."""
+    gallery = projection.gallery(photos)
+    return np.array([pose_scores(poses, gallery) for poses in projection.sketches(queries)])
+
+
+def compressed(centred: Array, power: float) -> Array:
+    """A signed power, which stops a few large differences from outvoting many small ones."""
+    centred = centred.astype(np.float32, copy=False)
+    return centred if power == 1 else np.copysign(np.abs(centred) ** np.float32(power), centred)
+
+
+def kernel(left: Array, right: Array) -> Array:
+    """A Gaussian kernel between unit rows."""
+    return np.asarray(np.exp(_KERNEL_SHARPNESS * (left @ right.T - 1)))
+
+
+def _mean_of_largest(rows: Array) -> Any:
+    count = min(_HUB_NEIGHBOURS, rows.shape[1])
+    return np.partition(rows, -count, axis=1)[:, -count:].mean(axis=1)
