@@ -1,0 +1,51 @@
+"""Draw a thing, and find that very thing in a folder of photos."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sketchspace.errors import SketchspaceError
+
+if TYPE_CHECKING:
+    from sketchspace.catalog.collection import CollectedPair
+    from sketchspace.catalog.index import Index
+    from sketchspace.catalog.ranking import Hit
+    from sketchspace.catalog.retrain import Retraining
+    from sketchspace.catalog.update import Changes
+    from sketchspace.model.evaluation import evaluate
+    from sketchspace.model.model import Model
+    from sketchspace.model.training import train
+
+__version__ = "0.1.0"
+__all__ = [
+    "Changes",
+    "CollectedPair",
+    "Hit",
+    "Index",
+    "Model",
+    "Retraining",
+    "SketchspaceError",
+    "evaluate",
+    "train",
+]
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "Changes": "catalog.update",
+    "CollectedPair": "catalog.collection",
+    "Hit": "catalog.ranking",
+    "Index": "catalog.index",
+    "Model": "model.model",
+    "Retraining": "catalog.retrain",
+    "evaluate": "model.evaluation",
+    "train": "model.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sketchspace' has no attribute {name!r}")
+    return getattr(import_module(f"sketchspace.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

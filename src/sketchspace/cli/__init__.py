@@ -1,0 +1,74 @@
+"""The command line. A file a command; each imports heavy modules only when it runs."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from sketchspace import __version__
+from sketchspace.cli import (
+    datasets,
+    demo,
+    evaluate,
+    index,
+    info,
+    pairs,
+    retrain,
+    search,
+    serve,
+    study,
+    train,
+)
+from sketchspace.cli.output import WarningPrinter, group, note
+from sketchspace.errors import SketchspaceError
+
+__all__: list[str] = []
+
+app = group("Draw a thing, and find it in a folder of photos.")
+for command in (
+    demo.demo,
+    index.index,
+    search.search,
+    serve.serve,
+    train.train,
+    evaluate.evaluate,
+    study.study,
+    retrain.retrain,
+    retrain.restore,
+    info.info,
+):
+    app.command()(command)
+app.add_typer(pairs.app, name="pairs")
+app.add_typer(datasets.app, name="datasets")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sketchspace {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command; an expected failure becomes one sentence and exit status 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logging.getLogger("sketchspace").handlers = [WarningPrinter()]
+    try:
+        app(prog_name="sketchspace")
+    except (SketchspaceError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(1)
+    except MemoryError:
+        note("Error: There is not enough memory for this.")
+        sys.exit(1)

@@ -1,0 +1,29 @@
+"""`sketchspace datasets`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sketchspace.cli.output import group, note, progress_bars
+
+app = group("Download the paper's data sets.")
+
+
+@app.command()
+def fetch(
+    name: Annotated[str, Argument(metavar="NAME", help="shoes or chairs.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="DIR", help="By default, the cache folder.")
+    ] = None,
+    mirror: Annotated[
+        str | None, Option(metavar="URL", help="Another copy, holding shoes/ and chairs/.")
+    ] = None,
+) -> None:
+    """Download and verify a set, and print its PAIRS folder."""
+    from sketchspace.datasets import _public
+
+    with progress_bars() as progress:
+        folder = _public.fetch(name, output, mirror=mirror, progress=progress)
+    note(_public.CREDIT)
+    print(folder)

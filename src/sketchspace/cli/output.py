@@ -1,0 +1,81 @@
+"""Printing: results to standard output, progress and warnings to standard error."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
+
+
+def group(description: str) -> typer.Typer:
+    """A command group with plain help, which needs no slow import."""
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal, with a name's undecodable bytes spelled out."""
+    return os.fsencode(text).decode(errors="backslashreplace").translate(_CONTROLS)
+
+
+def note(text: str) -> None:
+    """Write a line to standard error."""
+    print(printable(text), file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 photo" or "2,000 photos"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print aligned columns. Nothing is wrapped or cut, so a path can be copied."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(c.ljust(width) for c, width in zip(line, widths, strict=True)).rstrip())
+
+
+class WarningPrinter(logging.Handler):
+    """Shows the library's warnings, above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each task on a terminal; elsewhere, a line at each quarter of a long task."""
+    if not sys.stderr.isatty():
+        quarters: dict[str, int] = {}
+
+        def log(task: str, done: int, total: int) -> None:
+            if total >= 10 and quarters.get(task, 0) != 4 * done // total:
+                quarters[task] = 4 * done // total
+                note(f"{task}: {done}/{total}")
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TaskID
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    tasks: dict[str, TaskID] = {}
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+
+        def show(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                tasks[task] = bars.add_task(task)
+            bars.update(tasks[task], completed=done, total=total)
+
+        yield show

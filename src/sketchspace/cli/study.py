@@ -1,0 +1,57 @@
+"""`sketchspace study`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sketchspace.cli.options import PAIRS_HELP, Backbone, Features, Scheduler
+from sketchspace.cli.output import print_table, progress_bars
+
+
+def study(
+    output: Annotated[Path, Option("-o", "--output", metavar="DIR", help="Where to write.")],
+    pairs: Annotated[Path | None, Argument(metavar="[PAIRS]", help=PAIRS_HELP)] = None,
+    views: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="A B", help="Two feature files instead: .npy, .npz:KEY, .mat:KEY or .csv."),
+    ] = None,
+    labels: Annotated[str | None, Option(metavar="L", help="Class labels for --views.")] = None,
+    features: Features = "hog",
+    backbone: Backbone = None,
+    repeats: Annotated[int, Option(min=1, metavar="N", help="Random splits.")] = 50,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the splits.")] = 0,
+    tune: Annotated[bool, Option("--tune", help="Tune inside each training split.")] = False,
+    test_share: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Photos to test on; by default as in PAIRS, or else 0.3."),
+    ] = None,
+    separate_spaces: Annotated[
+        bool, Option("--separate-spaces", help="Equally wide --views hold different features.")
+    ] = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run the paper's comparison of methods, and write a report."""
+    from sketchspace._work import cluster
+    from sketchspace.study import run_study
+
+    with cluster(scheduler) as executor, progress_bars() as progress:
+        means = run_study(
+            pairs,
+            output=output,
+            views=views,
+            labels=labels,
+            features=features,
+            backbone=backbone,
+            repeats=repeats,
+            seed=seed,
+            tune=tune,
+            test_share=test_share,
+            separate_spaces=separate_spaces,
+            executor=executor,
+            progress=progress,
+        )
+    direction, methods = next(iter(means.items()))
+    rows = [[name, *(f"{value:.4f}" for value in row.values())] for name, row in methods.items()]
+    print_table([direction.replace("_", " "), *methods["Chance"]], rows)
+    print(f"\nWrote {output / 'report.html'}")
