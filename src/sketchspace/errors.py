@@ -1,6 +1,7 @@
 """The exceptions that users see. Each message names the cause in a sentence."""
 
 __all__ = [
+    "BusyError",
     "DamagedError",
     "InputError",
     "LimitError",
@@ -28,6 +29,10 @@ class NotFoundError(InputError):
 
 class StorageError(SketchspaceError):
     """An index or model is missing, damaged, too new, busy or cannot be written."""
+
+
+class BusyError(StorageError):
+    """Another process is writing to the index."""
 
 
 class DamagedError(StorageError):

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sketchspace.errors import DamagedError, StorageError
+from sketchspace.errors import BusyError, DamagedError, StorageError
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _explained(error: sqlite3.DatabaseError, path: Path, kind: Format) -> Storag
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return StorageError(f"Cannot write {path}: the disk is full or failing. Nothing was lost.")
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-        return StorageError(f"Another process is writing {path}; try again when it has finished.")
+        return BusyError(f"Another process is writing {path}; try again when it has finished.")
     if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
         return StorageError(f"Cannot open {path}: {error}.")
     return DamagedError(f"{path} is damaged ({error}): {kind.remedy}.")

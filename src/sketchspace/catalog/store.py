@@ -11,7 +11,7 @@ import numpy as np
 
 from sketchspace._types import Array
 from sketchspace.catalog.database import Format, connect
-from sketchspace.errors import DamagedError, StorageError
+from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.imaging.folders import INDEX_MARKER
 from sketchspace.model.storage import Embedder, from_bytes
 
@@ -60,7 +60,7 @@ def writing(folder: Path, *, replace_damaged: bool = False) -> Iterator[sqlite3.
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / "writer.lock", timeout=0))
         except Timeout:
-            raise StorageError(
+            raise BusyError(
                 f"Another process is updating the index at {folder}; try again when it is done."
             ) from None
         except OSError as error:

@@ -73,3 +73,10 @@ def draw_strokes(strokes: list[Array], side: int = 512) -> Array:
         line = np.rint(np.vstack([placed, placed[-1:]]) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [line], False, (0,), 2, cv2.LINE_AA, _SUBPIXEL_BITS)
     return cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB)
+
+
+def traced(lines: Array) -> list[list[list[int]]]:
+    """Strokes that follow a normalised sketch's lines, so that it can be drawn on further."""
+    contours = cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    outlines = [cv2.approxPolyDP(contour, 0.9, True)[:, 0] for contour in contours]
+    return [np.vstack([points, points[:1]]).T.tolist() for points in outlines]

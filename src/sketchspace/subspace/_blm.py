@@ -19,7 +19,7 @@ class BLM(SubspaceEstimator):
         As for `CCA`.
     coupling : float, optional
         a, the weight of the cross term; the paper's beta is 2a. At 1, BLM is PCA of the joined
-        views. By default the cross term is made ten times as large as the Ai.
+        views. By default the cross term is made 200 times as large as the Ai.
     mu : float
         The weight of Ab against Aa.
     """

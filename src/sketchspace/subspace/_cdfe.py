@@ -45,7 +45,7 @@ class CDFE(SubspaceEstimator):
         *,
         form: Literal["ratio", "difference"] = "ratio",
         alpha: float = 1.0,
-        beta: float = 0.5,
+        beta: float = 0.05,
         n_neighbors: int = 10,
         ridge: float | None = None,
         pca: int | float | None = None,

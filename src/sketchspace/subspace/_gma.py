@@ -8,7 +8,7 @@ from scipy.linalg import block_diag
 from sketchspace._types import Array
 from sketchspace.subspace._linalg import top_eigenpairs, with_ridge
 
-_AUTOMATIC_COUPLING = 10.0
+_AUTOMATIC_COUPLING = 200.0
 
 
 class ViewTerms(NamedTuple):

@@ -28,7 +28,7 @@ class JFSSL(SparseRegression):
     Parameters
     ----------
     l1 : float, optional
-        λ1, feature selection. By default √n.
+        λ1, feature selection. By default √n / 2.
     l2 : float, optional
         λ2, the graph. By default 0.1 c / n, since its term grows with the size of a class.
     beta : float

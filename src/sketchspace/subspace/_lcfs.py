@@ -17,7 +17,7 @@ class LCFS(SparseRegression):
     Parameters
     ----------
     l1 : float, optional
-        Feature selection, as in the authors' code: twice the paper's λ1. By default √n.
+        Feature selection, as in the authors' code: twice the paper's λ1. By default √n / 2.
     l2 : float
         The weight of the trace norm, λ2.
     n_iter : int

@@ -52,7 +52,7 @@ METHODS = {
         ),
     ),
     "GMMFA": Method(GMMFA, ({"n_components": [None, 16, 48], "n_neighbors": [50, 5]},)),
-    "CDFE": Method(CDFE, ({"n_components": [None, 16], "beta": [0.5, 0.05, 0.0]},)),
+    "CDFE": Method(CDFE, ({"n_components": [None, 16], "beta": [0.05, 0.5, 0.0]},)),
     "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
     "LCFS": Method(LCFS, ({"l1": [None, 2.0, 80.0], "l2": [0.001, 0.01]},)),
     "JFSSL": Method(JFSSL, ({"l1": [None, 2.0, 80.0], "l2": [None, 0.01]},)),

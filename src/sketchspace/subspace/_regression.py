@@ -10,7 +10,7 @@ from sketchspace.subspace._base import SubspaceEstimator
 from sketchspace.subspace._classes import Classes
 from sketchspace.subspace._linalg import PrincipalAxes
 
-_AUTOMATIC_L1 = 1.0
+_AUTOMATIC_L1 = 0.5
 
 
 class SparseRegression(SubspaceEstimator):

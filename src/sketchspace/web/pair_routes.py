@@ -1,0 +1,87 @@
+"""Routes that collect pairs and learn from them."""
+
+import io
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from sketchspace.catalog.collection import Collection
+from sketchspace.catalog.index import Index
+from sketchspace.catalog.retrain import Retraining
+from sketchspace.imaging.sources import load_sketch
+from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
+from sketchspace.web import schemas
+from sketchspace.web.exchange import SKETCH_BODY, AsciiJSON, Jpeg, Side, Sketch
+from sketchspace.web.photo_routes import ID_PATTERN
+
+_IDLE = schemas.Activity(task=None, done=0, total=0)
+
+
+def router(index: Index, home: Path) -> APIRouter:
+    """The routes for `index`, which is stored in `home`."""
+    api = APIRouter(prefix="/api", tags=["pairs"])
+    collection, activity = Collection(home), _IDLE
+
+    @api.get("/pairs", response_model=schemas.Pairs)
+    def pairs() -> AsciiJSON:
+        """The collected pairs, oldest first."""
+        return AsciiJSON({"pairs": [asdict(pair) for pair in index.pairs()]})
+
+    @api.post("/pairs", status_code=201, response_model=schemas.Pair, openapi_extra=SKETCH_BODY)
+    def add_pair(sent: Sketch, photo: Annotated[str, Query(pattern=ID_PATTERN)]) -> AsciiJSON:
+        """Record that a sketch depicts the photo with this id."""
+        return AsciiJSON(asdict(index.add_pair(sent.sketch, photo)), 201)
+
+    @api.get("/pairs.zip", response_class=Response)
+    def export() -> Response:
+        """The collected pairs, as a zipped PAIRS folder."""
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as archive:
+            for name, content in collection.files():
+                archive.writestr(f"pairs/{name}", content)
+        headers = {"content-disposition": 'attachment; filename="pairs.zip"'}
+        return Response(data.getvalue(), headers=headers, media_type="application/zip")
+
+    @api.delete("/pairs/{pair}", status_code=204)
+    def delete_pair(pair: int) -> None:
+        """Forget a pair."""
+        index.delete_pair(pair)
+
+    @api.get("/pairs/{pair}/sketch", response_class=Jpeg)
+    def pair_sketch(pair: int, size: Side = 256) -> Jpeg:
+        """A pair's sketch, as a search sees it."""
+        return Jpeg(sketch_thumbnail(load_sketch(collection.sketch(pair)), size))
+
+    @api.get("/pairs/{pair}/photo", response_class=Jpeg)
+    def pair_photo(pair: int, size: Side = 256) -> Jpeg:
+        """A pair's photo, as it was when the pair was saved."""
+        return Jpeg(photo_thumbnail(collection.photo(pair), size))
+
+    @api.post("/retrain")
+    def retrain() -> Retraining:
+        """Learn from the pairs, and adopt the model if it is better. Answers when finished."""
+        nonlocal activity
+
+        def report(task: str, done: int, total: int) -> None:
+            nonlocal activity
+            activity = schemas.Activity(task=task, done=done, total=total)
+
+        try:
+            return index.retrain(progress=report)
+        finally:
+            activity = _IDLE
+
+    @api.get("/retrain")
+    async def retraining() -> schemas.Activity:
+        """How far a retraining has come; `task` is null if none has reported yet."""
+        return activity
+
+    @api.post("/restore", status_code=204)
+    def restore() -> None:
+        """Exchange the model with the previous one."""
+        index.restore_model()
+
+    return api

@@ -1,0 +1,134 @@
+// The canvas. Strokes are lists of [x, y] on a square of SIZE, whatever the screen.
+
+export const SIZE = 512;
+export const BLANK = Object.freeze({ strokes: [], file: null });
+const PEN_WIDTH = 3;
+const ERASER_RADIUS = 14;
+
+export class Pad extends EventTarget {
+  erasing = false;
+  #canvas;
+  #history = [BLANK];
+  #position = 0;
+  #gesture = null;
+
+  constructor(canvas) {
+    super();
+    this.#canvas = canvas;
+    canvas.addEventListener("pointerdown", (event) => this.#begin(event));
+    canvas.addEventListener("pointermove", (event) => this.#extend(event));
+    canvas.addEventListener("pointerup", (event) => this.#end(event));
+    canvas.addEventListener("pointercancel", (event) => this.#end(event));
+    new ResizeObserver(() => this.#paint()).observe(canvas);
+    addEventListener("resize", () => this.#paint()); // Zooming changes the pixel ratio.
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#paint());
+  }
+
+  get sketch() { return this.#history[this.#position]; }
+  get isBlank() { return this.sketch.strokes.length === 0; }
+  get canUndo() { return this.#position > 0; }
+  get canRedo() { return this.#position < this.#history.length - 1; }
+
+  set(sketch) {
+    this.#history.splice(this.#position + 1, Infinity, sketch);
+    this.#go(this.#position + 1);
+  }
+
+  // Starts a new history, so that undo cannot bring back a drawing of something else.
+  reset(sketch = BLANK) {
+    this.#history = [sketch];
+    this.#go(0);
+  }
+
+  undo() { if (this.canUndo) this.#go(this.#position - 1); }
+  redo() { if (this.canRedo) this.#go(this.#position + 1); }
+  clear() { if (!this.isBlank) this.set(BLANK); }
+
+  #go(position) {
+    this.#position = position;
+    this.#gesture = null;
+    this.#paint();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #begin(event) {
+    const penEraser = event.button === 5;
+    if (this.#gesture || (event.button !== 0 && !penEraser)) return;
+    this.#canvas.setPointerCapture(event.pointerId);
+    const erasing = this.erasing || penEraser;
+    const strokes = erasing ? this.sketch.strokes : [...this.sketch.strokes, []];
+    this.#gesture = { pointer: event.pointerId, erasing, strokes, last: this.#point(event) };
+    this.dispatchEvent(new Event("begin"));
+    this.#extend(event);
+  }
+
+  #extend(event) {
+    const gesture = this.#gesture;
+    if (gesture?.pointer !== event.pointerId) return;
+    const samples = event.getCoalescedEvents?.() ?? [];
+    for (const point of (samples.length ? samples : [event]).map((one) => this.#point(one))) {
+      if (gesture.erasing) gesture.strokes = erased(gesture.strokes, filledIn([gesture.last, point]));
+      else gesture.strokes.at(-1).push(point);
+      gesture.last = point;
+    }
+    this.#paint();
+  }
+
+  #end(event) {
+    if (this.#gesture?.pointer !== event.pointerId) return;
+    const { strokes } = this.#gesture;
+    this.#gesture = null;
+    if (strokes !== this.sketch.strokes) this.set({ strokes, file: null });
+  }
+
+  #point({ clientX, clientY }) {
+    const box = this.#canvas.getBoundingClientRect();
+    const shares = [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
+    return shares.map((share) => Math.round(Math.min(1, Math.max(0, share)) * SIZE * 10) / 10);
+  }
+
+  #paint() {
+    const canvas = this.#canvas;
+    const side = Math.round(canvas.clientWidth * devicePixelRatio);
+    if (canvas.width !== side || canvas.height !== side) canvas.width = canvas.height = side;
+    const pen = canvas.getContext("2d");
+    pen.setTransform(side / SIZE, 0, 0, side / SIZE, 0, 0);
+    pen.clearRect(0, 0, SIZE, SIZE);
+    const strokeStyle = getComputedStyle(canvas).color;
+    Object.assign(pen, { strokeStyle, lineWidth: PEN_WIDTH, lineCap: "round", lineJoin: "round" });
+    pen.beginPath();
+    for (const line of (this.#gesture ?? this.sketch).strokes) {
+      pen.moveTo(line[0][0] - 0.01, line[0][1]); // A stroke of no length would not show.
+      for (const point of line) pen.lineTo(...point);
+    }
+    pen.stroke();
+  }
+}
+
+// Adds points, so that neither a long segment nor a quick sweep slips past the eraser.
+function filledIn(line) {
+  return line.flatMap(([x, y], position) => {
+    const [fromX, fromY] = line[position - 1] ?? [x, y];
+    const length = Math.max(1, Math.ceil(Math.hypot(x - fromX, y - fromY) / 4));
+    const share = (step) => (step + 1) / length;
+    return Array.from({ length }, (_, n) => [fromX + (x - fromX) * share(n), fromY + (y - fromY) * share(n)]);
+  });
+}
+
+// Cuts strokes where the eraser passed; returns the same list if it touched nothing.
+function erased(strokes, sweep) {
+  const rubbed = ([x, y]) => sweep.some(([a, b]) => Math.hypot(x - a, y - b) < ERASER_RADIUS);
+  let changed = false;
+  const kept = strokes.flatMap((line) => {
+    const points = filledIn(line);
+    if (!points.some(rubbed)) return [line];
+    changed = true;
+    const pieces = [[]];
+    for (const point of points) {
+      if (rubbed(point)) pieces.push([]);
+      else pieces.at(-1).push(point);
+    }
+    return pieces.filter((piece) => piece.length > 1);
+  });
+  return changed ? kept : strokes;
+}
