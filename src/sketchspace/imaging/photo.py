@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from sketchspace._types import Array
-from sketchspace.imaging.raster import centre_on_square, flatten, resize
+from sketchspace.imaging.raster import centre_on_square, flatten, resize, strongest_channel
 
 SIDE = 256
 _CONTENT = 224
@@ -61,18 +61,13 @@ def _object_mask(rgb: Array) -> Array:
         return _largest_parts(_cut_from_clutter(rgb))
     if noise > 1.5:
         rgb = cv2.GaussianBlur(rgb, (3, 3), 0)
-    distance = _strongest_channel(cv2.absdiff(rgb, backdrop))
+    distance = strongest_channel(cv2.absdiff(rgb, backdrop))
     # A white product on white has little contrast, so the threshold follows what there is.
     contrast = float(distance.max())
     differs = distance > max(2.0, 2.5 * noise, min(12.0, 0.06 * contrast))
     if contrast > _FAINT_OBJECT:
         differs &= ~_shadows(rgb, backdrop, differs, noise)
     return _largest_parts(differs)
-
-
-def _strongest_channel(image: Array) -> Array:
-    first, second, third = cv2.split(image)
-    return cv2.max(cv2.max(first, second), third)
 
 
 @lru_cache(maxsize=8)
@@ -91,7 +86,7 @@ def _backdrop(rgb: Array) -> tuple[Array, float]:
     colour = np.sort(samples[rim], axis=0)[rim.sum() // 2]
     misfit = np.abs(samples - colour.astype(np.float64)).max(axis=1)
     if np.mean(misfit[rim] <= 1) > 0.6:
-        return np.ascontiguousarray(np.tile(colour, (*rgb.shape[:2], 1))), 0.0
+        return np.tile(colour, (1, rgb.shape[1], 1)).repeat(len(rgb), axis=0), 0.0
     trusted = rim & (misfit <= np.percentile(misfit[rim], 80))
     for _ in range(5):
         known = terms[trusted]
@@ -110,19 +105,24 @@ def _shadows(rgb: Array, backdrop: Array, differs: Array, noise: float) -> Array
     low, high = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
     shaded = (low > 200 * _SHADOW_FLOOR) & (high < 210) & (high - low < 16)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    sharp = cv2.absdiff(grey, cv2.blur(grey, (5, 5))) > max(2.0, noise)
+    # On white, a pale product looks much like a shadow, so less is taken away.
+    on_white = backdrop[0, 0].min() > 240
+    sharp = cv2.absdiff(grey, cv2.blur(grey, (5, 5))) > max(2.0 if on_white else 4.0, noise)
     barrier = cv2.dilate(sharp.view(np.uint8), _CROSS)
     passable = ((shaded | ~differs) & (barrier == 0)).view(np.uint8)
     count, regions = cv2.connectedComponents(passable, connectivity=4)
     area = np.bincount(regions.ravel(), minlength=count)
-    is_backdrop = np.bincount(regions[~differs], minlength=count) > 0.3 * area
+    is_backdrop = (
+        np.bincount(regions[~differs], minlength=count) > (0.3 if on_white else 0.15) * area
+    )
     is_backdrop[0] = False
-    reached = is_backdrop[regions] & differs
+    reached = (is_backdrop.take(regions) & differs).view(np.uint8)
     # The barrier is wider than the edge that raised it: take that strip back.
-    grown = cv2.dilate(reached.view(np.uint8), np.ones((7, 7), np.uint8))
-    deep = cv2.erode(reached.view(np.uint8), np.ones((5, 5), np.uint8))
-    near_real_shadow = cv2.dilate(deep, np.ones((13, 13), np.uint8))
-    return np.asarray((grown & near_real_shadow > 0) & shaded)
+    grown = cv2.dilate(reached, np.ones((7, 7), np.uint8))
+    if on_white:
+        broad = cv2.erode(reached, np.ones((5, 5), np.uint8))
+        grown &= cv2.dilate(broad, np.ones((13, 13), np.uint8))
+    return np.asarray((grown > 0) & shaded)
 
 
 def _cut_from_clutter(rgb: Array) -> Array:

@@ -67,8 +67,17 @@ def flatten(pixels: Array, background: Array | float = 255.0) -> Array:
     """Lay RGBA pixels over a background colour; RGB pixels pass through."""
     if pixels.shape[2] == 3:
         return pixels
-    alpha = pixels[..., 3:].astype(np.float32) / 255
-    return np.asarray(pixels[..., :3] * alpha + (1 - alpha) * background + 0.5, dtype=np.uint8)
+    colour = np.broadcast_to(background, 3).astype(int).tolist()
+    image = Image.fromarray(pixels)
+    backed = Image.new("RGB", image.size, tuple(colour))
+    backed.paste(image, mask=image)
+    return np.asarray(backed)
+
+
+def strongest_channel(rgb: Array) -> Array:
+    """The largest of each pixel's three values; far faster than `max(axis=2)`."""
+    red, green, blue = cv2.split(rgb)
+    return cv2.max(cv2.max(red, green), blue)
 
 
 def fit_within(pixels: Array, side: int) -> Array:

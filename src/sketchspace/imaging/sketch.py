@@ -5,7 +5,13 @@ import numpy as np
 
 from sketchspace._types import Array
 from sketchspace.errors import InputError
-from sketchspace.imaging.raster import centre_on_square, fit_within, flatten, resize
+from sketchspace.imaging.raster import (
+    centre_on_square,
+    fit_within,
+    flatten,
+    resize,
+    strongest_channel,
+)
 from sketchspace.imaging.thinning import thin
 
 SIDE = 256
@@ -21,7 +27,10 @@ def normalise_sketch(pixels: Array) -> Array:
     if strongest < _FAINTEST_INK:
         raise InputError("the sketch is blank")
     # Faint pixels count only where they continue a line that is clearly drawn.
-    drawn = _without_specks(ink > 0.2 * strongest, ink > 0.45 * strongest)
+    faint, clear = ink > strongest // 5, ink > int(0.45 * strongest)
+    x, y, width, height = cv2.boundingRect(faint.view(np.uint8))
+    ink, faint, clear = (image[y : y + height, x : x + width] for image in (ink, faint, clear))
+    drawn = _without_specks(faint, clear)
     x, y, width, height = cv2.boundingRect(drawn)
     return _centre_lines((ink * drawn)[y : y + height, x : x + width])
 
@@ -43,7 +52,9 @@ def _on_paper(pixels: Array) -> Array:
     """Give a transparent canvas the paper colour on which its ink shows."""
     if pixels.shape[2] == 3:
         return pixels
-    alpha = pixels[..., 3]
+    alpha = cv2.extractChannel(pixels, 3)
+    if alpha.min() == 255:
+        return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
     painted = pixels[alpha > alpha.max() // 2][:, :3]
     if 2 * len(painted) > alpha.size:
         return flatten(pixels, np.median(painted[::16], axis=0))
@@ -58,23 +69,31 @@ def _ink(rgb: Array) -> Array:
         rgb, small = cv2.bitwise_not(rgb), cv2.bitwise_not(small)
     # Closing wipes out anything narrower than the kernel and leaves paper, shading and shadows.
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
-    # What is much darker than the page is the table under it.
-    brightness = paper.max(axis=2)
-    off_page = (brightness < 0.4 * np.percentile(brightness, 90)).astype(np.uint8)
-    _, regions = cv2.connectedComponents(off_page)
+    table = _mend_dark_areas(paper)
+    paper = cv2.erode(paper, np.ones((3, 3), np.uint8))
+    level = np.maximum(strongest_channel(paper), 64)
+    if table is not None:
+        paper[cv2.dilate(table, np.ones((5, 5), np.uint8)) > 0] = 0
+    paper, level = (cv2.resize(image, (rgb.shape[1], rgb.shape[0])) for image in (paper, level))
+    return cv2.divide(strongest_channel(cv2.subtract(paper, rgb)), level, scale=255)
+
+
+def _mend_dark_areas(paper: Array) -> Array | None:
+    """Repaint filled-in ink as paper. Dark areas that reach the rim are returned as the table."""
+    brightness = strongest_channel(paper)
+    dark = brightness < 0.4 * np.percentile(brightness[::3, ::3], 90)
+    if not dark.any():
+        return None
+    _, regions = cv2.connectedComponents(dark.view(np.uint8))
     rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     table = np.isin(regions, rim[rim > 0])
-    paper[(off_page > 0) & ~table] = np.median(paper[off_page == 0], axis=0)  # Filled-in areas.
-    paper = cv2.erode(paper, np.ones((3, 3), np.uint8))
-    paper[cv2.dilate(table.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0] = 0
-    paper = cv2.resize(paper, (rgb.shape[1], rgb.shape[0]), interpolation=cv2.INTER_LINEAR)
-    red, green, blue = cv2.split(cv2.subtract(paper, rgb))
-    level = np.maximum(np.maximum(paper[..., 0], paper[..., 1]), np.maximum(paper[..., 2], 64))
-    return cv2.divide(cv2.max(cv2.max(red, green), blue), level, scale=255)
+    paper[dark & ~table] = np.median(paper[~dark], axis=0)
+    return table.view(np.uint8)
 
 
 def _is_light_on_dark(small: Array) -> bool:
-    offsets = (small.astype(np.float32) - cv2.medianBlur(small, 31)).ravel()
+    grey = cv2.cvtColor(fit_within(small, 96), cv2.COLOR_RGB2GRAY)
+    offsets = (grey.astype(np.float32) - cv2.medianBlur(grey, 21)).ravel()
     return bool(np.dot(offsets, np.abs(offsets)) > 0)
 
 
@@ -98,7 +117,7 @@ def _without_specks(faint: Array, clear: Array) -> Array:
     reach = 0.08 * extent.max()
     keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
     keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
-    return np.asarray(keep.astype(np.uint8)[parts])
+    return np.asarray(keep.view(np.uint8).take(parts))
 
 
 def _centre_lines(ink: Array) -> Array:

@@ -1,0 +1,109 @@
+"""What each shipped part is worth, by cross-validation on the three training sets.
+
+Also measures the weight of tags, and accuracy against the share of strokes drawn.
+"""
+
+import math
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.common import DATA, header, row
+from benchmarks.sets import PAPER_SETS, TRAINING_SETS, described
+from sketchspace._arrays import cosine, grouped_folds
+from sketchspace.datasets._public import SETS
+from sketchspace.features.shape import Shape
+from sketchspace.imaging.sources import lines_of, only_drawing
+from sketchspace.model import learning
+from sketchspace.model.words import TAG_WEIGHT, tag_scores
+
+LINE_FEATURES = 1600
+
+
+def folds(data, repeats=2):
+    """Training and held-out rows, never touching the official test split."""
+    usable = np.flatnonzero(~data.official_test)
+    for seed in range(repeats):
+        for fold in grouped_folds(data.real.groups[usable], 3, seed):
+            held_out = np.isin(np.arange(len(data.pairs)), usable[fold])
+            yield ~held_out & ~data.official_test, held_out
+
+
+def variants(data, train, test):
+    real, queries = data.real.where(train), data.queries[test]
+    full, photos = learning.learn_shared(real, None), data.real.photos[data.gallery(test)]
+    yield "Everything, trained", data.scores(full, test)
+    yield "without the mirrored poses", data.scores(full, test, queries[:, :5])
+    yield "without any poses", data.scores(full, test, queries[:, :1])
+    yield "without the hub offset", data.scores(replace(full, hub_weight=0.0), test)
+    with patch.object(learning, "_KERNEL_WEIGHT", 0.0):
+        yield "without the kernel step", data.scores(learning.learn_shared(real, None), test)
+    with patch.object(learning, "_POWER", 1.0):
+        yield "without the signed power", data.scores(learning.learn_shared(real, None), test)
+    keep = np.arange(photos.shape[1]) < LINE_FEATURES
+    lines = replace(real, stages=[s * keep for s in real.stages], photos=real.photos * keep)
+    yield "without the outline", data.scores(learning.learn_shared(lines, None), test)
+    yield "No pairs", data.scores(learning.learn_shared(None, data.imitations(test)), test)
+    yield "No learning", cosine(queries[:, 0] - full.sketch_mean, photos - full.photo_mean)
+
+
+def ablation():
+    table = {}
+    for name in TRAINING_SETS:
+        data = described(name)
+        for train, test in folds(data):
+            for variant, scores in variants(data, train, test):
+                table.setdefault(variant, {}).setdefault(name, []).append(
+                    data.accuracy(scores, test)
+                )
+    header("acc@1", *TRAINING_SETS)
+    for variant, sets in table.items():
+        row(variant, *(f"{np.mean(values):.1f}" for values in sets.values()))
+
+
+def tags():
+    weights = (0.1, 0.2, 0.4, 0.6, 1.0, 2.0)
+    header("acc@1", "Tags alone", "Sketch alone", *(f"Both, weight {w}" for w in weights))
+    for name in PAPER_SETS:
+        data = described(name)
+        asked = SETS[name].tags(DATA / name / "annotation" / "sketch_label.mat")
+
+        def accuracies(train, test, mixes, data=data, asked=asked):
+            held = [data.pairs[r].tags for r in data.gallery(test)]
+            words = np.array([tag_scores(asked[r], held) for r in np.flatnonzero(test)])
+            drawn = data.scores(learning.learn_shared(data.real.where(train), None), test)
+            # Tags tie often, so tags alone get a random order within ties, not the worst one.
+            jitter = np.random.default_rng(0).random((20, *words.shape)) * 1e-6
+            alone = np.mean([data.accuracy(words + noise, test) for noise in jitter])
+            return [alone, *(data.accuracy(drawn + w * words, test) for w in (0, *mixes))]
+
+        means = np.mean([accuracies(*fold, weights) for fold in folds(data)], axis=0)
+        row(f"{name}, cross-validated", *(f"{value:.1f}" for value in means))
+        official = accuracies(~data.official_test, data.official_test, [TAG_WEIGHT])
+        row(f"{name}, official, weight {TAG_WEIGHT}", *(f"{value:.1f}" for value in official))
+
+
+def strokes():
+    data, shares = described("chairs-v2-train"), (0.2, 0.4, 0.6, 0.8, 1.0)
+    drawings = [only_drawing(pair.sketch) for pair in data.pairs]
+    table = {"Learned from finished sketches": [], "Also from unfinished ones (shipped)": []}
+    for train, test in folds(data, repeats=1):
+        real = data.real.where(train)
+        finished = replace(real, stages=[stages[:1] for stages in real.stages])
+        held = [drawings[r] for r in np.flatnonzero(test)]
+        begun = [[lines_of(d[: math.ceil(share * len(d))]) for d in held] for share in shares]
+        queries = [np.array([Shape().poses(lines) for lines in stage]) for stage in begun]
+        for values, examples in zip(table.values(), (finished, real), strict=True):
+            projection = learning.learn_shared(examples, None)
+            scores = [data.scores(projection, test, asked) for asked in queries]
+            values.append([[data.accuracy(s, test, k) for k in (1, 10)] for s in scores])
+    header("acc@1 / acc@10", *(f"{share:.0%} of strokes" for share in shares))
+    for name, values in table.items():
+        row(name, *(f"{first:.1f} / {ten:.1f}" for first, ten in np.mean(values, axis=0)))
+
+
+if __name__ == "__main__":
+    tags()
+    ablation()
+    strokes()

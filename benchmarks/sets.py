@@ -1,0 +1,68 @@
+"""The real sets as feature arrays, so that many splits can be learned without re-reading them."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from benchmarks.common import DATA
+from sketchspace._work import local_pool
+from sketchspace.datasets import read_pairs
+from sketchspace.features.describe import Describer, wants_pool
+from sketchspace.features.extractors import make_extractor
+from sketchspace.metrics import match_ranks, relevance
+from sketchspace.model.examples import IMITATED_PHOTOS, Imitations, RealPairs, sample_order
+from sketchspace.model.projection import score_table
+from sketchspace.model.widening import widened
+
+PAPER_SETS = ("shoes", "chairs")
+TRAINING_SETS = (*PAPER_SETS, "chairs-v2-train")
+
+
+@dataclass
+class Described:
+    pairs: list
+    real: RealPairs
+    queries: np.ndarray
+    digests: np.ndarray
+    imitated: list
+
+    @property
+    def official_test(self):
+        return np.array([pair.split == "test" for pair in self.pairs])
+
+    def gallery(self, rows):
+        """The first of `rows` for each photo among them."""
+        return np.flatnonzero(rows)[np.unique(self.real.groups[rows], return_index=True)[1]]
+
+    def imitations(self, rows):
+        """What an index of these rows' photos would learn from."""
+        gallery = self.gallery(rows)
+        sample = gallery[sample_order(self.digests[gallery].tolist())]
+        made = [self.imitated[group] for group in self.real.groups[sample[:IMITATED_PHOTOS]]]
+        return Imitations.of(self.real.photos[sample], made)
+
+    def scores(self, projection, rows, queries=None):
+        photos = self.real.photos[self.gallery(rows)]
+        asked = self.queries[rows] if queries is None else queries
+        return score_table(widened(projection, photos), asked, photos)
+
+    def accuracy(self, scores, rows, k=1):
+        groups = self.real.groups[rows]
+        return 100 * np.mean(match_ranks(scores, relevance(groups, np.unique(groups))) <= k)
+
+
+@cache
+def described(name, features="shape", imitated=True):
+    pairs, extractor = read_pairs(DATA / name), make_extractor(features)
+    files = list(dict.fromkeys(pair.photo for pair in pairs))
+    groups = np.array([files.index(pair.photo) for pair in pairs])
+    sketches = [pair.sketch for pair in pairs]
+    with local_pool(None, wants_pool(extractor, len(pairs))) as pool:
+        describer = Describer(extractor, pool)
+        digests, photos = describer.photos(files)
+        real = RealPairs(describer.sketches(sketches), photos[groups], groups)
+        imitations = describer.imitations(files) if imitated else []
+        return Described(
+            pairs, real, describer.queries(sketches), np.array(digests, object)[groups], imitations
+        )
