@@ -63,7 +63,7 @@ def ablation():
 
 
 def tags():
-    weights = (0.1, 0.2, 0.4, 0.6, 1.0, 2.0)
+    weights = (0.1, 0.2, 0.3, 0.4, 0.6, 1.0)
     header("acc@1", "Tags alone", "Sketch alone", *(f"Both, weight {w}" for w in weights))
     for name in PAPER_SETS:
         data = described(name)

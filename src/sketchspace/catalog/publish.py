@@ -58,7 +58,8 @@ def discard_vectors(db: sqlite3.Connection) -> None:
 def publish_vectors(db: sqlite3.Connection, model: Embedder, progress: Progress) -> None:
     """Embed the photos that have no vector, and mark the catalogue as changed."""
     db.execute(
-        "CREATE TEMP TABLE unembedded AS SELECT content FROM photos EXCEPT SELECT content FROM vectors"
+        """CREATE TEMP TABLE unembedded AS
+        SELECT content FROM photos EXCEPT SELECT content FROM vectors"""
     )
     total = db.execute("SELECT count(*) FROM unembedded").fetchone()[0]
     for start in range(0, total, _EMBEDDED_AT_ONCE):

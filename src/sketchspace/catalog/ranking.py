@@ -79,7 +79,8 @@ class Ranker:
         rows = db.execute(
             """SELECT wanted.key, photos.path, digest, words FROM json_each(?) AS wanted
             CROSS JOIN vectors ON vectors.id = wanted.value CROSS JOIN photos USING (content)
-            CROSS JOIN contents ON contents.id = content LEFT JOIN tags ON tags.path = photos.path""",
+            CROSS JOIN contents ON contents.id = content
+            LEFT JOIN tags ON tags.path = photos.path""",
             (json.dumps(ids.tolist()),),
         ).fetchall()
         rows = [row for row in rows if bounds is None or bounds[0] <= row[1] < bounds[1]]

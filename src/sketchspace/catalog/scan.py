@@ -112,7 +112,8 @@ def _adopt(db: sqlite3.Connection, root: Path, file: _File, extractor: str) -> b
     known = None
     with suppress(InputError):
         known = db.execute(
-            "SELECT id FROM contents JOIN features ON content = id WHERE digest = ? AND extractor = ?",
+            """SELECT id FROM contents JOIN features ON content = id
+            WHERE digest = ? AND extractor = ?""",
             (digest_of(file_bytes(root / os.fsdecode(file.path))), extractor),
         ).fetchone()
     if known:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchspace._types import Array
 
-TAG_WEIGHT = 0.6
+TAG_WEIGHT = 0.3
 
 
 def tag_scores(query: Collection[str], photos: Sequence[Collection[str]]) -> Array:

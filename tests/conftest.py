@@ -1,0 +1,73 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sketchspace import Index
+from sketchspace.datasets._demo import write_demo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SKETCHSPACE_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SKETCHSPACE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("SKETCHSPACE_DATA"):
+        pytest.skip("SKETCHSPACE_DATA does not name the folder of real data")
+    return Path(os.environ["SKETCHSPACE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """Twenty rendered photos, a sketch of each, a pairs.csv and an index. Do not change them."""
+    folder = tmp_path_factory.mktemp("demo")
+    write_demo(folder, per_kind=4)
+    rows = ["sketch,photo,label,split"]
+    for photo in sorted(folder.glob("photos/*/*.jpg")):
+        kind, split = photo.parent.name, "test" if photo.stem.endswith("4") else "train"
+        rows.append(f"sketches/{photo.stem}.ndjson,photos/{kind}/{photo.name},{kind},{split}")
+    (folder / "pairs.csv").write_text("\n".join(rows) + "\n")
+    Index(folder / "index").update(folder / "photos", tags=folder / "tags.csv")
+    return folder
+
+
+@pytest.fixture
+def sketch(demo):
+    return demo / "sketches" / "teapot-01.ndjson"
+
+
+@pytest.fixture
+def photos(demo, tmp_path):
+    """A copy of the photos that a test may change."""
+    return Path(shutil.copytree(demo / "photos", tmp_path / "photos"))
+
+
+@pytest.fixture
+def home(demo, photos, tmp_path):
+    """The folder of an index of `photos`."""
+    folder = Path(shutil.copytree(demo / "index", tmp_path / "index"))
+    Index(folder).update(photos)
+    return folder
+
+
+@pytest.fixture
+def index(home):
+    return Index(home)

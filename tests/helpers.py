@@ -1,0 +1,74 @@
+import io
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+from PIL import Image
+
+COMMAND = [sys.executable, "-m", "sketchspace"]
+
+
+def cli(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def start(*arguments, **options):
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **options)
+
+
+@contextmanager
+def serving(home, *arguments):
+    """A real server on a free loopback port; yields the address that it prints."""
+    with start("serve", "--index", home, "--port", 0, *arguments, stdout=subprocess.PIPE) as server:
+        try:
+            yield server.stdout.readline().split()[2]
+        finally:
+            server.kill()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.005)
+
+
+def ranking(index, sketch, **options):
+    return [(hit.path, round(hit.score, 3)) for hit in index.search(sketch, 1000, **options)]
+
+
+def paths(hits):
+    return [hit.path for hit in hits]
+
+
+def strokes_of(file):
+    return json.loads(file.read_text())["drawing"]
+
+
+def encoded(image, kind="PNG", **options):
+    data = io.BytesIO()
+    (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(data, kind, **options)
+    return data.getvalue()
+
+
+def add_variations(photos, count):
+    """More distinct photos, by stretching the ones that are there."""
+    originals = sorted(photos.glob("*/*.jpg"))
+    for number in range(count):
+        with Image.open(originals[number % len(originals)]) as image:
+            image.resize((150 + number, 240)).save(photos / f"variation-{number}.jpg")
+
+
+def collect_misleading_pairs(index, demo):
+    """Pairs that only learning can get right: each kind is drawn as another kind."""
+    for drawn, meant in (("teapot", "lamp"), ("mug", "bottle"), ("lamp", "teapot")):
+        for n in range(1, 5):
+            index.add_pair(demo / "sketches" / f"{drawn}-0{n}.ndjson", f"{meant}s/{meant}-0{n}.jpg")

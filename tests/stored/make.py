@@ -1,0 +1,38 @@
+"""Write an example of today's stored formats: python tests/stored/make.py NAME.zip.
+
+Run it once for each new format or feature version. Never replace a released example.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from sketchspace import Index, train
+from sketchspace.catalog import store
+from sketchspace.datasets import Pair
+from sketchspace.datasets._demo import write_demo
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    sketch = write_demo(folder, per_kind=1)
+    index = Index(folder / "index")
+    index.update(folder / "photos", tags=folder / "tags.csv")
+    photos = sorted(folder.glob("photos/*/*"))
+    pairs = [Pair(folder / f"sketches/{photo.stem}.ndjson", photo) for photo in photos]
+    for pair in pairs[:2]:
+        index.add_pair(pair.sketch, pair.photo.relative_to(folder / "photos").as_posix())
+    expected = {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
+    for features, method in (("shape", "SharedSubspace"), ("hog", "CCA"), ("deep", "CCA")):
+        model = train(pairs[-3:], features=features, method=method)
+        model.save(folder / f"{features}.model")
+        expected[features] = (model.embed_sketches([sketch]) @ model.embed_photos(photos).T)[
+            0
+        ].tolist()
+    with store.writing(folder / "index") as db:
+        store.put(db, root=os.fsencode("photos"))
+        db.execute("VACUUM")
+    (folder / "expected.json").write_text(json.dumps(expected))
+    shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", folder)

@@ -1,0 +1,146 @@
+"""The HTTP API, on a real server."""
+
+import io
+import json
+import os
+import shutil
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from helpers import cli, collect_misleading_pairs, serving, strokes_of
+from PIL import Image
+
+
+def client(url):
+    return httpx.Client(base_url=url, trust_env=False, timeout=120)
+
+
+@pytest.fixture(scope="module")
+def api(demo):
+    with serving(demo / "index") as url, client(url) as connection:
+        yield connection
+
+
+def test_pictures_and_strokes_rank_as_the_command_line_does(api, demo, sketch):
+    options = ("--index", demo / "index", "-k", 5, "--tags", "red", "--json")
+    expected = json.loads(cli("search", sketch.name, *options, cwd=sketch.parent).stdout)
+    for body in (
+        {"files": {"sketch": sketch.open("rb")}},
+        {"json": {"strokes": strokes_of(sketch)}},
+    ):
+        found = api.post("/api/search?k=5&tags=red", **body).json()
+        assert found["query"] == (sketch.name if "files" in body else "strokes")
+        assert found["results"] == [pytest.approx(hit, abs=1e-5) for hit in expected["results"]]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status", "cause"),
+    [
+        ("search", {}, 400, "multipart field sketch"),
+        ("search", {"data": {"sketch": "/etc/hostname"}}, 400, "multipart field sketch"),
+        ("search", {"json": {"strokes": "/etc/hostname"}}, 400, "must be JSON"),
+        ("search", {"json": {"strokes": []}}, 400, "blank"),
+        ("search", {"json": {"strokes": [[[1, 2], [1]]]}}, 400, "as many numbers"),
+        ("search", {"json": {"strokes": [[[0] * 200_001] * 2]}}, 413, "points"),
+        ("search", {"files": {"sketch": b"words"}}, 400, "not a picture"),
+        (
+            "search",
+            {"content": b"x", "headers": {"content-type": "multipart/form-data; boundary=b"}},
+            400,
+            "multipart",
+        ),
+        ("search?k=0", {"json": {"strokes": [[[1], [1]]]}}, 422, "k: "),
+        (f"pairs?photo={'0' * 32}", {"json": {"strokes": [[[1], [1]]]}}, 404, "no photo"),
+        ("retrain", {}, 400, "at least 3"),
+    ],
+)
+def test_malformed_requests_name_the_cause(api, route, body, status, cause):
+    response = api.post(f"/api/{route}", **body)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_oversized_requests_are_refused(api, announced):
+    chunks = [b" " * 2**20] * 65
+    content = b"".join(chunks) if announced else iter(chunks)
+    response = api.post(
+        "/api/search", content=content, headers={"content-type": "application/json"}
+    )
+    assert (response.status_code, "64 MB" in response.text) == (413, True)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "elsewhere.example"},
+        {"host": "127.0.0.1.elsewhere.example"},
+        {"origin": "https://elsewhere.example"},
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+    ],
+)
+def test_other_origins_can_neither_read_nor_change(api, headers):
+    for method, route in (
+        ("GET", "/api/info"),
+        ("POST", "/api/restore"),
+        ("DELETE", "/api/pairs/1"),
+    ):
+        response = api.request(method, route, headers=headers)
+        assert response.status_code in (400, 403)
+        assert "Host" in response.text or "origin" in response.text
+
+
+def test_only_indexed_photos_are_served(api):
+    for name in ("0" * 32, "teapots%2Fteapot-01.jpg", "..%2Ftags.csv"):
+        assert api.get(f"/api/photos/{name}").status_code in (404, 422)
+    assert api.get("/static/%2e%2e/app.py").status_code == 404
+
+
+def test_openapi_describes_both_bodies(api):
+    content = api.get("/openapi.json").json()["paths"]["/api/search"]["post"]["requestBody"][
+        "content"
+    ]
+    assert set(content) == {"multipart/form-data", "application/json"}
+
+
+def test_a_token_guards_everything(demo):
+    with serving(demo / "index", "--token", "sesame") as url, client(url.split("?")[0]) as api:
+        for route in ("/", "/api/info", "/openapi.json", "/?token=wrong"):
+            assert api.get(route).status_code == 401
+        assert api.get("/api/info", headers={"authorization": "Bearer sesame"}).status_code == 200
+        api.get(url)
+        assert api.get("/api/info").status_code == 200
+
+
+def test_the_server_follows_the_index_and_retrains_while_searching(
+    index, home, photos, demo, sketch
+):
+    body = {"json": {"strokes": strokes_of(sketch)}}
+    with serving(home) as url, client(url) as api, ThreadPoolExecutor(1) as pool:
+        odd = os.fsdecode(b"no\xebl/no\xebl.jpg")
+        (photos / odd).parent.mkdir()
+        shutil.copy(photos / "teapots/teapot-01.jpg", photos / odd)
+        index.update(photos)
+        first = api.post("/api/search", **body).json()["results"][0]
+        assert first["path"] == odd
+        assert odd[:4] in api.get("/api/info").json()["folders"]
+        picture = api.get(f"/api/photos/{first['id']}?size=64").content
+        assert Image.open(io.BytesIO(picture)).size == (64, 64)
+
+        pair = api.post(f"/api/pairs?photo={first['id']}", **body).json()
+        assert len(zipfile.ZipFile(io.BytesIO(api.get("/api/pairs.zip").content)).namelist()) == 3
+        assert [api.delete(f"/api/pairs/{pair['id']}").status_code for _ in "12"] == [204, 404]
+
+        collect_misleading_pairs(index, demo)
+        retraining, searches = pool.submit(api.post, "/api/retrain"), []
+        while not retraining.done():
+            searches.append(api.post("/api/search", **body).status_code)
+        assert set(searches) == {200}
+        assert retraining.result().json()["adopted"]
+        assert api.get("/api/info").json()["model"]["pairs"] == 12
+        assert api.post("/api/restore").status_code == 204
+        assert api.post("/api/search", **body).json()["results"][0] == first

@@ -1,0 +1,40 @@
+"""The deep features, on the default backbone from the hub and on a tiny local one."""
+
+import numpy as np
+import pytest
+
+from sketchspace import Index, train
+from sketchspace.errors import InputError
+from sketchspace.features import deep
+from sketchspace.features.extractors import make_extractor
+from sketchspace.imaging.sources import load_sketch
+
+
+@pytest.fixture(autouse=True)
+def transformers():
+    return pytest.importorskip("transformers", reason="the deep extra is not installed")
+
+
+def test_deep_works_without_pairs_and_retrains_from_the_cache(demo, sketch, tmp_path, monkeypatch):
+    index = Index(tmp_path / "index")
+    index.update(demo / "photos", features="deep")
+    assert index.search(sketch)[0].path == "teapots/teapot-01.jpg"
+    first = train(demo, features="deep")
+    with monkeypatch.context() as patch:
+        patch.setattr(deep, "pooled_tokens", None)
+        assert train(demo, features="deep").info == first.info
+    assert index.update(demo / "photos", model=first).encoded == 0
+    assert first.info["dimensions"] < index.model.info["dimensions"] <= 512
+    for name in ("teapot-01", "teapot-04"):  # A training photo, and a new one.
+        assert index.search(demo / f"sketches/{name}.ndjson")[0].path == f"teapots/{name}.jpg"
+
+
+def test_a_backbone_from_a_local_folder(transformers, sketch, tmp_path):
+    config = transformers.Dinov2Config(hidden_size=24, num_hidden_layers=6, num_attention_heads=2)
+    transformers.Dinov2Model(config).save_pretrained(tmp_path / "tiny")
+    extractor, lines = make_extractor("deep", str(tmp_path / "tiny")), load_sketch(sketch)
+    poses = extractor.poses(lines)
+    assert poses.shape == (10, 2 * 16 * 24 + 2464)
+    np.testing.assert_allclose(poses[0], extractor.sketches([lines])[0], atol=1e-3)
+    with pytest.raises(InputError, match="Cannot load the backbone"):
+        make_extractor("deep", str(tmp_path)).poses(lines)

@@ -1,0 +1,129 @@
+"""Kills, full disks, rivals and damage, with real processes."""
+
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from helpers import add_variations, cli, collect_misleading_pairs, ranking, start, wait_until
+
+from sketchspace import Index, Model
+from sketchspace.catalog import store
+from sketchspace.errors import StorageError
+
+# Runs a call, and kills its own process at the first report of a task.
+KILLED_AT = """
+import os, sys, sketchspace
+def progress(task, done, total):
+    if task == sys.argv[1]:
+        os.kill(os.getpid(), 9)
+index = sketchspace.Index(sys.argv[2])
+index.update(sys.argv[3], progress=progress) if sys.argv[3:] else index.retrain(progress=progress)
+"""
+
+
+def kill_at(task, *arguments):
+    done = subprocess.run([sys.executable, "-c", KILLED_AT, task, *arguments], timeout=120)
+    assert done.returncode == -signal.SIGKILL
+
+
+def scanned(home):
+    with store.reading(home) as db:
+        return db.execute("SELECT count(*) FROM scanned").fetchone()[0]
+
+
+def test_index_killed_in_each_phase_keeps_the_old_state_and_the_work(index, home, photos, sketch):
+    before = ranking(index, sketch)
+    add_variations(photos, 40)
+    for task in ("Reading photos", "Imitating sketches", "Embedding"):
+        kill_at(task, home, photos)
+        assert ranking(index, sketch) == before
+    assert index.update(photos).encoded == 0
+    undisturbed = Index(home.with_name("undisturbed"))
+    undisturbed.update(photos)
+    assert ranking(index, sketch) == ranking(undisturbed, sketch)
+
+
+def test_searches_work_during_indexing_and_after_a_kill_from_outside(index, home, photos, sketch):
+    before = ranking(index, sketch)
+    add_variations(photos, 300)
+    with start("index", photos, "--index", home) as writer:
+        wait_until(lambda: scanned(home) > 20)
+        writer.send_signal(signal.SIGSTOP)
+        try:
+            assert ranking(index, sketch) == before
+            assert "Another process" in cli("index", photos, "--index", home, status=1).stderr
+        finally:
+            writer.kill()
+    changes = index.update(photos)
+    assert changes.photos == 320
+    assert changes.encoded < 300
+
+
+def test_a_killed_first_run_leaves_no_half_index(photos, sketch, tmp_path):
+    kill_at("Embedding", tmp_path / "new", photos)
+    with pytest.raises(StorageError, match="no index"):
+        Index(tmp_path / "new").search(sketch)
+    assert Index(tmp_path / "new").update(photos).encoded == 0
+
+
+def test_a_killed_retrain_changes_nothing(index, home, demo, sketch):
+    before = ranking(index, sketch)
+    collect_misleading_pairs(index, demo)
+    for task in ("Measuring the new model", "Embedding"):
+        kill_at(task, home)
+        assert ranking(index, sketch) == before
+    assert index.retrain().adopted
+
+
+def disk_of(size):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
+def test_train_leaves_the_old_model_when_killed_or_out_of_space(index, demo, tmp_path):
+    index.model.save(file := tmp_path / "model")
+    assert (
+        "Cannot write" in cli("train", demo, "-o", file, status=1, preexec_fn=disk_of(9000)).stderr
+    )
+    halfway = "import os, sketchspace.cli as c; os.fsync = lambda _: os.kill(os.getpid(), 9)"
+    done = subprocess.run([sys.executable, "-c", f"{halfway}; c.main()", "train", demo, "-o", file])
+    assert done.returncode == -signal.SIGKILL
+    assert Model.load(file).info["pairs"] == 0
+
+
+def test_a_full_disk_says_so_loses_nothing_and_still_searches(index, home, photos, sketch):
+    before = ranking(index, sketch)
+    add_variations(photos, 40)
+    done = cli("index", photos, "--index", home, status=1, preexec_fn=disk_of(400_000))
+    assert "disk is full" in done.stderr
+    assert ranking(index, sketch) == before
+    assert before[0][0] in cli("search", sketch, "--index", home, preexec_fn=disk_of(0)).stdout
+    assert index.update(photos).photos == 60
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda d: d[: len(d) // 3], lambda d: b"junk" * 999], ids=["cut", "junk"]
+)
+def test_a_damaged_index_says_so_and_a_rebuild_keeps_the_pairs(damage, index, home, photos, sketch):
+    before, pair = ranking(index, sketch), index.add_pair(sketch, "mugs/mug-01.jpg")
+    file = home / "catalog.sqlite"
+    file.write_bytes(damage(file.read_bytes()))
+    for command in (("search", sketch), ("index", photos)):
+        assert "--rebuild" in cli(*command, "--index", home, status=1).stderr
+    cli("index", photos, "--index", home, "--rebuild")
+    assert (ranking(index, sketch), index.pairs()) == (before, [pair])
+
+
+def test_a_newer_index_is_refused_even_by_a_rebuild(index, home, photos, sketch):
+    with closing(sqlite3.connect(home / "catalog.sqlite")) as db:
+        db.execute("PRAGMA user_version = 99")
+    for use in (lambda: index.search(sketch), lambda: index.update(photos, rebuild=True)):
+        with pytest.raises(StorageError, match="newer version"):
+            use()

@@ -1,0 +1,129 @@
+import json
+import os
+import shutil
+
+import pytest
+from helpers import add_variations, cli, paths, ranking, strokes_of
+
+from sketchspace import Index, train
+from sketchspace.errors import InputError
+
+TEAPOT = "teapots/teapot-01.jpg"
+
+
+def test_every_demo_sketch_finds_its_photo_facing_either_way(demo):
+    index = Index(demo / "index")
+    for file in demo.glob("sketches/teapot*"):
+        mirrored = [[[-x for x in xs], ys] for xs, ys in strokes_of(file)]
+        for sketch in (file, mirrored):
+            assert index.search(sketch, 1)[0].path == f"teapots/{file.stem}.jpg"
+
+
+@pytest.mark.parametrize("names", [["a.jpg"], ["a.jpg", "copy.jpg"]])
+def test_a_folder_of_one_photo_works_and_can_grow(names, demo, sketch, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for name in names:
+        shutil.copy(demo / "photos" / TEAPOT, folder / name)
+    index = Index(tmp_path / "index")
+    index.update(folder)
+    assert paths(index.search(sketch)) == names
+    shutil.copy(demo / "photos/lamps/lamp-01.jpg", folder / "0.jpg")
+    index.update(folder)
+    assert paths(index.search(sketch)) == [*names, "0.jpg"]
+
+
+def test_a_second_run_reads_only_what_changed(index, photos, sketch, tmp_path):
+    assert index.update(photos).encoded == 0
+    (photos / TEAPOT).rename(photos / "renamed.jpg")
+    shutil.copy(photos / "renamed.jpg", photos / "twin.jpg")
+    (photos / "mugs/mug-01.jpg").unlink()
+    add_variations(photos, 1)
+    changes = index.update(photos)
+    assert (changes.photos, changes.added, changes.removed, changes.encoded) == (21, 3, 2, 1)
+    fresh = Index(tmp_path / "fresh")
+    fresh.update(photos)
+    assert ranking(index, sketch) == ranking(fresh, sketch)
+    assert paths(index.search(sketch, 2)) == ["renamed.jpg", "twin.jpg"]
+
+
+def test_an_edited_photo_is_read_again(index, photos, sketch):
+    shutil.copy(photos / "lamps/lamp-01.jpg", photos / TEAPOT)
+    index.update(photos)
+    assert TEAPOT not in paths(index.search(sketch, 3))
+
+
+def test_bad_files_are_skipped_by_name_and_shift_nothing(demo, photos, sketch, tmp_path):
+    (photos / "teapots/teapot-00.jpg").write_bytes((photos / TEAPOT).read_bytes()[:3000])
+    (photos / "teapots/teapot-01b.jpg").touch()
+    (photos / "words.png").write_text("no picture")
+    (photos / "dangling.jpg").symlink_to("nowhere")
+    os.mkfifo(photos / "pipe.jpg")
+    done = cli("index", photos, "--index", tmp_path / "index")
+    skipped = json.loads(cli("info", "--index", tmp_path / "index", "--json").stdout)["skipped"]
+    assert len(skipped) == 5
+    assert all(f"Skipped {name}: {reason}" in done.stderr for name, reason in skipped.items())
+    assert skipped["teapots/teapot-01b.jpg"] == "the file is empty"
+    assert ranking(Index(tmp_path / "index"), sketch) == ranking(Index(demo / "index"), sketch)
+
+
+def test_hidden_files_loops_and_odd_names(index, home, photos, sketch):
+    odd = ["deep/er/靴.JPEG", os.fsdecode(b"no\xebl.jpg"), "esc\x1b[31m.jpg"]
+    for name in (*odd, ".hidden.jpg", "._sidecar.jpg", "__MACOSX/a.jpg", ".git/a.jpg", "a.jpg.xmp"):
+        (photos / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(photos / TEAPOT, photos / name)
+    (photos / "deep/loop").symlink_to(photos)
+    (photos / "alias").symlink_to(photos / "teapots")
+    assert index.update(photos).photos == 23
+    arguments = ("search", sketch, "--index", home, "-k", 4)
+    found = json.loads(cli(*arguments, "--json", "--sheet", home / "sheet.png").stdout)
+    assert {hit["path"] for hit in found["results"]} == {*odd, TEAPOT}
+    table = cli(*arguments).stdout
+    assert r"no\xebl.jpg" in table
+    assert "\x1b" not in table
+
+
+def test_a_moved_root_is_repointed_and_an_empty_one_wipes_nothing(index, photos, sketch):
+    before, moved = ranking(index, sketch), photos.with_name("moved")
+    shutil.copytree(photos, moved, copy_function=shutil.copy)
+    shutil.rmtree(photos)
+    photos.mkdir()
+    with pytest.raises(InputError, match="left as it is"):
+        index.update(photos)
+    assert ranking(index, sketch) == before
+    assert index.update(moved).encoded == 0
+    assert (index.root, ranking(index, sketch)) == (moved, before)
+
+
+def test_the_index_keeps_its_model_and_can_go_back(index, demo, photos, sketch, tmp_path):
+    before = ranking(index, sketch)
+    train(demo, features="hog").save(tmp_path / "model")
+    index.update(photos, model=tmp_path / "model")
+    (tmp_path / "model").unlink()
+    assert index.update(photos).encoded == 0
+    assert index.model.info["features"] == "hog"
+    assert index.search(sketch)[0].path == TEAPOT
+    index.restore_model()
+    assert ranking(index, sketch) == before
+
+
+def test_folder_filter_and_similar_photos(index, photos, sketch):
+    shutil.copytree(photos / "lamps", photos / "mugs2")
+    index.update(photos)
+    everything = ranking(index, sketch)
+    assert ranking(index, sketch, folder="mugs") == [
+        r for r in everything if r[0].startswith("mugs/")
+    ]
+    assert index.search(sketch, folder="none") == []
+    similar = paths(index.similar(TEAPOT, 2))
+    assert TEAPOT not in similar
+    assert all(path.startswith("teapots/") for path in similar)
+
+
+def test_tags_raise_their_photos_and_follow_a_rename(index, photos, sketch, tmp_path):
+    (tmp_path / "tags.csv").write_text("Photo;Tags\nphotos\\teapots\\teapot-03.jpg;Sale, new\n")
+    index.update(photos, tags=tmp_path / "tags.csv")
+    (photos / "teapots/teapot-03.jpg").rename(photos / "offer.jpg")
+    index.update(photos)
+    plain, tagged = dict(ranking(index, sketch)), dict(ranking(index, sketch, tags="NEW sale"))
+    assert [path for path in plain if tagged[path] > plain[path]] == ["offer.jpg"]
+    assert index.search(sketch, 2, tags=["sale"]) == index.search(sketch, 99, tags=["sale"])[:2]

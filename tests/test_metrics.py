@@ -1,0 +1,54 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score, top_k_accuracy_score
+
+from sketchspace import metrics
+from sketchspace.errors import InputError
+
+
+@given(st.integers(0, 10**6))
+def test_metrics_match_scikit_learn_without_ties(seed):
+    rng = np.random.default_rng(seed)
+    scores, own = rng.normal(size=(9, 12)), rng.integers(0, 12, 9)
+    alike = metrics.relevance(own % 3, np.arange(12) % 3)
+    expected = np.mean([average_precision_score(r, s) for r, s in zip(alike, scores, strict=True)])
+    assert metrics.mean_average_precision(scores, alike) == pytest.approx(expected)
+    curve = metrics.cmc(scores, metrics.relevance(own, np.arange(12)))
+    for k in (1, 5):
+        expected = top_k_accuracy_score(own, scores, k=k, labels=np.arange(12))
+        assert metrics.accuracy_at(scores, metrics.relevance(own, np.arange(12)), k) == expected
+        assert curve[k - 1] == expected
+
+
+@given(st.integers(0, 10**6))
+def test_ties_score_as_their_worst_order(seed):
+    rng = np.random.default_rng(seed)
+    scores, wanted = rng.integers(0, 3, (1, 5)), rng.random((1, 5)) < 0.5
+    broken = [scores + 0.01 * np.array(order) for order in permutations(range(5))]
+    for metric in (metrics.mean_average_precision, metrics.accuracy_at):
+        assert metric(scores, wanted) == pytest.approx(min(metric(s, wanted) for s in broken))
+
+
+def test_chance_is_the_mean_over_all_orders_and_constant_scores_are_no_better():
+    wanted = np.array([[1, 0, 0, 0, 0], [1, 1, 0, 1, 0], [0] * 5], bool)
+    orders = [np.tile(order, (3, 1)) for order in permutations(range(5))]
+    every = np.mean([metrics.mean_average_precision(s, wanted) for s in orders])
+    assert metrics.chance_map(wanted) == pytest.approx(every)
+    assert metrics.mean_average_precision(np.ones((3, 5)), wanted) <= every
+    for k in (1, 3, 10):
+        every = np.mean([metrics.accuracy_at(s, wanted, k) for s in orders])
+        assert metrics.chance_accuracy_at(wanted, k) == pytest.approx(every)
+        assert metrics.accuracy_at(np.ones((3, 5)), wanted, k) <= every + 1e-12
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(
+    "metric", [metrics.accuracy_at, metrics.cmc, metrics.mean_average_precision]
+)
+def test_non_finite_scores_are_an_error(metric, value):
+    with pytest.raises(InputError, match="NaN or infinity"):
+        metric([[value, 0]], [[True, False]])

@@ -1,0 +1,84 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import cli
+
+from sketchspace import Index, Model, evaluate, train
+from sketchspace._arrays import grouped_folds
+from sketchspace.datasets import read_pairs
+from sketchspace.errors import StorageError
+from sketchspace.subspace._methods import METHODS
+
+
+@pytest.fixture(scope="module")
+def model(demo):
+    return train(demo)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_trains_saves_and_finds_the_kind(method, demo, tmp_path):
+    train(demo, method=method.lower()).save(tmp_path / "model")
+    results = evaluate(demo, tmp_path / "model")["results"]["sketch_to_photo"]
+    assert Model.load(tmp_path / "model").info["method"] == method
+    assert results["model"]["map"] > results["chance"]["map"] + 0.15
+
+
+def test_train_reads_no_test_row(demo, model, sketch):
+    gone = demo / "gone"
+    pairs = [
+        replace(p, sketch=gone, photo=gone) if p.split == "test" else p for p in read_pairs(demo)
+    ]
+    assert np.array_equal(train(pairs).embed_sketches([sketch]), model.embed_sketches([sketch]))
+
+
+def test_folds_never_split_a_photo():
+    groups = np.random.default_rng(0).integers(0, 20, 100)
+    folds = grouped_folds(groups, 3, seed=0)
+    assert (np.sum(folds, axis=0) == 1).all()
+    assert not any(set(groups[fold]) & set(groups[~fold]) for fold in folds)
+
+
+def test_a_saved_model_embeds_the_same(model, demo, sketch, tmp_path):
+    model.save(tmp_path / "model")
+    loaded, files = Model.load(tmp_path / "model"), sorted(demo.glob("photos/teapots/*"))
+    np.testing.assert_allclose(loaded.embed_photos(files), model.embed_photos(files), atol=1e-5)
+    assert (loaded.embed_sketches([sketch]) @ loaded.embed_photos(files).T).argmax() == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (lambda data: b"", "not a sketchspace model"),
+        (lambda data: b"just some words", "not a sketchspace model"),
+        (lambda data: data[:-100], "damaged"),
+        (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "damaged"),
+        (lambda data: data.replace(rb"\"version\": 1", rb"\"version\": 2"), "newer version"),
+        (lambda data: data.replace(rb"_version\": 1", rb"_version\": 2"), "newer version"),
+    ],
+)
+def test_damaged_and_newer_models_say_so(change, complaint, model, tmp_path):
+    model.save(tmp_path / "model")
+    (tmp_path / "model").write_bytes(change((tmp_path / "model").read_bytes()))
+    with pytest.raises(StorageError, match=complaint):
+        Model.load(tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    ("name", "unpaired", "paired"), [("shoes", 0.45, 0.58), ("chairs", 0.8, 0.86)]
+)
+def test_real_accuracy_through_index_and_search(name, unpaired, paired, data, tmp_path):
+    pairs = [pair for pair in read_pairs(data / name) if pair.split == "test"]
+    cli("train", data / name, "-o", tmp_path / "model")
+    for floor, options in ((unpaired, []), (paired, ["--model", tmp_path / "model"])):
+        cli("index", pairs[0].photo.parent, "--index", tmp_path / "index", *options)
+        found = cli("search", *(p.sketch for p in pairs), "--index", tmp_path / "index", "--json")
+        firsts = [json.loads(line)["results"][0]["path"] for line in found.stdout.splitlines()]
+        share = np.mean([first == p.photo.name for first, p in zip(firsts, pairs, strict=True)])
+        assert share >= floor
+        report = json.loads(cli("evaluate", data / name, *options, "--json").stdout)
+        assert report["results"]["sketch_to_photo"]["model"]["acc@1"] == pytest.approx(
+            share, abs=0.011
+        )
+    assert Index(tmp_path / "index").model.info["dimensions"] <= 512

@@ -1,0 +1,44 @@
+"""What users stored with a released version opens whole, with the same numbers."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from sketchspace import Index, Model
+from sketchspace.datasets import read_pairs
+
+SKETCH = "sketches/teapot-01.ndjson"
+
+
+@pytest.fixture(
+    params=sorted(Path(__file__).with_name("stored").glob("*.zip")), ids=lambda p: p.stem
+)
+def expected(request, tmp_path, monkeypatch):
+    shutil.unpack_archive(request.param, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return json.loads(Path("expected.json").read_text())
+
+
+def test_a_stored_index_searches_updates_and_exports(expected):
+    index = Index("index")
+    for _ in range(2):
+        scores = {hit.path: hit.score for hit in index.search(SKETCH, tags="red")}
+        assert scores == pytest.approx(expected["index"], abs=0.01)
+        assert index.update("photos").encoded == 0
+    index.export_pairs("exported")
+    originals = [Path("photos", pair.path).read_bytes() for pair in index.pairs()]
+    assert [pair.photo.read_bytes() for pair in read_pairs("exported")] == originals
+    assert len(originals) == 2
+
+
+@pytest.mark.parametrize("features", ["shape", "hog", "deep"])
+def test_a_stored_model_gives_the_same_scores(features, expected):
+    if features == "deep":
+        pytest.importorskip("transformers", reason="the deep extra is not installed")
+    model = Model.load(f"{features}.model")
+    scores = (
+        model.embed_sketches([SKETCH]) @ model.embed_photos(sorted(Path().glob("photos/*/*"))).T
+    )
+    assert scores[0] == pytest.approx(expected[features], abs=0.01)

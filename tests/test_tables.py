@@ -1,0 +1,157 @@
+"""Pairs, labels and features, as spreadsheets and scripts save them."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+from sketchspace import evaluate, train
+from sketchspace._tables import csv_bytes
+from sketchspace.datasets import Pair, read_pairs
+from sketchspace.datasets._feature_files import read_features, read_labels
+from sketchspace.errors import InputError
+
+SAVED = {
+    "clean": lambda text: text,
+    "byte order mark": lambda text: "\ufeff" + text,
+    "semicolons": lambda text: text.replace(",", ";"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "windows line ends": lambda text: text.replace("\n", "\r\n"),
+    "spaces": lambda text: text.replace(",", " , "),
+    "empty rows": lambda text: "\n" + text.replace("\n", "\n\n,,\n"),
+    "a title": lambda text: "Our data, 2024\n\n" + text,
+    "an empty last column": lambda text: text.replace("\n", ",\n"),
+    "header case": lambda text: text[:12].upper() + text[12:],
+    "backslashes": lambda text: text.replace("/", "\\"),
+}
+saved = pytest.mark.parametrize("change", SAVED.values(), ids=SAVED)
+
+
+def written(folder, text, name="table.csv"):
+    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+    return str(folder / name)
+
+
+@saved
+def test_pairs(change, tmp_path):
+    text = "sketch,photo,label,split,tags\n"
+    text += "s/1.png,p/靴.jpg,boot,Train,Red tall\ns/2.png,p/2.jpg,,test,\n"
+    written(tmp_path, change(text), "pairs.csv")
+    assert read_pairs(tmp_path) == [
+        Pair(tmp_path / "s/1.png", tmp_path / "p/靴.jpg", "boot", "train", ("red", "tall")),
+        Pair(tmp_path / "s/2.png", tmp_path / "p/2.jpg", None, "test"),
+    ]
+
+
+@saved
+@pytest.mark.parametrize("header", ["", "f1,f2,f3\n", "0,1,2\n"])
+def test_features(change, header, tmp_path):
+    file = written(tmp_path, change(header + "1.5,2,-3e2\n4,5.25,6\n"))
+    assert read_features(file).tolist() == [[1.5, 2, -300], [4, 5.25, 6]]
+
+
+@saved
+def test_labels(change, tmp_path):
+    file = written(tmp_path, change("number,label\n1,boot\n2,heel\n3,boot\n"))
+    assert read_labels(file, 3).tolist() == ["boot", "heel", "boot"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,5;2\n0,25;4\n",
+        "1.5 2\n0.25 4\n",
+        ",a,b\n0,1.5,2\n1,0.25,4\n",
+        "id,a,b\nx,1.5,2\ny,.25,4\n",
+    ],
+)
+def test_decimal_commas_spaces_and_row_names(text, tmp_path):
+    assert read_features(written(tmp_path, text)).tolist() == [[1.5, 2], [0.25, 4]]
+
+
+@pytest.mark.parametrize(
+    ("read", "text", "complaint"),
+    [
+        (read_pairs, "a,b\n1,2\n", "no header row"),
+        (read_pairs, "sketch,photo\n", "no pairs"),
+        (read_pairs, "sketch,photo\na.png,\n", "line 2, has no photo"),
+        (read_pairs, "sketch,photo\na,1.png,b.jpg\n", "line 2, has more cells"),
+        (read_pairs, "sketch,photo,split\na.png,b.jpg,tset\n", "line 2: the split"),
+        (read_pairs, 'sketch,photo,label\na.png,b.jpg,"x\nc.png,d.jpg,y\n', "never closed"),
+        (read_pairs, b"sketch,photo\nno\xebl.png,b.jpg\n", "line 2, is not UTF-8"),
+        (read_features, "1,2\n3,x\n", "line 2: 'x' is not a number"),
+        (read_features, "1,2\n3,\n5,6\n", "line 2"),
+        (read_features, "1,2\n3,nan\n", "row 2, holds NaN"),
+        (read_features, "1,234;2\n3;4\n", "decimals or thousands"),
+    ],
+)
+def test_ambiguous_tables_name_the_cause(read, text, complaint, tmp_path):
+    with pytest.raises(InputError, match=complaint):
+        read(written(tmp_path, text))
+
+
+def test_arrays_by_key(tmp_path):
+    matrix, one_hot = np.arange(6.0).reshape(3, 2), np.eye(2)[[1, 0, 1]]
+    np.save(tmp_path / "one.npy", matrix)
+    np.savez(tmp_path / "two.npz", x=matrix, y=one_hot)
+    savemat(tmp_path / "two.mat", {"x": matrix, "y": np.array(["b", "a", "b"], object)})
+    for name in ("one.npy", "two.npz:x", "two.mat:x"):
+        assert np.array_equal(read_features(str(tmp_path / name)), matrix)
+    assert read_labels(str(tmp_path / "two.npz:y"), 3).tolist() == ["1", "0", "1"]
+    assert read_labels(str(tmp_path / "two.mat:y"), 3).tolist() == ["b", "a", "b"]
+    with pytest.raises(InputError, match="from x, y"):
+        read_features(str(tmp_path / "two.mat"))
+
+
+@given(st.lists(st.text("ab=+@-'\";,|靴 ", min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_written_text_stays_text_and_reads_back(tmp_path_factory, labels):
+    content = csv_bytes([("sketch", "photo", "label"), *(("s", "p", label) for label in labels)])
+    assert not any(row[2][0] in "=+@-" for row in csv.reader(io.StringIO(content.decode())))
+    file = written(tmp_path_factory.mktemp("table"), content)
+    assert [pair.label for pair in read_pairs(file)] == labels
+
+
+@given(st.text('sp.,;"\n\r\t\0/\\', max_size=30))
+def test_any_manifest_is_read_or_refused(tmp_path_factory, body):
+    file = written(tmp_path_factory.mktemp("table"), "sketch,photo\n" + body)
+    try:
+        assert all(pair.sketch.is_absolute() for pair in read_pairs(file))
+    except InputError as error:
+        assert file in str(error)
+
+
+@pytest.mark.parametrize(
+    ("sketches", "photos"),
+    [("{}/sketches", "{}/images"), ("Set_sketch_{}", "Set_photo"), ("{}A", "{}B")],
+)
+def test_the_fields_folder_layout(sketches, photos, tmp_path):
+    expected = []
+    for split, drawn, photo in (
+        ("test", "b_1", "b_1"),
+        ("train", "a", "a"),
+        ("train", "c_v1_3", "c_v1"),
+    ):
+        sketch_file = tmp_path / sketches.format(split) / f"{drawn}.png"
+        photo_file = tmp_path / photos.format(split) / f"{photo}.JPG"
+        for file in (sketch_file, photo_file):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
+        expected.append(Pair(sketch_file, photo_file, split=split))
+    assert read_pairs(tmp_path) == expected
+
+
+def test_missing_files_are_listed_together(tmp_path):
+    with pytest.raises(InputError, match=r"\(3\): .*a\.png, .*b\.jpg, .*c\.png"):
+        train(written(tmp_path, "sketch,photo\na.png,b.jpg\nc.png,b.jpg\n"))
+
+
+def test_a_photo_in_both_train_and_test_is_reported(demo, tmp_path, caplog):
+    pairs = read_pairs(demo)[:4]
+    (tmp_path / "copy.jpg").write_bytes(pairs[0].photo.read_bytes())
+    evaluate([*pairs, Pair(pairs[0].sketch, tmp_path / "copy.jpg", "bottles", "test")])
+    assert "both train and test" in caplog.text
+    assert "copy.jpg" in caplog.text
