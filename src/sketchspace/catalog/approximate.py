@@ -108,7 +108,7 @@ def _refreshed(db: sqlite3.Connection, folder: Path, size: int, progress: Progre
     last_id = max(cache.last_id, ids.max())
     file = (
         folder
-        / f"{_FORMAT}-{store.get(db, 'generation')}-{last_id:012}-{zlib.crc32(data):08x}.faiss"
+        / f"{_FORMAT}-{store.get(db, 'generation')}-{last_id:012}-{zlib.crc32(data.data):08x}.faiss"
     )
     write_atomically(file, data.data)
     return file
@@ -120,7 +120,7 @@ def _trained(db: sqlite3.Connection, ids: Array, lists: int) -> Any:
     chosen = np.sort(np.random.default_rng(0).permutation(ids)[: lists * _TRAINING_ROWS_A_LIST])
     query = "SELECT data FROM vectors WHERE id = ?"
     rows = _padded(store.unpack([db.execute(query, (i,)).fetchone()[0] for i in chosen.tolist()]))
-    index = faiss.index_factory(rows.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(rows.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1
     index.train(rows)
     return index

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from sketchspace._types import Array
@@ -107,10 +108,9 @@ def under(folder: bytes) -> tuple[bytes, bytes]:
 
 def unpack(blobs: Sequence[bytes]) -> Array:
     """Equal runs of stored half-precision numbers, as rows of single precision."""
-    import cv2  # Its conversion is vectorised, and several times faster than NumPy's.
-
     rows = np.frombuffer(b"".join(blobs), "<f2").reshape(len(blobs), -1)
-    return np.asarray(cv2.multiply(rows, 1.0, dtype=cv2.CV_32F))  # type: ignore[call-overload]
+    # OpenCV's conversion is vectorised, and several times faster than NumPy's.
+    return np.asarray(cv2.multiply(rows, 1.0, dtype=cv2.CV_32F))
 
 
 def pack(row: Array) -> bytes:

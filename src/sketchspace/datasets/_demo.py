@@ -48,7 +48,7 @@ class _Thing:
 def _handle(body: _Turned, start: float, end: float, reach: float, side: int = 1) -> Array:
     turn = np.linspace(0, np.pi, 40)
     y = body.top + (body.bottom - body.top) * (start + (end - start) * (1 - np.cos(turn)) / 2)
-    anchor = np.linspace(*body.radius(y[[0, -1]]), len(turn)) - 0.01
+    anchor = np.interp(turn, (0, np.pi), body.radius(y[[0, -1]])) - 0.01
     x = np.maximum(anchor, body.radius(y) - 0.01) + reach * np.sin(turn) ** 0.8
     return np.column_stack([0.5 + side * np.nan_to_num(x), y])
 

@@ -50,7 +50,7 @@ def _load(backbone: str) -> tuple[Any, list[int]]:
         raise InputError(
             'The deep features need the deep extra: run pip install ".[deep]" in the checkout.'
         ) from None
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     try:
         network = transformers.AutoModel.from_pretrained(
             backbone, use_safetensors=True, trust_remote_code=False, dtype=torch.float32

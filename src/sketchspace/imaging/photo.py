@@ -48,7 +48,7 @@ def normalise_photo(pixels: Array) -> Photo:
         rows = slice(max(0, top - margin), bottom + margin)
         return normalise_photo(rgb[rows, max(0, left - margin) : right + margin])
     colours = resize(rgb[top:bottom, left:right], _CONTENT)
-    cut = mask[y : y + height, x : x + width] * np.uint8(255)
+    cut: Array = mask[y : y + height, x : x + width] * np.uint8(255)
     cut = cv2.resize(cut, (colours.shape[1], colours.shape[0]), interpolation=cv2.INTER_LINEAR)
     return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0))
 
@@ -73,7 +73,7 @@ def _object_mask(rgb: Array) -> Array:
 @lru_cache(maxsize=8)
 def _surface_terms(side: int) -> tuple[Array, Array]:
     """Quadratic terms at each point of a square grid, and which points lie on its rim."""
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j].reshape(2, -1)  # type: ignore[misc]
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j].reshape(2, -1)
     terms = np.stack([np.ones_like(x), x, y, x * x, y * y, x * y], axis=1)
     return terms, np.maximum(np.abs(x), np.abs(y)) > 0.9
 
@@ -121,7 +121,7 @@ def _shadows(rgb: Array, backdrop: Array, differs: Array, noise: float) -> Array
     grown = cv2.dilate(reached, np.ones((7, 7), np.uint8))
     if on_white:
         broad = cv2.erode(reached, np.ones((5, 5), np.uint8))
-        grown &= cv2.dilate(broad, np.ones((13, 13), np.uint8))
+        grown = cv2.bitwise_and(grown, cv2.dilate(broad, np.ones((13, 13), np.uint8)))
     return np.asarray((grown > 0) & shaded)
 
 

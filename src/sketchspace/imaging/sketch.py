@@ -117,7 +117,7 @@ def _without_specks(faint: Array, clear: Array) -> Array:
     reach = 0.08 * extent.max()
     keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
     keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
-    return np.asarray(keep.view(np.uint8).take(parts))
+    return np.asarray(keep.view(np.uint8)[parts])
 
 
 def _centre_lines(ink: Array) -> Array:

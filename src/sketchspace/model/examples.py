@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class RealPairs:
         return np.array([stages[0] for stages in self.stages])
 
     def where(self, mask: Array) -> "RealPairs":
-        stages = [self.stages[row] for row in np.flatnonzero(mask)]
+        stages = list(compress(self.stages, mask))
         labels = None if self.labels is None else self.labels[mask]
         return RealPairs(stages, self.photos[mask], self.groups[mask], labels)
 

@@ -1,7 +1,6 @@
 """Feature rows to the common subspace, and scores within it. NumPy only, so it loads fast."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -115,6 +114,6 @@ def kernel(left: Array, right: Array) -> Array:
     return np.asarray(np.exp(_KERNEL_SHARPNESS * (left @ right.T - 1)))
 
 
-def _mean_of_largest(rows: Array) -> Any:
+def _mean_of_largest(rows: Array) -> Array:
     count = min(_HUB_NEIGHBOURS, rows.shape[1])
-    return np.partition(rows, -count, axis=1)[:, -count:].mean(axis=1)
+    return np.asarray(np.partition(rows, -count, axis=1)[:, -count:].mean(axis=1))

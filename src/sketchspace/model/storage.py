@@ -64,7 +64,7 @@ def from_bytes(data: bytes, name: str) -> Embedder:
         extractor = make_extractor(header["features"], header["backbone"])
         if header["features_version"] != extractor.version:
             raise too_new
-        arrays = safetensors.numpy.load(data)
+        arrays: dict[str, Any] = safetensors.numpy.load(data)
         if _checksum(arrays) != header["crc32"]:
             raise ValueError
         arrays.setdefault("photo_weights", arrays["sketch_weights"])
