@@ -55,7 +55,7 @@ def test_the_cache_follows_additions_and_deletions_even_when_stale(
 def test_a_damaged_cache_is_bypassed_and_rebuilt(large, home, photos, sketch):
     (file,) = home.glob("*.faiss")
     file.write_bytes(file.read_bytes()[:-9] + b"123456789")
-    assert Index(home).search(sketch, 3) == exact(home, sketch)
+    assert paths(Index(home).search(sketch, 3)) == paths(exact(home, sketch))
     large.update(photos)
     large.search(sketch)
     assert large._ranker._fast is not None

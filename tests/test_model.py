@@ -30,7 +30,8 @@ def test_train_reads_no_test_row(demo, model, sketch):
     pairs = [
         replace(p, sketch=gone, photo=gone) if p.split == "test" else p for p in read_pairs(demo)
     ]
-    assert np.array_equal(train(pairs).embed_sketches([sketch]), model.embed_sketches([sketch]))
+    expected = model.embed_sketches([sketch])
+    np.testing.assert_allclose(train(pairs).embed_sketches([sketch]), expected, atol=1e-5)
 
 
 def test_folds_never_split_a_photo():

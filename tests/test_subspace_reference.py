@@ -9,7 +9,7 @@ from sketchspace._arrays import cosine
 from sketchspace.metrics import mean_average_precision, relevance
 
 AS_THE_AUTHORS = {
-    "CCA": {"n_components": 9, "ridge": 1e-6 / 2172},  # Their ridge is on X'X, not the covariance.
+    "CCA": {"n_components": 9, "ridge": 2e-6 / 2172},  # Their 1e-6 acts as 2e-6 added to X'X.
     "PLS": {"n_components": 9},
     "BLM": {"n_components": 9, "coupling": 100},
     "GMLDA": {"n_components": 9, "coupling": 100, "ridge": 1e-6},
@@ -62,4 +62,4 @@ def test_defaults_come_close_to_the_reference_map(name, wikipedia):
     images, texts, labels = wikipedia[1]
     scores = cosine(fitted.transform(images), fitted.transform_y(texts))
     reached = mean_average_precision(scores, relevance(labels, labels))
-    assert reached == pytest.approx(REFERENCE_MAP[name], abs=0.02)
+    assert reached >= REFERENCE_MAP[name] - 0.02

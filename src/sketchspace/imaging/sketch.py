@@ -16,7 +16,7 @@ from sketchspace.imaging.thinning import thin
 
 SIDE = 256
 _CONTENT = 224
-_FAINTEST_INK = 10
+_FAINTEST_INK, _STRONGEST_GRAIN = 10, 40
 _WIDEST_PEN = 16
 
 
@@ -24,10 +24,11 @@ def normalise_sketch(pixels: Array) -> Array:
     """Return a (256, 256) picture that is 255 on the drawing's centre lines and 0 elsewhere."""
     ink = _ink(_on_paper(pixels))
     strongest = _ink_level(ink)
-    if strongest < _FAINTEST_INK:
-        raise InputError("the sketch is blank")
     # Faint pixels count only where they continue a line that is clearly drawn.
     faint, clear = ink > strongest // 5, ink > int(0.45 * strongest)
+    only_grain = strongest < _STRONGEST_GRAIN and faint.mean() > 0.15
+    if strongest < _FAINTEST_INK or only_grain:
+        raise InputError("the sketch is blank")
     x, y, width, height = cv2.boundingRect(faint.view(np.uint8))
     ink, faint, clear = (image[y : y + height, x : x + width] for image in (ink, faint, clear))
     drawn = _without_specks(faint, clear)
@@ -93,8 +94,11 @@ def _mend_dark_areas(paper: Array) -> Array | None:
 
 def _is_light_on_dark(small: Array) -> bool:
     grey = cv2.cvtColor(fit_within(small, 96), cv2.COLOR_RGB2GRAY)
-    offsets = (grey.astype(np.float32) - cv2.medianBlur(grey, 21)).ravel()
-    return bool(np.dot(offsets, np.abs(offsets)) > 0)
+    around, pen = cv2.medianBlur(grey, 21), np.ones((9, 9), np.uint8)
+    # Only narrow marks vote, and none loudly, or the corners of a page would outvote its lines.
+    light = cv2.min(cv2.subtract(grey, around), cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, pen))
+    dark = cv2.min(cv2.subtract(around, grey), cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, pen))
+    return cv2.norm(np.minimum(light, 24)) > cv2.norm(np.minimum(dark, 24))
 
 
 def _ink_level(ink: Array) -> int:
@@ -117,7 +121,7 @@ def _without_specks(faint: Array, clear: Array) -> Array:
     reach = 0.08 * extent.max()
     keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
     keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
-    return np.asarray(keep.view(np.uint8)[parts])
+    return np.asarray(keep.view(np.uint8)[np.asarray(parts, np.int32)])
 
 
 def _centre_lines(ink: Array) -> Array:

@@ -61,7 +61,7 @@ class Projection:
         A photo that resembles many sketches of other things would otherwise top every search.
         """
         vectors = self.photos(features)
-        offsets = np.zeros(len(vectors), np.float32)
+        offsets: Array = np.zeros(len(vectors), np.float32)
         if self.landmarks is not None and self.owners is not None:
             likeness = self._likeness(vectors, self.landmarks)
             if self.imitated_landmarks:  # A photo's own imitations say nothing about it.
