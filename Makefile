@@ -20,7 +20,7 @@ bench: $(VENV)/.bench
 	for case in estimators indexing serving million scaling; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 
 accuracy: $(VENV)/.bench
-	for case in accuracy ablation learning_curve robustness; do $(BIN)/python -m benchmarks.$$case || exit 1; done
+	for case in accuracy ablation learning_curve robustness subclasses; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

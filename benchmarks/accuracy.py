@@ -1,6 +1,6 @@
 """acc@1 on the official splits through train, index and search, and over random splits.
 
-Usage: python -m benchmarks.accuracy [shape|deep]
+Usage: python -m benchmarks.accuracy [shape|deep [BACKBONE]]
 """
 
 import json
@@ -43,12 +43,13 @@ def random_splits(data, learn):
     return f"{np.mean(values):.1f} ± {2.01 * spread:.1f}"
 
 
-def measure(name, features, folder):
-    training = sketchspace("train", DATA / name, "-o", folder / "model", "--features", features)
+def measure(name, folder, features="shape", backbone=None):
+    options = ["--features", features, *(["--backbone", backbone] if backbone else [])]
+    training = sketchspace("train", DATA / name, "-o", folder / "model", *options)
     cost = f"{training.seconds:.0f} s, {training.megabytes:.0f} MB"
     # Imitating every photo through a network would double the cost of this benchmark.
-    data = described(name, features, imitated=features != "deep")
-    unpaired = official(name, folder / "unpaired", "--features", features)
+    data = described(name, features, backbone, imitated=features != "deep")
+    unpaired = official(name, folder / "unpaired", *options)
     mean = "not run"
     if data.imitated:
         mean = random_splits(data, lambda rows: learn_shared(None, data.imitations(rows)))
@@ -62,4 +63,4 @@ if __name__ == "__main__":
     header("Set", "Model", "acc@1 (95% CI)", "acc@10", f"acc@1, {SPLITS} splits", "Training")
     for name in PAPER_SETS:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(name, sys.argv[1] if sys.argv[1:] else "shape", Path(scratch))
+            measure(name, Path(scratch), *sys.argv[1:])

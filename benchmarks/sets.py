@@ -53,8 +53,8 @@ class Described:
 
 
 @cache
-def described(name, features="shape", imitated=True):
-    pairs, extractor = read_pairs(DATA / name), make_extractor(features)
+def described(name, features="shape", backbone=None, imitated=True):
+    pairs, extractor = read_pairs(DATA / name), make_extractor(features, backbone)
     files = list(dict.fromkeys(pair.photo for pair in pairs))
     groups = np.array([files.index(pair.photo) for pair in pairs])
     sketches = [pair.sketch for pair in pairs]

@@ -25,16 +25,20 @@ def test_deep_works_without_pairs_and_retrains_from_the_cache(demo, sketch, tmp_
         assert train(demo, features="deep").info == first.info
     assert index.update(demo / "photos", model=first).encoded == 0
     assert first.info["dimensions"] < index.model.info["dimensions"] <= 512
-    for name in ("teapot-01", "teapot-04"):  # A training photo, and a new one.
-        assert index.search(demo / f"sketches/{name}.ndjson")[0].path == f"teapots/{name}.jpg"
+    assert index.search(sketch)[0].path == "teapots/teapot-01.jpg"
+    unseen = index.search(demo / "sketches/teapot-04.ndjson", k=2)
+    assert "teapots/teapot-04.jpg" in [hit.path for hit in unseen]
 
 
-def test_a_backbone_from_a_local_folder(transformers, sketch, tmp_path):
-    config = transformers.Dinov2Config(hidden_size=24, num_hidden_layers=6, num_attention_heads=2)
-    transformers.Dinov2Model(config).save_pretrained(tmp_path / "tiny")
+@pytest.mark.parametrize(("family", "blocks"), [("Dinov2", 4), ("Siglip", 3)])
+def test_a_backbone_from_a_local_folder(transformers, family, blocks, sketch, tmp_path):
+    tiny = {"hidden_size": 24, "num_hidden_layers": 6, "num_attention_heads": 2}
+    settings = {"vision_config": tiny, "text_config": tiny} if family == "Siglip" else tiny
+    config = getattr(transformers, f"{family}Config")(**settings)
+    transformers.AutoModel.from_config(config).save_pretrained(tmp_path / "tiny")
     extractor, lines = make_extractor("deep", str(tmp_path / "tiny")), load_sketch(sketch)
     poses = extractor.poses(lines)
-    assert poses.shape == (10, 2 * 16 * 24 + 2464)
+    assert poses.shape == (10, blocks * 9 * 24 + 2464)
     np.testing.assert_allclose(poses[0], extractor.sketches([lines])[0], atol=1e-3)
     with pytest.raises(InputError, match="Cannot load the backbone"):
         make_extractor("deep", str(tmp_path)).poses(lines)

@@ -71,7 +71,9 @@ TWINS = {
     "thick marker": lambda g: cv2.erode(g, np.ones((7, 7))),
     "shaded paper": shaded,
     "page on a dark table": lambda g: np.pad(shaded(g), 80, constant_values=35),
-    "chalk on a board on a wall": lambda g: np.pad(np.maximum(255 - g, 40), 80, constant_values=230),
+    "chalk on a board on a wall": lambda g: np.pad(
+        np.maximum(255 - g, 40), 80, constant_values=230
+    ),
     "a speck of dirt": with_dirt,
 }
 

@@ -16,7 +16,7 @@ UnpairedFeatures = Annotated[
     Option("--features", metavar="shape|hog|deep", help="Features to use without a model."),
 ]
 Backbone = Annotated[
-    str | None, Option(metavar="NAME", help="For deep: a DINOv2 model's hub name or folder.")
+    str | None, Option(metavar="NAME", help="For deep: a DINOv2 or SigLIP hub name or folder.")
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Share the work through this Dask scheduler.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -12,37 +12,52 @@ from sketchspace._work import batches
 from sketchspace.errors import InputError
 
 _SIDE = 224
-_GRID = 4
-# Blocks 8 and 10 of 12: later ones know the kind of object, but forget its shape.
-_DEPTHS = (2 / 3, 5 / 6)
-_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
+_GRID = 3
+
+
+class _Family(NamedTuple):
+    """How a kind of network takes its pixels, and which of its blocks to read, in twelfths."""
+
+    mean: tuple[float, float, float]
+    spread: tuple[float, float, float]
+    depths: tuple[int, ...]
+    blocks_attribute: str
+
+
+# The last blocks know the kind of object, but forget its shape.
+_DINOV2 = _Family((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (8, 9, 10, 11), "layer")
+_SIGLIP = _Family((0.5, 0.5, 0.5), (0.5, 0.5, 0.5), (7, 8, 9), "layers")
+_FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2, "siglip": _SIGLIP}
 
 
 def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
-    """For each RGB picture, layer-normed patch tokens of two blocks on a 4 by 4 grid."""
-    network, blocks = _load(backbone)
+    """For each RGB picture, layer-normed patch tokens of a few blocks on a 3 by 3 grid."""
+    network, family, blocks = _load(backbone)
     import torch
 
-    side = _SIDE // network.config.patch_size
+    # DINOv2 takes any size, and gains nothing from a larger one.
+    size = _SIDE if family is _DINOV2 else network.config.image_size
+    side, device = size // network.config.patch_size, next(network.parameters()).device
     offsets = (np.arange(side) + 0.5) / side * _GRID - (np.arange(_GRID)[:, None] + 0.5)
     window = np.exp(-2 * offsets**2)
     window /= window.sum(axis=1, keepdims=True)
     pooling = np.kron(window, window).astype(np.float32)
     rows = []
     for batch in batches(pictures, 8):
-        small = [cv2.resize(p, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for p in batch]
-        pixels = torch.from_numpy((np.array(small) - _MEAN) / _SPREAD).permute(0, 3, 1, 2)
+        small = [cv2.resize(p, (size, size), interpolation=cv2.INTER_AREA) for p in batch]
+        scaled = ((np.array(small) / 255 - family.mean) / family.spread).astype(np.float32)
+        pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2)
         with torch.inference_mode():
-            states = network(pixels.to(network.device), output_hidden_states=True).hidden_states
+            states = network(pixels.to(device), output_hidden_states=True).hidden_states
             patches = torch.stack([states[block][:, -(side**2) :] for block in blocks], dim=1)
             normed = torch.nn.functional.layer_norm(patches, patches.shape[-1:])
-            pooled = (torch.from_numpy(pooling).to(network.device) @ normed).flatten(1)
+            pooled = (torch.from_numpy(pooling).to(device) @ normed).flatten(1)
         rows.append(pooled.cpu().numpy() / np.sqrt(pooled.shape[1]))
     return np.vstack(rows).astype(np.float16)
 
 
 @lru_cache(maxsize=2)
-def _load(backbone: str) -> tuple[Any, list[int]]:
+def _load(backbone: str) -> tuple[Any, _Family, list[int]]:
     try:
         import torch
         import transformers
@@ -58,9 +73,15 @@ def _load(backbone: str) -> tuple[Any, list[int]]:
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise InputError(f"Cannot load the backbone {backbone}: {reason}") from None
-    if not network.config.model_type.startswith("dinov2"):
-        raise InputError(f"The backbone {backbone} is not a DINOv2 model.")
-    blocks = [max(1, round(depth * network.config.num_hidden_layers)) for depth in _DEPTHS]
-    network.encoder.layer = network.encoder.layer[: blocks[-1]]
+    family = _FAMILIES.get(network.config.model_type)
+    if family is None:
+        raise InputError(f"The backbone {backbone} is neither a DINOv2 nor a SigLIP model.")
+    if family is _SIGLIP:
+        network = network.vision_model
+    blocks = [
+        max(1, round(depth * network.config.num_hidden_layers / 12)) for depth in family.depths
+    ]
+    needed = getattr(network.encoder, family.blocks_attribute)[: blocks[-1]]
+    setattr(network.encoder, family.blocks_attribute, needed)
     accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return network.to(accelerator or "cpu").eval(), blocks
+    return network.to(accelerator or "cpu").eval(), family, blocks

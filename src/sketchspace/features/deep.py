@@ -18,7 +18,9 @@ from sketchspace.features.shape import Shape
 from sketchspace.imaging.photo import Photo
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
-_SHAPE_WEIGHT = 0.175
+_SHAPE_WEIGHT = 0.25
+_MARGIN = 16
+_MOST_STRETCH = 3
 
 
 class Deep:
@@ -34,7 +36,8 @@ class Deep:
         )
 
     def photos(self, photos: Sequence[Photo]) -> Array:
-        return _fused(self._cached([p.on_white() for p in photos]), Shape().photos(photos))
+        pictures = [_stretched(photo.on_white(), photo.mask > 127, 255) for photo in photos]
+        return _fused(self._cached(pictures), Shape().photos(photos))
 
     def sketches(self, sketches: Sequence[Array]) -> Array:
         return _fused(self._cached([_inked(s) for s in sketches]), Shape().sketches(sketches))
@@ -67,7 +70,22 @@ class Deep:
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
 
+def _stretched(picture: Array, solid: Array, blank: int) -> Array:
+    """Stretch the object to fill the frame: people draw its parts better than its proportions."""
+    x, y, width, height = cv2.boundingRect(solid.view(np.uint8))
+    if not width:
+        return picture
+    side = len(picture)
+    size = [min(side - 2 * _MARGIN, _MOST_STRETCH * length) for length in (width, height)]
+    left, top = ((side - length) // 2 for length in size)
+    framed = np.full_like(picture, blank)
+    content = cv2.resize(picture[y : y + height, x : x + width], size)
+    framed[top : top + size[1], left : left + size[0]] = content
+    return framed
+
+
 def _inked(lines: Array) -> Array:
+    lines = _stretched(lines, lines > 0, 0)
     ink = cv2.convertScaleAbs(cv2.GaussianBlur(lines, (0, 0), 0.8), alpha=2.35)
     return cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
 

@@ -39,7 +39,9 @@ def _long_edges(photo: Photo) -> Array:
     strong = float(np.percentile(strengths, 90)) if len(strengths) else 0.0
     edges = cv2.Canny(dx, dy, 0.25 * strong, 0.5 * strong, L2gradient=True)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(edges)
-    return np.asarray(edges * (stats[:, cv2.CC_STAT_AREA] > _SHORTEST_LINE)[np.asarray(parts, np.int32)])
+    return np.asarray(
+        edges * (stats[:, cv2.CC_STAT_AREA] > _SHORTEST_LINE)[np.asarray(parts, np.int32)]
+    )
 
 
 def _wobbled(lines: Array, rng: np.random.Generator) -> Array:
