@@ -25,9 +25,8 @@ def test_deep_works_without_pairs_and_retrains_from_the_cache(demo, sketch, tmp_
         assert train(demo, features="deep").info == first.info
     assert index.update(demo / "photos", model=first).encoded == 0
     assert first.info["dimensions"] < index.model.info["dimensions"] <= 512
-    assert index.search(sketch)[0].path == "teapots/teapot-01.jpg"
-    unseen = index.search(demo / "sketches/teapot-04.ndjson", k=2)
-    assert "teapots/teapot-04.jpg" in [hit.path for hit in unseen]
+    for name in ("teapot-01", "teapot-04"):  # A training photo, and a new one.
+        assert index.search(demo / f"sketches/{name}.ndjson")[0].path == f"teapots/{name}.jpg"
 
 
 @pytest.mark.parametrize(("family", "blocks"), [("Dinov2", 4), ("Siglip", 3)])

@@ -9,6 +9,7 @@ from sketchspace import Index, Model, evaluate, train
 from sketchspace._arrays import grouped_folds
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
+from sketchspace.model import learning
 from sketchspace.subspace._methods import METHODS
 
 
@@ -41,10 +42,16 @@ def test_folds_never_split_a_photo():
     assert not any(set(groups[fold]) & set(groups[~fold]) for fold in folds)
 
 
-def test_a_saved_model_embeds_the_same(model, demo, sketch, tmp_path):
+@pytest.mark.parametrize("kernel_from", [1, 80])
+def test_a_saved_model_embeds_the_same(kernel_from, demo, sketch, tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "_MANY_PAIRS", kernel_from)
+    model = train(demo)
     model.save(tmp_path / "model")
     loaded, files = Model.load(tmp_path / "model"), sorted(demo.glob("photos/teapots/*"))
     np.testing.assert_allclose(loaded.embed_photos(files), model.embed_photos(files), atol=1e-5)
+    np.testing.assert_allclose(
+        loaded.embed_sketches([sketch]), model.embed_sketches([sketch]), atol=1e-5
+    )
     assert (loaded.embed_sketches([sketch]) @ loaded.embed_photos(files).T).argmax() == 0
 
 

@@ -14,6 +14,9 @@ from sketchspace import Index, train
 from sketchspace.catalog import store
 from sketchspace.datasets import Pair
 from sketchspace.datasets._demo import write_demo
+from sketchspace.model import learning
+
+learning._MANY_PAIRS = 3  # So that the example holds every array that a model can have.
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)

@@ -20,7 +20,8 @@ _IMITATIONS_AS_PAIRS = 40
 _IMITATED_MEAN_AS_PAIRS = 10
 _REAL_HUB_WEIGHT, _IMITATED_HUB_WEIGHT = 0.5, 0.3
 _KERNEL_WEIGHT = 0.5
-_FEWEST_REAL_LANDMARKS, _MOST_LANDMARKS = 80, 1024
+_MANY_PAIRS = 80
+_MOST_LANDMARKS = 1024
 _MOST_KERNEL_ROWS = 3000
 
 
@@ -48,7 +49,9 @@ def learn_shared(
     weights = estimator.fit(X, y, unpaired=unpaired).x_weights_.astype(np.float32)
     nuisance = estimator.difference_axes_[:, :_DIMENSIONS].astype(np.float32) if wide else None
     linear = Projection(sketch_mean, photo_mean, weights, weights, _POWER, nuisance=nuisance)
-    return _with_landmarks(_with_kernel(linear, real) if real else linear, real, imitations)
+    # With few pairs, the kernel step pulls every sketch towards those few photos.
+    bent = _with_kernel(linear, real) if real and len(real) >= _MANY_PAIRS else linear
+    return _with_landmarks(bent, real, imitations)
 
 
 def learn(method: str, real: RealPairs, settings: dict[str, Any]) -> Projection:
@@ -101,7 +104,7 @@ def _with_kernel(linear: Projection, real: RealPairs) -> Projection:
 def _with_landmarks(
     projection: Projection, real: RealPairs | None, imitations: Imitations | None
 ) -> Projection:
-    if imitations and len(real or ()) < _FEWEST_REAL_LANDMARKS:
+    if imitations and len(real or ()) < _MANY_PAIRS:
         drawn = imitations.rows[:, 0]
         photos = np.repeat(imitations.photos, drawn.shape[1], axis=0)
         sketches = drawn.reshape(photos.shape)
