@@ -90,7 +90,7 @@ def compare(folder, sketches):
         f"{peer / ours:.1f}×",
         f"{np.mean(recalls):.3f}",
     )
-    require(np.mean(recalls) > 0.9, "the shortlist misses the exact results")
+    require(np.mean(recalls) > 0.95, "the shortlist misses the exact results")
 
 
 def opening(folder, sketch):

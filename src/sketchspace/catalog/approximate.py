@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace._arrays import unit_rows
 from sketchspace._files import write_atomically
 from sketchspace._types import Array
 from sketchspace._work import Progress
 from sketchspace.catalog import store
 from sketchspace.errors import StorageError
-from sketchspace.features.poses import POSES_A_SIDE
+from sketchspace.model.projection import pose_penalties
 
 LARGE = 50_000
 _FORMAT = "v1"
-_PROBES = 32
+_PROBES = 64
+_POSES_A_LIST = 3
 _TRAINING_ROWS_A_LIST = 40
 _ROWS_AT_ONCE = 20_000
 
@@ -33,6 +33,7 @@ class Shortlister:
     def __init__(self, index: Any, last_id: int) -> None:
         self.index = index
         self.last_id = last_id
+        self._centres: Array = index.quantizer.reconstruct_n(0, index.nlist)
 
     @classmethod
     def load(cls, db: sqlite3.Connection, folder: Path) -> "Shortlister | None":
@@ -48,22 +49,42 @@ class Shortlister:
         return None
 
     def shortlist(self, poses: Array, count: int, among: Array | None = None) -> Array:
-        """Vector ids near the query, facing either way."""
+        """Vector ids near any pose of the query.
+
+        The poses share their nearest lists, so each list is scanned only for those it suits best.
+        """
         import faiss
 
-        sides = [
-            poses[start : start + POSES_A_SIDE] for start in range(0, len(poses), POSES_A_SIDE)
-        ]
-        centres = unit_rows(np.array([side.mean(axis=0) for side in sides]))
         # With -1 against each photo's offset, the inner product is the score.
-        queries = np.column_stack([centres, np.full(len(centres), -1)]).astype(np.float32)
-        share = 1.0 if among is None else max(len(among), 1) / self.index.ntotal
-        settings = faiss.SearchParametersIVF()
-        settings.nprobe = min(self.index.nlist, int(_PROBES / min(share, 1.0)))
+        queries = _padded(np.column_stack([poses, np.full(len(poses), -1)]).astype(np.float32))
+        penalties = pose_penalties(len(poses))
+        nearness = queries @ self._centres.T
+        share = 1.0 if among is None else min(max(len(among), 1) / self.index.ntotal, 1.0)
+        lists = np.argsort(-(nearness - penalties).max(axis=0))[: int(_PROBES / share)]
+        suited = (penalties - nearness[:, lists]).argsort(axis=0).argsort(axis=0) < _POSES_A_LIST
         selector = None if among is None else faiss.IDSelectorBatch(among)
-        settings.sel = selector
-        found = self.index.search(_padded(queries), count, params=settings)[1]
-        return np.unique(found[found >= 0])
+        scanned = [
+            self._scan(query, lists[wanted], near[lists[wanted]], count, selector)
+            for query, wanted, near in zip(queries, suited, nearness, strict=True)
+        ]
+        scores, ids = (np.array(part) for part in zip(*scanned, strict=True))
+        best = ids.ravel()[np.argsort((penalties - scores).ravel())[: _POSES_A_LIST * count]]
+        return np.unique(best[best >= 0])
+
+    def _scan(
+        self, query: Array, lists: Array, nearness: Array, count: int, selector: Any
+    ) -> tuple[Array, Array]:
+        """One query at a time wakes none of FAISS's threads, which would stall NumPy's."""
+        import faiss
+
+        scores, ids = np.full(count, -np.inf, np.float32), np.full(count, -1, np.int64)
+        if len(lists):
+            settings = faiss.SearchParametersIVF()
+            settings.nprobe, settings.sel = len(lists), selector
+            row, *arrays = map(faiss.swig_ptr, (query, lists, nearness, scores, ids))
+            # The NumPy wrapper of this call takes no settings.
+            self.index.search_preassigned_c(1, row, count, *arrays, False, settings)
+        return scores, ids
 
 
 def refresh(db: sqlite3.Connection, folder: Path, progress: Progress) -> None:

@@ -17,7 +17,7 @@ from sketchspace.errors import InputError, StorageError
 from sketchspace.model.projection import pose_scores
 from sketchspace.model.words import TAG_WEIGHT, tag_scores
 
-_SHORTLIST = 100
+_SHORTLIST = 40
 _SHORTLIST_WITH_TAGS = 2000
 _LARGEST_FOLDER_READ_WHOLE = 5000
 

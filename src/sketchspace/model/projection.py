@@ -91,10 +91,14 @@ class Projection:
 
 def pose_scores(poses: Array, gallery: Array) -> Array:
     """Score one query's embedded poses against `Projection.gallery` rows: a soft best pose."""
-    similarity = poses @ gallery[:, :-1].T
-    similarity[POSES_A_SIDE:] -= _MIRROR_PENALTY
+    similarity = poses @ gallery[:, :-1].T - pose_penalties(len(poses))
     total = np.exp(_POSE_SHARPNESS * similarity).sum(axis=0) / min(len(poses), POSES_A_SIDE)
     return np.asarray(np.log(total) / _POSE_SHARPNESS - gallery[:, -1])
+
+
+def pose_penalties(count: int) -> Array:
+    """A column of what each pose's cosine loses, so that the sketch as drawn wins a near tie."""
+    return np.float32(_MIRROR_PENALTY) * (np.arange(count)[:, None] >= POSES_A_SIDE)
 
 
 def score_table(projection: Projection, queries: Array, photos: Array) -> Array:
