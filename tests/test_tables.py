@@ -87,11 +87,27 @@ def test_decimal_commas_spaces_and_row_names(text, tmp_path):
         (read_features, "1,2\n3,\n5,6\n", "line 2"),
         (read_features, "1,2\n3,nan\n", "row 2, holds NaN"),
         (read_features, "1,234;2\n3;4\n", "decimals or thousands"),
+        (read_features, "id,a,b\n1,2,3\n2,4,5\nTotal,6,8\n", "line 4, sums up"),
     ],
 )
 def test_ambiguous_tables_name_the_cause(read, text, complaint, tmp_path):
     with pytest.raises(InputError, match=complaint):
         read(written(tmp_path, text))
+
+
+def test_an_id_column_is_no_feature_wherever_it_stands(tmp_path):
+    for text in (
+        "ID,a,b\n7,1,2\n8,3,4\n",
+        "a,b,id\n1,2,7\n3,4,8\n",
+        ",a,name,b\n0,1,x,2\n1,3,y,4\n",
+    ):
+        assert read_features(written(tmp_path, text)).tolist() == [[1, 2], [3, 4]]
+
+
+def test_labels_that_differ_only_in_case_are_reported(tmp_path, caplog):
+    file = written(tmp_path, "sketch,photo,label\ns,p,Boot\ns,p,boot\ns,p,heel\n")
+    assert [pair.label for pair in read_pairs(file)] == read_labels(file, 3).tolist()
+    assert caplog.text.count("count as different: Boot, boot.") == 2
 
 
 def test_arrays_by_key(tmp_path):

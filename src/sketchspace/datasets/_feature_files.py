@@ -8,11 +8,13 @@ from scipy import io, sparse
 
 from sketchspace._tables import DELIMITERS, Row, read_text, split_rows
 from sketchspace._types import Array
+from sketchspace.datasets._pairs import warn_of_mixed_case
 from sketchspace.errors import InputError
 
 _BINARY = (".npy", ".npz", ".mat")
 _LABEL_HEADERS = ("label", "labels", "class", "category", "y")
-_ROW_NAME_HEADERS = ("", "id", "index", "name", "file", "filename", "path", "unnamed: 0")
+_ROW_NAME_HEADERS = ("id", "index", "name", "file", "filename", "path", "unnamed: 0")
+_SUMMARIES = ("total", "grand total", "sum", "mean", "average")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -44,6 +46,7 @@ def read_labels(spec: str, count: int) -> Array:
     names = np.array([str(np.squeeze(label)).strip() for label in labels])
     if len(missing := np.flatnonzero(np.isin(names, ("", "nan")))):
         raise InputError(f"{spec} has no label for row {missing[0] + 1}.")
+    warn_of_mixed_case(names.tolist())
     return names
 
 
@@ -103,8 +106,11 @@ def _numbers(path: Path) -> Array:
         header = rows.pop(0).cells
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
-    if len(header) > max(used[-1], 1) and header[used[0]].lower() in _ROW_NAME_HEADERS:
-        used = used[1:]
+    if len(header) > max(used[-1], 1):
+        unnamed = [] if header[used[0]] else used[:1]
+        used = [c for c in used if c not in unnamed and header[c].lower() not in _ROW_NAME_HEADERS]
+    if any(cell.lower() in _SUMMARIES for cell in rows[-1].cells):
+        raise InputError(f"{path}, line {rows[-1].line}, sums up the other rows; remove it.")
     used = [c for c in used if any(c < len(row.cells) and row.cells[c] for row in rows)]
     table = [[row.cells[c] if c < len(row.cells) else "" for c in used] for row in rows]
     for row, cells in zip(rows, table, strict=True):

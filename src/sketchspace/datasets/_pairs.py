@@ -1,8 +1,10 @@
 """Reading PAIRS: a CSV, a folder that holds one, or a folder in the field's layout."""
 
 import hashlib
+import logging
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,8 @@ _SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
 }
 _NAMES_LISTED = 20
+
+log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ def read_pairs(source: PathLike) -> list[Pair]:
     pairs = [_pair(record, table) for record in read_records(table, ("sketch", "photo"))]
     if not pairs:
         raise InputError(f"{table} lists no pairs.")
+    warn_of_mixed_case(pair.label for pair in pairs if pair.label)
     return pairs
 
 
@@ -69,6 +74,14 @@ def labels_of(pairs: Sequence[Pair]) -> list[str] | None:
     if unlabelled:
         raise InputError(f"Some pairs have labels, but these have none: {listing(unlabelled)}.")
     return [str(pair.label) for pair in pairs]
+
+
+def warn_of_mixed_case(labels: Iterable[str]) -> None:
+    """Boot beside boot is probably a slip, but A beside a may be meant, so neither is merged."""
+    distinct = sorted(set(labels))
+    spellings = Counter(label.casefold() for label in distinct)
+    if alike := [label for label in distinct if spellings[label.casefold()] > 1]:
+        log.warning("These labels differ only in case, and count as different: %s.", listing(alike))
 
 
 def leaked_photos(pairs: Sequence[Pair], *, by_content: bool) -> list[str]:
