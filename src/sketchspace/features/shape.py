@@ -60,7 +60,7 @@ def _describe_sketch(lines: Array) -> Array:
 def _describe_photo(photo: Photo) -> Array:
     mask = _halved(photo.mask)
     along, across = doubled(*gradients(cv2.LUT(_halved(photo.on_white()), _GAMMA), 0.7))
-    energy = cv2.magnitude(along, across)
+    energy = _length(along, across)
     # Edges saturate relative to the object's own contrast, so white on white still has them.
     inside = np.sort(energy[mask > 0][::2])
     strong = inside[int(0.9 * len(inside))] if len(inside) else 0
@@ -71,14 +71,14 @@ def _describe_photo(photo: Photo) -> Array:
 
 def _descriptor(line_maps: Array, solid: Array) -> Array:
     dx, dy = gradients(_enclosed(solid), 1.5)
-    outline = direction_maps(dx, dy, cv2.magnitude(dx, dy), _OUTLINE_BINS)
+    outline = direction_maps(dx, dy, _length(dx, dy), _OUTLINE_BINS)
     parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(outline, _OUTLINE_GRID)
     return np.concatenate(parts, dtype=np.float32)
 
 
 def _line_maps(picture: Array) -> Array:
     dx, dy = gradients(picture * np.float32(1 / 255), 1.0)
-    return direction_maps(*doubled(dx, dy), cv2.magnitude(dx, dy), _LINE_BINS)
+    return direction_maps(*doubled(dx, dy), _length(dx, dy), _LINE_BINS)
 
 
 def _enclosed(solid: Array) -> Array:
@@ -95,3 +95,8 @@ def _between_ends(ink: Array) -> Array:
 
 def _halved(picture: Array) -> Array:
     return cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+
+def _length(x: Array, y: Array) -> Array:
+    """cv2.magnitude's last bit depends on where its arrays lie in memory, so runs would differ."""
+    return np.asarray(np.sqrt(x * x + y * y))
