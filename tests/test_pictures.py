@@ -51,6 +51,15 @@ def shaded(grey):
     return np.uint8(np.clip(np.maximum(grey, 50) * light + grain, 0, 255))
 
 
+def under_fingers(grey):
+    """Faint pencil, beside and under shadows as narrow as a broad marker."""
+    fingers = np.zeros((700, 700), np.float32)
+    for x in (30, 85, 140, 195):
+        cv2.line(fingers, (x, 699), (x + 40, 420), 1, 32)
+    light = 0.85 - 0.25 * cv2.GaussianBlur(fingers, (0, 0), 7)
+    return np.uint8(np.pad(np.maximum(grey, 170), 110, constant_values=255) * light)
+
+
 def with_dirt(grey):
     canvas = np.pad(grey, 300, constant_values=255)
     canvas[20:23, 30:33] = 0
@@ -70,6 +79,7 @@ TWINS = {
     "corner of a large canvas": lambda g: np.pad(g, ((0, 2000), (0, 3000)), constant_values=255),
     "thick marker": lambda g: cv2.erode(g, np.ones((7, 7))),
     "shaded paper": shaded,
+    "shadows of fingers": under_fingers,
     "page on a dark table": lambda g: np.pad(shaded(g), 80, constant_values=35),
     "chalk on a board on a wall": lambda g: np.pad(
         np.maximum(255 - g, 40), 80, constant_values=230

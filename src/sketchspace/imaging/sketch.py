@@ -18,6 +18,7 @@ SIDE = 256
 _CONTENT = 224
 _FAINTEST_INK, _STRONGEST_GRAIN = 10, 40
 _WIDEST_PEN = 16
+_UNEVEN_LIGHT = 20
 
 
 def normalise_sketch(pixels: Array) -> Array:
@@ -76,7 +77,19 @@ def _ink(rgb: Array) -> Array:
     if table is not None:
         paper[cv2.dilate(table, np.ones((5, 5), np.uint8)) > 0] = 0
     paper, level = (cv2.resize(image, (rgb.shape[1], rgb.shape[0])) for image in (paper, level))
-    return cv2.divide(strongest_channel(cv2.subtract(paper, rgb)), level, scale=255)
+    ink = cv2.divide(strongest_channel(cv2.subtract(paper, rgb)), level, scale=255)
+    return _without_shadows(ink) if np.ptp(level) > _UNEVEN_LIGHT else ink
+
+
+def _without_shadows(ink: Array) -> Array:
+    """Narrow shadows pass for ink, but they fade into the paper, while ink ends at a sharp edge."""
+    small, square = fit_within(ink, 512), np.ones((3, 3), np.uint8)
+    steepness = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, square)
+    edges = cv2.dilate((steepness > 0.4 * _ink_level(steepness)).view(np.uint8), square)
+    count, regions = cv2.connectedComponents(1 - edges, connectivity=4)
+    keep = np.bincount(regions[small <= _ink_level(small) // 5], minlength=count) == 0
+    keep[0] = True
+    return np.asarray(ink * cv2.resize(keep.view(np.uint8)[regions], ink.shape[::-1]))
 
 
 def _mend_dark_areas(paper: Array) -> Array | None:
@@ -93,12 +106,16 @@ def _mend_dark_areas(paper: Array) -> Array | None:
 
 
 def _is_light_on_dark(small: Array) -> bool:
-    grey = cv2.cvtColor(fit_within(small, 96), cv2.COLOR_RGB2GRAY)
+    fine = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
+    grey = fit_within(fine, 96)
     around, pen = cv2.medianBlur(grey, 21), np.ones((9, 9), np.uint8)
     # Only narrow marks vote, and none loudly, or the corners of a page would outvote its lines.
     light = cv2.min(cv2.subtract(grey, around), cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, pen))
     dark = cv2.min(cv2.subtract(around, grey), cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, pen))
-    return cv2.norm(np.minimum(light, 24)) > cv2.norm(np.minimum(dark, 24))
+    # A mark's voice is also no louder than its edges are sharp, which quietens shadows.
+    sharpness = cv2.dilate(cv2.absdiff(fine, cv2.blur(fine, (3, 3))), np.ones((7, 7), np.uint8))
+    voice = np.minimum(cv2.resize(sharpness, grey.shape[::-1]), 24)
+    return cv2.norm(cv2.min(light, voice)) > cv2.norm(cv2.min(dark, voice))
 
 
 def _ink_level(ink: Array) -> int:
