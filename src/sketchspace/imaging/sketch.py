@@ -18,7 +18,6 @@ SIDE = 256
 _CONTENT = 224
 _FAINTEST_INK, _STRONGEST_GRAIN = 10, 40
 _WIDEST_PEN = 16
-_UNEVEN_LIGHT = 20
 
 
 def normalise_sketch(pixels: Array) -> Array:
@@ -78,7 +77,8 @@ def _ink(rgb: Array) -> Array:
         paper[cv2.dilate(table, np.ones((5, 5), np.uint8)) > 0] = 0
     paper, level = (cv2.resize(image, (rgb.shape[1], rgb.shape[0])) for image in (paper, level))
     ink = cv2.divide(strongest_channel(cv2.subtract(paper, rgb)), level, scale=255)
-    return _without_shadows(ink) if np.ptp(level) > _UNEVEN_LIGHT else ink
+    # Pure white paper is a screen's, where nothing casts a shadow.
+    return ink if level.min() == 255 else _without_shadows(ink)
 
 
 def _without_shadows(ink: Array) -> Array:
