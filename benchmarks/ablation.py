@@ -13,6 +13,7 @@ from benchmarks.common import DATA, header, row
 from benchmarks.sets import PAPER_SETS, TRAINING_SETS, described
 from sketchspace._arrays import cosine, grouped_folds
 from sketchspace.datasets._public import SETS
+from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.sources import lines_of, only_drawing
 from sketchspace.model import learning
@@ -34,7 +35,7 @@ def variants(data, train, test):
     real, queries = data.real.where(train), data.queries[test]
     full, photos = learning.learn_shared(real, None), data.real.photos[data.gallery(test)]
     yield "Everything, trained", data.scores(full, test)
-    yield "without the mirrored poses", data.scores(full, test, queries[:, :5])
+    yield "without the mirrored poses", data.scores(full, test, queries[:, :POSES_A_SIDE])
     yield "without any poses", data.scores(full, test, queries[:, :1])
     yield "without the hub offset", data.scores(replace(full, hub_weight=0.0), test)
     with patch.object(learning, "_KERNEL_WEIGHT", 0.0):

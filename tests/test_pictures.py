@@ -17,6 +17,7 @@ from sketchspace import Index
 from sketchspace._arrays import cosine
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features.hog import hog
+from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.sources import load_photo, load_sketch, load_sketches, photo_pixels
 
@@ -201,7 +202,7 @@ def test_hog_matches_scikit_image(photo):
 def test_mirrored_poses_equal_the_poses_of_the_mirror_image(grey):
     lines = load_sketch(grey)
     mirrored = Shape().sketches([lines[:, ::-1].copy()])
-    assert cosine(Shape().poses(lines)[5:6], mirrored) > 0.995
+    assert cosine(Shape().poses(lines)[[POSES_A_SIDE]], mirrored) > 0.995
 
 
 def png_header(side):

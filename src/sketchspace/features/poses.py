@@ -11,7 +11,7 @@ def _turned(degrees: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-_ADJUSTMENTS = (_turned(-9), _turned(9), np.diag([1.25, 1]), np.diag([0.8, 1]))
+_ADJUSTMENTS = (*map(_turned, (-13, -5, 5, 13)), np.diag([1.25, 1]), np.diag([0.8, 1]))
 POSES_A_SIDE = 1 + len(_ADJUSTMENTS)
 
 
