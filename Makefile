@@ -19,8 +19,9 @@ lint: $(VENV)/.lint
 bench: $(VENV)/.bench
 	for case in estimators indexing serving million scaling; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 
-accuracy: $(VENV)/.bench
+accuracy: $(VENV)/.bench $(VENV)/.deep
 	for case in accuracy ablation learning_curve robustness subclasses; do $(BIN)/python -m benchmarks.$$case || exit 1; done
+	$(BIN)/python -m benchmarks.accuracy deep
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -29,6 +30,6 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet -e .
 	touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.bench: $(VENV)/.%: pyproject.toml | $(BIN)/python
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.deep: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet -e ".[$*]"
 	touch $@
