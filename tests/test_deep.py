@@ -7,6 +7,7 @@ from sketchspace import Index, train
 from sketchspace.errors import InputError
 from sketchspace.features import deep
 from sketchspace.features.extractors import make_extractor
+from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.imaging.sources import load_sketch
 
 
@@ -37,7 +38,7 @@ def test_a_backbone_from_a_local_folder(transformers, family, blocks, sketch, tm
     transformers.AutoModel.from_config(config).save_pretrained(tmp_path / "tiny")
     extractor, lines = make_extractor("deep", str(tmp_path / "tiny")), load_sketch(sketch)
     poses = extractor.poses(lines)
-    assert poses.shape == (10, blocks * 9 * 24 + 2464)
+    assert poses.shape == (2 * POSES_A_SIDE, blocks * 9 * 24 + 2464)
     np.testing.assert_allclose(poses[0], extractor.sketches([lines])[0], atol=1e-3)
     with pytest.raises(InputError, match="Cannot load the backbone"):
         make_extractor("deep", str(tmp_path)).poses(lines)
