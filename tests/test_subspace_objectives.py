@@ -7,9 +7,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import linalg
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.preprocessing import normalize
 
 from sketchspace._arrays import cosine
 from sketchspace.subspace import CCA, CCA3V, CDFE, JFSSL, LCFS, PLS, SharedSubspace
+from sketchspace.subspace._label_regression import LabelRegression
 
 both_shapes = pytest.mark.parametrize("width", [5, 40], ids=["primal", "dual"])
 LABELS = np.arange(18) % 3
@@ -159,3 +162,13 @@ def test_shared_subspace_whitens_the_pair_differences(width):
     metric = linalg.inv(np.eye(width) + scatter / (3 * np.trace(scatter) / width))
     fitted = SharedSubspace(shrinkage=3).fit(a, b)
     assert_allclose(fitted.transform(a) @ fitted.transform_y(b).T, a @ metric @ b.T, atol=1e-8)
+
+
+def test_subclass_scores_are_one_kernel_ridge_regression_over_both_views():
+    a, b = centred_views(40)
+    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=1.0)
+    peer.fit(normalize(np.vstack([a, b])), np.vstack([TARGETS, TARGETS]) - 1 / 3)
+    fitted = LabelRegression().fit(a + 5, 3 * b, LABELS)
+    new = np.random.default_rng(1).normal(size=(4, 40))
+    assert_allclose(fitted.transform(new + 5), peer.predict(normalize(new)), atol=1e-9)
+    assert_allclose(fitted.transform_y(3 * new), peer.predict(normalize(new)), atol=1e-9)

@@ -16,6 +16,16 @@ def cosine(queries: Array, gallery: Array) -> Array:
     return np.asarray(unit_rows(queries) @ unit_rows(gallery).T)
 
 
+def kernel(left: Array, right: Array) -> Array:
+    """A Gaussian kernel between unit rows."""
+    return np.asarray(np.exp(2 * (left @ right.T - 1)))
+
+
+def spread(size: int, most: int) -> Array:
+    """A seeded choice of at most `most` positions, in order."""
+    return np.sort(np.random.default_rng(0).permutation(size)[:most])
+
+
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
     """Where each distinct row first stands, and for every row, which distinct row it is."""
     seen: dict[bytes, int] = {}

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from sketchspace._arrays import kernel, spread
 from sketchspace._types import Array
 from sketchspace.model.examples import Imitations, RealPairs
-from sketchspace.model.projection import Projection, compressed, kernel
+from sketchspace.model.projection import Projection, compressed
 from sketchspace.subspace import SharedSubspace
 from sketchspace.subspace._methods import METHODS
 
@@ -55,11 +56,12 @@ def learn_shared(
 
 
 def learn(method: str, real: RealPairs, settings: dict[str, Any]) -> Projection:
-    """Learn two linear projections with any other method."""
+    """Learn two projections with any other method."""
     estimator = METHODS[method].estimator(**settings).fit(real.sketches, real.photos, real.labels)
     learned = (estimator.x_mean_, estimator.y_mean_, estimator.x_weights_, estimator.y_weights_)
     sketch_mean, photo_mean, left, right = (array.astype(np.float32) for array in learned)
-    return Projection(sketch_mean, photo_mean, left, right, probabilities=method == "subclass")
+    anchors = estimator.anchors_.astype(np.float32) if method == "subclass" else None
+    return Projection(sketch_mean, photo_mean, left, right, anchors=anchors)
 
 
 def _means(real: RealPairs | None, imitations: Imitations | None) -> tuple[Array, Array]:
@@ -94,7 +96,7 @@ def _without_learning(sketch_mean: Array, photo_mean: Array, rows: Array) -> Pro
 def _with_kernel(linear: Projection, real: RealPairs) -> Projection:
     """Add kernel ridge regression from sketches, unfinished ones too, to their photos."""
     owners = np.repeat(np.arange(len(real)), [len(stages) for stages in real.stages])
-    kept = _spread(len(owners), _MOST_KERNEL_ROWS)
+    kept = spread(len(owners), _MOST_KERNEL_ROWS)
     rows = linear.plain_sketches(np.vstack(real.stages)[kept])
     system = kernel(rows, rows) + np.eye(len(rows), dtype=np.float32)
     weights = np.linalg.solve(system, linear.photos(real.photos[owners[kept]]))
@@ -113,11 +115,6 @@ def _with_landmarks(
         assert real is not None
         sketches, photos = real.sketches, real.photos
         projection = replace(projection, hub_weight=_REAL_HUB_WEIGHT)
-    kept = _spread(len(sketches), _MOST_LANDMARKS)
+    kept = spread(len(sketches), _MOST_LANDMARKS)
     landmarks, owners = projection.sketches(sketches[kept]), projection.photos(photos[kept])
     return replace(projection, landmarks=landmarks, owners=owners)
-
-
-def _spread(size: int, most: int) -> Array:
-    """A seeded choice of at most `most` positions, in order."""
-    return np.sort(np.random.default_rng(0).permutation(size)[:most])

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchspace._arrays import class_probabilities, unit_rows
+from sketchspace._arrays import class_probabilities, kernel, unit_rows
 from sketchspace._types import Array
 from sketchspace.features.poses import POSES_A_SIDE
 
 _POSE_SHARPNESS = 20.0
 _MIRROR_PENALTY = 0.03
 _HUB_NEIGHBOURS = 10
-_KERNEL_SHARPNESS = 2.0
 _SAME_PHOTO = 0.9999
 
 
@@ -19,7 +18,8 @@ _SAME_PHOTO = 0.9999
 class Projection:
     """Everything that a model has learned. docs/how-it-works.md gives the equations.
 
-    `landmarks` are embedded training sketches, and `owners` their photos' embeddings.
+    `landmarks` are embedded training sketches, and `owners` their photos' embeddings. With
+    `anchors`, the weights apply to a row's kernel with them, and give class probabilities.
     """
 
     sketch_mean: Array
@@ -27,7 +27,7 @@ class Projection:
     sketch_weights: Array
     photo_weights: Array
     power: float = 1.0
-    probabilities: bool = False
+    anchors: Array | None = None
     hub_weight: float = 0.0
     landmarks: Array | None = None
     owners: Array | None = None
@@ -85,8 +85,11 @@ class Projection:
 
     def _project(self, features: Array, mean: Array, weights: Array) -> Array:
         rows = compressed(features - mean, self.power).reshape(-1, len(mean))
-        vectors = (rows @ weights).reshape(*features.shape[:-1], -1)
-        return class_probabilities(vectors) if self.probabilities else unit_rows(vectors)
+        if self.anchors is None:
+            vectors = unit_rows(rows @ weights)
+        else:
+            vectors = class_probabilities(kernel(unit_rows(rows), self.anchors) @ weights)
+        return vectors.reshape(*features.shape[:-1], -1)
 
 
 def pose_scores(poses: Array, gallery: Array) -> Array:
@@ -111,11 +114,6 @@ def compressed(centred: Array, power: float) -> Array:
     """A signed power, which stops a few large differences from outvoting many small ones."""
     centred = centred.astype(np.float32, copy=False)
     return centred if power == 1 else np.copysign(np.abs(centred) ** np.float32(power), centred)
-
-
-def kernel(left: Array, right: Array) -> Array:
-    """A Gaussian kernel between unit rows."""
-    return np.asarray(np.exp(_KERNEL_SHARPNESS * (left @ right.T - 1)))
 
 
 def _mean_of_largest(rows: Array) -> Array:

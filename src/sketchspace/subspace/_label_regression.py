@@ -1,33 +1,37 @@
-"""One ridge regression onto the labels, for two views that share a feature space."""
+"""One kernel ridge regression onto the labels, for two views that share a feature space."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from sketchspace._arrays import kernel, spread, unit_rows
 from sketchspace._types import Array
 from sketchspace.subspace._base import SubspaceEstimator
 from sketchspace.subspace._classes import Classes
 
+# The solve is cubic in the pairs, and a model stores their rows.
+_MOST_PAIRS = 1500
+
 
 class LabelRegression(SubspaceEstimator):
-    """Class scores. Each view's weights are a shared part plus a part of its own.
+    """Class scores: a centred row's kernel with each of `anchors_`, times `x_weights_`.
 
-    Sharing lets the photos teach the sketch side, and so doubles its training rows.
+    Both views share the regression, so the photos teach the sketch side too.
     """
 
     _needs_labels = True
+    scale = False
 
-    def __init__(self, *, shrinkage: float = 0.5, scale: bool = True) -> None:
+    def __init__(self, *, shrinkage: float = 0.3) -> None:
         self.shrinkage = shrinkage
-        self.scale = scale
 
     def _weights(self, views: Sequence[Array], labels: Classes, /) -> Sequence[Array]:
-        a, b = views
-        rows = np.vstack([a, b])
-        gram = rows @ rows.T
-        gram[: len(a), len(a) :] /= 2
-        gram[len(a) :, : len(a)] /= 2
-        gram[np.diag_indices_from(gram)] += self.shrinkage * np.trace(gram) / len(gram)
-        dual_a, dual_b = np.split(np.linalg.solve(gram, np.vstack([labels.one_hot()] * 2)), 2)
-        from_a, from_b = a.T @ dual_a, b.T @ dual_b
-        return from_a + from_b / 2, from_b + from_a / 2
+        kept = spread(len(views[0]), _MOST_PAIRS)
+        self.anchors_ = unit_rows(np.vstack([view[kept] for view in views]))
+        system = kernel(self.anchors_, self.anchors_) + self.shrinkage * np.eye(2 * len(kept))
+        targets = np.vstack([labels.one_hot()[kept]] * 2)
+        return [np.linalg.solve(system, targets - targets.mean(axis=0))] * 2
+
+    def _embed(self, rows: Array, view: int) -> Array:
+        likeness = kernel(unit_rows(rows - self._means[view]), self.anchors_)
+        return np.asarray(likeness @ self.x_weights_)

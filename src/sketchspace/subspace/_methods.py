@@ -56,7 +56,7 @@ METHODS = {
     "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
     "LCFS": Method(LCFS, ({"l1": [None, 2.0, 80.0], "l2": [0.001, 0.01]},)),
     "JFSSL": Method(JFSSL, ({"l1": [None, 2.0, 80.0], "l2": [None, 0.01]},)),
-    "subclass": Method(LabelRegression, ({"shrinkage": [0.5, 0.1, 2.0]},)),
+    "subclass": Method(LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},)),
 }
 
 
