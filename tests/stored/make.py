@@ -16,7 +16,8 @@ from sketchspace.datasets import Pair
 from sketchspace.datasets._demo import write_demo
 from sketchspace.model import learning
 
-learning._MANY_PAIRS = 3  # So that the example holds every array that a model can have.
+MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA"}
+learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -24,16 +25,15 @@ with tempfile.TemporaryDirectory() as scratch:
     index = Index(folder / "index")
     index.update(folder / "photos", tags=folder / "tags.csv")
     photos = sorted(folder.glob("photos/*/*"))
-    pairs = [Pair(folder / f"sketches/{photo.stem}.ndjson", photo) for photo in photos]
+    pairs = [Pair(folder / f"sketches/{p.stem}.ndjson", p, label=p.parent.name) for p in photos]
     for pair in pairs[:2]:
         index.add_pair(pair.sketch, pair.photo.relative_to(folder / "photos").as_posix())
     expected = {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
-    for features, method in (("shape", "SharedSubspace"), ("hog", "CCA"), ("deep", "CCA")):
+    for features, method in MODELS.items():
         model = train(pairs[-3:], features=features, method=method)
         model.save(folder / f"{features}.model")
-        expected[features] = (model.embed_sketches([sketch]) @ model.embed_photos(photos).T)[
-            0
-        ].tolist()
+        scores = model.embed_photos(photos) @ model.embed_sketches([sketch])[0]
+        expected[features] = scores.tolist()
     with store.writing(folder / "index") as db:
         store.put(db, root=os.fsencode("photos"))
         db.execute("VACUUM")

@@ -13,6 +13,8 @@ from sketchspace.errors import InputError
 
 _SIDE = 224
 _GRID = 3
+# What all of a picture's cells have in common is mostly its style: ink, leather, lighting.
+_STYLE_REMOVED = 0.75
 
 
 class _Family(NamedTuple):
@@ -42,6 +44,7 @@ def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
     window = np.exp(-2 * offsets**2)
     window /= window.sum(axis=1, keepdims=True)
     pooling = np.kron(window, window).astype(np.float32)
+    pooling -= _STYLE_REMOVED * pooling.mean(axis=0)
     rows = []
     for batch in batches(pictures, 8):
         small = [cv2.resize(p, (size, size), interpolation=cv2.INTER_AREA) for p in batch]
