@@ -47,12 +47,9 @@ def measure(name, folder, features="shape", backbone=None):
     options = ["--features", features, *(["--backbone", backbone] if backbone else [])]
     training = sketchspace("train", DATA / name, "-o", folder / "model", *options)
     cost = f"{training.seconds:.0f} s, {training.megabytes:.0f} MB"
-    # Imitating every photo through a network would double the cost of this benchmark.
-    data = described(name, features, backbone, imitated=features != "deep")
+    data = described(name, features, backbone)
     unpaired = official(name, folder / "unpaired", *options)
-    mean = "not run"
-    if data.imitated:
-        mean = random_splits(data, lambda rows: learn_shared(None, data.imitations(rows)))
+    mean = random_splits(data, lambda rows: learn_shared(None, data.imitations(rows)))
     row(name, f"{features}, no pairs", *unpaired, mean, "")
     paired = official(name, folder / "paired", "--model", folder / "model")
     mean = random_splits(data, lambda rows: learn_shared(data.real.where(~rows), None))

@@ -1,4 +1,9 @@
-"""The study's "Subclass scores" row alone: MAP over its 50 splits, for each kind of features."""
+"""The study's "Subclass scores" row alone: MAP over its 50 splits, for each kind of features.
+
+Usage: python -m benchmarks.subclasses [BACKBONE...]
+"""
+
+import sys
 
 import numpy as np
 
@@ -12,9 +17,9 @@ from sketchspace.study._protocol import Protocol
 from sketchspace.study._rows import Row
 
 
-def mean_map(name, features):
+def mean_map(name, features, backbone):
     pairs = read_pairs(DATA / name)
-    views = from_pairs(pairs, Describer(make_extractor(features)))
+    views = from_pairs(pairs, Describer(make_extractor(features, backbone)))
     protocol = Protocol(tested_groups(views, pairs, None), seed=0, tune=False)
     splits = (protocol.split(views, repeat) for repeat in range(50))
     return np.mean([split.maps(split.scores(Row("", "subclass"), {})[0])[0] for split in splits])
@@ -22,5 +27,6 @@ def mean_map(name, features):
 
 if __name__ == "__main__":
     header("MAP", *PAPER_SETS)
-    for features in ("shape", "deep"):
-        row(features, *(f"{mean_map(name, features):.3f}" for name in PAPER_SETS))
+    for features, backbone in (("shape", None), *(("deep", b) for b in (None, *sys.argv[1:]))):
+        maps = (f"{mean_map(name, features, backbone):.3f}" for name in PAPER_SETS)
+        row(backbone or features, *maps)
