@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.base
 	$(BIN)/sketchspace demo $(ARGS)
 
+# The tests' matrices are small, so a second process helps far more than a second thread.
 test: $(VENV)/.test
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
