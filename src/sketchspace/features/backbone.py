@@ -13,8 +13,10 @@ from sketchspace.errors import InputError
 
 _SIDE = 224
 _GRID = 3
-# What all of a picture's cells have in common is mostly its style: ink, leather, lighting.
-_STYLE_REMOVED = 0.75
+# What all of a picture's patches have in common is mostly its style: ink, leather, lighting.
+_STYLE_REMOVED = 0.6
+# Patches outside the object still describe its outline, but say less.
+_BACKGROUND_WEIGHT = 0.3
 
 
 class _Family(NamedTuple):
@@ -26,30 +28,29 @@ class _Family(NamedTuple):
     blocks_attribute: str
 
 
-# The last blocks know the kind of object, but forget its shape.
-_DINOV2 = _Family((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (8, 9, 10, 11), "layer")
+_DINOV2 = _Family((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (8, 10, 12), "layer")
+# Its last blocks know the kind of object, but forget its shape.
 _SIGLIP = _Family((0.5, 0.5, 0.5), (0.5, 0.5, 0.5), (7, 8, 9), "layers")
 _FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2, "siglip": _SIGLIP}
 
 
 def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
-    """For each RGB picture, layer-normed patch tokens of a few blocks on a 3 by 3 grid."""
+    """For each picture, layer-normed patch tokens of a few blocks on a 3 by 3 grid.
+
+    The network sees the first three channels. The fourth is 255 inside the object.
+    """
     network, family, blocks = _load(backbone)
     import torch
 
     # DINOv2 takes any size, and gains nothing from a larger one.
     size = _SIDE if family is _DINOV2 else network.config.image_size
     side, device = size // network.config.patch_size, next(network.parameters()).device
-    offsets = (np.arange(side) + 0.5) / side * _GRID - (np.arange(_GRID)[:, None] + 0.5)
-    window = np.exp(-2 * offsets**2)
-    window /= window.sum(axis=1, keepdims=True)
-    pooling = np.kron(window, window).astype(np.float32)
-    pooling -= _STYLE_REMOVED * pooling.mean(axis=0)
     rows = []
     for batch in batches(pictures, 8):
-        small = [cv2.resize(p, (size, size), interpolation=cv2.INTER_AREA) for p in batch]
+        small = [_resized(picture[..., :3], size) for picture in batch]
         scaled = ((np.array(small) / 255 - family.mean) / family.spread).astype(np.float32)
         pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2)
+        pooling = np.array([[_pooling(picture[..., 3], side)] for picture in batch], np.float32)
         with torch.inference_mode():
             states = network(pixels.to(device), output_hidden_states=True).hidden_states
             patches = torch.stack([states[block][:, -(side**2) :] for block in blocks], dim=1)
@@ -57,6 +58,20 @@ def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
             pooled = (torch.from_numpy(pooling).to(device) @ normed).flatten(1)
         rows.append(pooled.cpu().numpy() / np.sqrt(pooled.shape[1]))
     return np.vstack(rows).astype(np.float16)
+
+
+def _pooling(inside: Array, side: int) -> Array:
+    """The (cells, patches) matrix that weighs, centres and pools one picture's tokens."""
+    offsets = (np.arange(side) + 0.5) / side * _GRID - (np.arange(_GRID)[:, None] + 0.5)
+    window = np.exp(-2 * offsets**2)
+    window /= window.sum(axis=1, keepdims=True)
+    weights = _BACKGROUND_WEIGHT + (1 - _BACKGROUND_WEIGHT) * _resized(inside / 255, side).ravel()
+    cells = np.kron(window, window) * weights
+    return np.asarray(cells - _STYLE_REMOVED * np.outer(cells.sum(axis=1), weights / weights.sum()))
+
+
+def _resized(picture: Array, side: int) -> Array:
+    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
 
 
 @lru_cache(maxsize=2)

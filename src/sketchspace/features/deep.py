@@ -14,7 +14,7 @@ from sketchspace._types import Array
 from sketchspace.errors import StorageError
 from sketchspace.features.backbone import pooled_tokens
 from sketchspace.features.poses import POSES_A_SIDE, mirrored
-from sketchspace.features.shape import Shape
+from sketchspace.features.shape import Shape, enclosed
 from sketchspace.imaging.photo import Photo
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
@@ -36,8 +36,7 @@ class Deep:
         )
 
     def photos(self, photos: Sequence[Photo]) -> Array:
-        pictures = [_stretched(photo.on_white(), photo.mask > 127, 255) for photo in photos]
-        return _fused(self._cached(pictures), Shape().photos(photos))
+        return _fused(self._cached([_framed(photo) for photo in photos]), Shape().photos(photos))
 
     def sketches(self, sketches: Sequence[Array]) -> Array:
         return _fused(self._cached([_inked(s) for s in sketches]), Shape().sketches(sketches))
@@ -84,10 +83,20 @@ def _stretched(picture: Array, solid: Array, blank: int) -> Array:
     return framed
 
 
+def _framed(photo: Photo) -> Array:
+    solid = photo.mask > 127
+    picture, mask = _stretched(photo.on_white(), solid, 255), _stretched(photo.mask, solid, 0)
+    return _with_inside(picture, mask > 127)
+
+
 def _inked(lines: Array) -> Array:
     lines = _stretched(lines, lines > 0, 0)
     ink = cv2.convertScaleAbs(cv2.GaussianBlur(lines, (0, 0), 0.8), alpha=2.35)
-    return cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
+    return _with_inside(cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB), lines > 0)
+
+
+def _with_inside(rgb: Array, solid: Array) -> Array:
+    return np.dstack([rgb, enclosed(solid) * np.uint8(255)])
 
 
 def _fused(tokens: Array, shape: Array) -> Array:

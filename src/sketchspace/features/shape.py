@@ -70,7 +70,7 @@ def _describe_photo(photo: Photo) -> Array:
 
 
 def _descriptor(line_maps: Array, solid: Array) -> Array:
-    dx, dy = gradients(_enclosed(solid), 1.5)
+    dx, dy = gradients(enclosed(solid), 1.5)
     outline = direction_maps(dx, dy, _length(dx, dy), _OUTLINE_BINS)
     parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(outline, _OUTLINE_GRID)
     return np.concatenate(parts, dtype=np.float32)
@@ -81,15 +81,15 @@ def _line_maps(picture: Array) -> Array:
     return direction_maps(*doubled(dx, dy), _length(dx, dy), _LINE_BINS)
 
 
-def _enclosed(solid: Array) -> Array:
+def enclosed(solid: Array) -> Array:
     """Pixels with ink on all four sides. Unlike a flood fill, this survives gaps in a line."""
     ink = cv2.dilate(solid.view(np.uint8), np.ones((2, 2), np.uint8)) > 0
     return np.asarray(_between_ends(ink) & _between_ends(ink.T.copy()).T)
 
 
 def _between_ends(ink: Array) -> Array:
-    first, after = ink.argmax(axis=1), SIDE - ink[:, ::-1].argmax(axis=1)
-    columns = np.arange(SIDE)
+    columns = np.arange(ink.shape[1])
+    first, after = ink.argmax(axis=1), len(columns) - ink[:, ::-1].argmax(axis=1)
     return np.asarray((columns >= first[:, None]) & (columns < (after * ink.any(axis=1))[:, None]))
 
 
