@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from sketchspace._types import Array
 from sketchspace._work import batches
 from sketchspace.errors import InputError
+from sketchspace.imaging.raster import averaged_to
 
 _SIDE = 224
 _GRID = 3
@@ -47,7 +47,7 @@ def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
     side, device = size // network.config.patch_size, next(network.parameters()).device
     rows = []
     for batch in batches(pictures, 8):
-        small = [_resized(picture[..., :3], size) for picture in batch]
+        small = [averaged_to(picture[..., :3], size) for picture in batch]
         scaled = ((np.array(small) / 255 - family.mean) / family.spread).astype(np.float32)
         pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2)
         pooling = np.array([[_pooling(picture[..., 3], side)] for picture in batch], np.float32)
@@ -65,13 +65,10 @@ def _pooling(inside: Array, side: int) -> Array:
     offsets = (np.arange(side) + 0.5) / side * _GRID - (np.arange(_GRID)[:, None] + 0.5)
     window = np.exp(-2 * offsets**2)
     window /= window.sum(axis=1, keepdims=True)
-    weights = _BACKGROUND_WEIGHT + (1 - _BACKGROUND_WEIGHT) * _resized(inside / 255, side).ravel()
+    covered = averaged_to(inside / 255, side).ravel()
+    weights = _BACKGROUND_WEIGHT + (1 - _BACKGROUND_WEIGHT) * covered
     cells = np.kron(window, window) * weights
     return np.asarray(cells - _STYLE_REMOVED * np.outer(cells.sum(axis=1), weights / weights.sum()))
-
-
-def _resized(picture: Array, side: int) -> Array:
-    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
 
 
 @lru_cache(maxsize=2)

@@ -9,6 +9,7 @@ from sketchspace._types import Array
 from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
 from sketchspace.features.poses import adjusted
 from sketchspace.imaging.photo import Photo
+from sketchspace.imaging.raster import averaged_to
 
 _LINE_BINS, _LINE_GRID = 8, 10
 _OUTLINE_BINS, _OUTLINE_GRID = 12, 6
@@ -53,13 +54,13 @@ class Shape:
 
 
 def _describe_sketch(lines: Array) -> Array:
-    ink = _halved(lines)
+    ink = averaged_to(lines, SIDE)
     return _descriptor(_line_maps(ink), ink > 25)
 
 
 def _describe_photo(photo: Photo) -> Array:
-    mask = _halved(photo.mask)
-    along, across = doubled(*gradients(cv2.LUT(_halved(photo.on_white()), _GAMMA), 0.7))
+    mask = averaged_to(photo.mask, SIDE)
+    along, across = doubled(*gradients(cv2.LUT(averaged_to(photo.on_white(), SIDE), _GAMMA), 0.7))
     energy = _length(along, across)
     # Edges saturate relative to the object's own contrast, so white on white still has them.
     inside = np.sort(energy[mask > 0][::2])
@@ -91,10 +92,6 @@ def _between_ends(ink: Array) -> Array:
     columns = np.arange(ink.shape[1])
     first, after = ink.argmax(axis=1), len(columns) - ink[:, ::-1].argmax(axis=1)
     return np.asarray((columns >= first[:, None]) & (columns < (after * ink.any(axis=1))[:, None]))
-
-
-def _halved(picture: Array) -> Array:
-    return cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
 def _length(x: Array, y: Array) -> Array:

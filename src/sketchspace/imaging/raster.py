@@ -97,6 +97,11 @@ def resize(pixels: Array, side: int) -> Array:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
+def averaged_to(pixels: Array, side: int) -> Array:
+    """Scale to `side` by `side`, each new pixel the mean of the area that it covers."""
+    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+
+
 def centre_on_square(pixels: Array, side: int, fill: int) -> Array:
     """Pad to `side` by `side`, keeping the picture in the middle."""
     spare_y, spare_x = side - pixels.shape[0], side - pixels.shape[1]
