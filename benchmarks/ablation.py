@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.common import DATA, header, row
 from benchmarks.sets import PAPER_SETS, TRAINING_SETS, described
-from sketchspace._arrays import cosine, grouped_folds
-from sketchspace.datasets._public import SETS
+from sketchspace.common.arrays import cosine, grouped_folds
+from sketchspace.datasets.public import SETS
 from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.sources import lines_of, only_drawing

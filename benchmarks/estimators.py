@@ -12,7 +12,7 @@ from sketchspace import subspace
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.hog import Hog
-from sketchspace.study._data import from_pairs
+from sketchspace.study.data import from_pairs
 
 
 def traced(function, repeats=1):

@@ -28,11 +28,11 @@ from benchmarks.common import (
     sketchspace,
 )
 from sketchspace import Index
-from sketchspace._arrays import unit_rows
-from sketchspace._work import silent
 from sketchspace.catalog import approximate, store
 from sketchspace.catalog.database import transaction
 from sketchspace.catalog.ranking import Ranker
+from sketchspace.common.arrays import unit_rows
+from sketchspace.common.work import silent
 from sketchspace.imaging.sources import load_sketch
 from sketchspace.model.projection import pose_scores
 

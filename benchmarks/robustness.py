@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.common import header, row
 from benchmarks.distortions import PHOTOS, SKETCHES
 from benchmarks.sets import PAPER_SETS, described
-from sketchspace._work import local_pool
+from sketchspace.common.work import local_pool
 from sketchspace.features.describe import Describer
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.raster import flatten

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.common import DATA
-from sketchspace._work import local_pool
+from sketchspace.common.work import local_pool
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer, wants_pool
 from sketchspace.features.extractors import make_extractor

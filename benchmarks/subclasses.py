@@ -12,9 +12,9 @@ from benchmarks.sets import PAPER_SETS
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractors import make_extractor
-from sketchspace.study._data import from_pairs, tested_groups
-from sketchspace.study._protocol import Protocol
-from sketchspace.study._rows import Row
+from sketchspace.study.data import from_pairs, tested_groups
+from sketchspace.study.protocol import Protocol
+from sketchspace.study.rows import Row
 
 
 def mean_map(name, features, backbone):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from sketchspace import Index
-from sketchspace.datasets._demo import write_demo
+from sketchspace.datasets.demo import write_demo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -6,11 +6,11 @@ import pytest
 from helpers import cli
 
 from sketchspace import Index, Model, evaluate, train
-from sketchspace._arrays import grouped_folds
+from sketchspace.common.arrays import grouped_folds
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
 from sketchspace.model import learning
-from sketchspace.subspace._methods import METHODS
+from sketchspace.subspace.methods import METHODS
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from skimage.feature import hog as peer_hog
 
 from sketchspace import Index
-from sketchspace._arrays import cosine
+from sketchspace.common.arrays import cosine
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features.hog import hog
 from sketchspace.features.poses import POSES_A_SIDE

@@ -7,11 +7,11 @@ from helpers import cli
 from scipy import stats
 
 from sketchspace.datasets import read_pairs
-from sketchspace.study import _run, run_study
-from sketchspace.study._data import Views, held_out_rows
-from sketchspace.study._protocol import Protocol, run_split
-from sketchspace.study._results import corrected_p, student_p
-from sketchspace.study._tables import Table
+from sketchspace.study import run, run_study
+from sketchspace.study.data import Views, held_out_rows
+from sketchspace.study.protocol import Protocol, run_split
+from sketchspace.study.results import corrected_p, student_p
+from sketchspace.study.tables import Table
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_an_interrupted_study_resumes_with_the_same_results(files, tmp_path, mon
     with pytest.raises(KeyboardInterrupt):
         run_study(output=tmp_path / "cut", progress=interrupt, **options)
     ran = []
-    monkeypatch.setattr(_run, "run_split", lambda *args: ran.append(args[2]) or run_split(*args))
+    monkeypatch.setattr(run, "run_split", lambda *args: ran.append(args[2]) or run_split(*args))
     assert run_study(output=tmp_path / "cut", **options) == expected
     assert ran == [2]
     assert run_study(output=tmp_path / "cut", seed=1, **options) != expected

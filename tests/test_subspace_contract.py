@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
 
 from sketchspace import subspace
-from sketchspace._arrays import cosine
+from sketchspace.common.arrays import cosine
 from sketchspace.metrics import chance_map, relevance
 
 ESTIMATORS = [getattr(subspace, name) for name in subspace.__all__ if name[0].isupper()]

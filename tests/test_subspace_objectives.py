@@ -10,9 +10,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
-from sketchspace._arrays import cosine
+from sketchspace.common.arrays import cosine
 from sketchspace.subspace import CCA, CCA3V, CDFE, JFSSL, LCFS, PLS, SharedSubspace
-from sketchspace.subspace._label_regression import LabelRegression
+from sketchspace.subspace.label_regression import LabelRegression
 
 both_shapes = pytest.mark.parametrize("width", [5, 40], ids=["primal", "dual"])
 LABELS = np.arange(18) % 3

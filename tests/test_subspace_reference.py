@@ -5,7 +5,7 @@ import pytest
 from scipy.io import loadmat
 
 from sketchspace import subspace
-from sketchspace._arrays import cosine
+from sketchspace.common.arrays import cosine
 from sketchspace.metrics import mean_average_precision, relevance
 
 AS_THE_AUTHORS = {

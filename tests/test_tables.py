@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from sketchspace import evaluate, train
-from sketchspace._tables import csv_bytes
+from sketchspace.common.tables import csv_bytes
 from sketchspace.datasets import Pair, read_pairs
-from sketchspace.datasets._feature_files import read_features, read_labels
+from sketchspace.datasets.feature_files import read_features, read_labels
 from sketchspace.errors import InputError
 
 SAVED = {

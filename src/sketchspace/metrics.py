@@ -10,7 +10,7 @@ mean, so one with nothing relevant in the gallery is a miss. Non-finite scores a
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 
 __all__ = [

@@ -13,7 +13,7 @@ from pathlib import Path
 from sketchspace import Index, train
 from sketchspace.catalog import store
 from sketchspace.datasets import Pair
-from sketchspace.datasets._demo import write_demo
+from sketchspace.datasets.demo import write_demo
 from sketchspace.model import learning
 
 MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA"}

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace._files import write_atomically
-from sketchspace._types import Array
-from sketchspace._work import Progress
 from sketchspace.catalog import store
+from sketchspace.common.files import write_atomically
+from sketchspace.common.types import Array
+from sketchspace.common.work import Progress
 from sketchspace.errors import StorageError
 from sketchspace.model.projection import pose_penalties
 

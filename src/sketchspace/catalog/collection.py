@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 import cv2
 
-from sketchspace._files import write_atomically
-from sketchspace._tables import csv_bytes
 from sketchspace.catalog.database import Format, connect, transaction
+from sketchspace.common.files import write_atomically
+from sketchspace.common.tables import csv_bytes
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.describe import digest_of
 from sketchspace.imaging.sources import Drawing

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sketchspace._tables import split_tags
-from sketchspace._types import Array, PathLike
-from sketchspace._work import Progress, silent
 from sketchspace.catalog import browse, store
 from sketchspace.catalog.collection import CollectedPair, Collection
 from sketchspace.catalog.ranking import Hit, Ranker
 from sketchspace.catalog.retrain import Retraining, restore, retrain
 from sketchspace.catalog.update import Changes, update
+from sketchspace.common.tables import split_tags
+from sketchspace.common.types import Array, PathLike
+from sketchspace.common.work import Progress, silent
 from sketchspace.errors import InputError
 from sketchspace.features.extractors import identity, make_extractor
 from sketchspace.imaging.sources import SketchSource, lines_of, load_sketch, naming, only_drawing

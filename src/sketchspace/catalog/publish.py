@@ -4,8 +4,8 @@ import hashlib
 import secrets
 import sqlite3
 
-from sketchspace._work import Progress
 from sketchspace.catalog import store
+from sketchspace.common.work import Progress
 from sketchspace.features.extractors import identity
 from sketchspace.model.storage import Embedder, to_bytes
 

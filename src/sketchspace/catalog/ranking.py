@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sketchspace._tables import split_tags
-from sketchspace._types import Array
 from sketchspace.catalog import approximate, store
+from sketchspace.common.tables import split_tags
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, StorageError
 from sketchspace.model.projection import pose_scores
 from sketchspace.model.words import TAG_WEIGHT, tag_scores

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sketchspace._arrays import grouped_folds
-from sketchspace._types import Array
-from sketchspace._work import Progress
 from sketchspace.catalog import approximate, publish, store
 from sketchspace.catalog.collection import Collection
 from sketchspace.catalog.database import transaction
 from sketchspace.catalog.sample import Sample
 from sketchspace.catalog.update import update
+from sketchspace.common.arrays import grouped_folds
+from sketchspace.common.types import Array
+from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractors import identity

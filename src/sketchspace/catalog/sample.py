@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from sketchspace._types import Array
 from sketchspace.catalog import store
 from sketchspace.catalog.database import transaction
+from sketchspace.common.types import Array
 from sketchspace.features.describe import Describer
 from sketchspace.model.examples import IMITATED_PHOTOS, SAMPLED_PHOTOS, Imitations
 

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sketchspace._work import Progress, ordered_map
 from sketchspace.catalog import store
 from sketchspace.catalog.database import transaction
+from sketchspace.common.work import Progress, ordered_map
 from sketchspace.errors import InputError
 from sketchspace.features.describe import BATCH, PhotoRow, digest_of, photo_rows
 from sketchspace.features.extractors import Extractor, identity

@@ -10,8 +10,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
 from sketchspace.catalog.database import Format, connect
+from sketchspace.common.types import Array
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.imaging.folders import INDEX_MARKER
 from sketchspace.model.storage import Embedder, from_bytes

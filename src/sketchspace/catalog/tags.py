@@ -5,8 +5,8 @@ import os
 import sqlite3
 from pathlib import Path
 
-from sketchspace._tables import read_records, split_tags
-from sketchspace.datasets._pairs import listing
+from sketchspace.common.tables import read_records, split_tags
+from sketchspace.datasets.pairs import listing
 from sketchspace.errors import InputError
 
 log = logging.getLogger("sketchspace")

@@ -6,11 +6,11 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sketchspace._work import Progress, local_pool
 from sketchspace.catalog import approximate, publish, scan, store
 from sketchspace.catalog.database import transaction
 from sketchspace.catalog.sample import Sample
 from sketchspace.catalog.tags import publish_tags, read_tags
+from sketchspace.common.work import Progress, local_pool
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer, wants_pool
 from sketchspace.features.extractors import Extractor, identity, make_extractor

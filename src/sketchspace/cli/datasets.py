@@ -21,9 +21,9 @@ def fetch(
     ] = None,
 ) -> None:
     """Download and verify a set, and print its PAIRS folder."""
-    from sketchspace.datasets import _public
+    from sketchspace.datasets import public
 
     with progress_bars() as progress:
-        folder = _public.fetch(name, output, mirror=mirror, progress=progress)
-    note(_public.CREDIT)
+        folder = public.fetch(name, output, mirror=mirror, progress=progress)
+    note(public.CREDIT)
     print(folder)

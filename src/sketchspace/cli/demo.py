@@ -20,7 +20,7 @@ def demo(
 ) -> None:
     """Render a small catalogue, search it, and open the page."""
     from sketchspace.catalog.index import Index
-    from sketchspace.datasets._demo import write_demo
+    from sketchspace.datasets.demo import write_demo
 
     index = folder / "index"
     with progress_bars() as progress:

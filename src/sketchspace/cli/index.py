@@ -26,8 +26,8 @@ def index(
     scheduler: Scheduler = None,
 ) -> None:
     """Make a photo folder searchable, or catch up with it."""
-    from sketchspace._work import cluster
     from sketchspace.catalog.index import Index
+    from sketchspace.common.work import cluster
 
     with cluster(scheduler) as executor, progress_bars() as progress:
         changes = Index(folder).update(

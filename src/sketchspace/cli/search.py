@@ -13,7 +13,7 @@ from sketchspace.cli.output import note, print_table, printable
 from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
-    from sketchspace._types import Array
+    from sketchspace.common.types import Array
 
 
 def search(

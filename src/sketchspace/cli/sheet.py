@@ -6,10 +6,10 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sketchspace._files import write_atomically
-from sketchspace._types import Array
 from sketchspace.catalog.ranking import Hit
 from sketchspace.cli.output import note
+from sketchspace.common.files import write_atomically
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
 

@@ -32,7 +32,7 @@ def study(
     scheduler: Scheduler = None,
 ) -> None:
     """Run the paper's comparison of methods, and write a report."""
-    from sketchspace._work import cluster
+    from sketchspace.common.work import cluster
     from sketchspace.study import run_study
 
     with cluster(scheduler) as executor, progress_bars() as progress:

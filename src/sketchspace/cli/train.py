@@ -21,7 +21,7 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Learn a model from sketches paired with photos."""
-    from sketchspace._work import cluster
+    from sketchspace.common.work import cluster
     from sketchspace.model import training
 
     if output.is_dir() or output.suffix.lower() == ".csv":

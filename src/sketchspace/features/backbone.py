@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sketchspace._types import Array
-from sketchspace._work import batches
+from sketchspace.common.types import Array
+from sketchspace.common.work import batches
 from sketchspace.errors import InputError
 from sketchspace.imaging.raster import averaged_to
 

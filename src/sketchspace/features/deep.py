@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sketchspace._files import cache_folder, write_atomically
-from sketchspace._types import Array
+from sketchspace.common.files import cache_folder, write_atomically
+from sketchspace.common.types import Array
 from sketchspace.errors import StorageError
 from sketchspace.features.backbone import pooled_tokens
 from sketchspace.features.poses import POSES_A_SIDE, mirrored

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sketchspace._types import Array
-from sketchspace._work import Progress, batches, ordered_map, silent
+from sketchspace.common.types import Array
+from sketchspace.common.work import Progress, batches, ordered_map, silent
 from sketchspace.errors import InputError
 from sketchspace.features.extractors import Extractor
 from sketchspace.imaging.pseudo import pseudo_sketches, wobbled_photo

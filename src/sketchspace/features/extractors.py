@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.features.hog import Hog
 from sketchspace.features.shape import Shape

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.features.poses import adjusted, mirrored
 from sketchspace.imaging.photo import Photo
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from sketchspace._arrays import unit_rows
-from sketchspace._types import Array
+from sketchspace.common.arrays import unit_rows
+from sketchspace.common.types import Array
 
 SIDE = 128
 _CELLS = 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.imaging.sketch import reframe
 
 

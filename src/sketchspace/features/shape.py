@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
 from sketchspace.features.poses import adjusted
 from sketchspace.imaging.photo import Photo

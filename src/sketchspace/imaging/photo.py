@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.imaging.raster import centre_on_square, flatten, resize, strongest_channel
 
 SIDE = 256

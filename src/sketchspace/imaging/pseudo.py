@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.imaging.photo import SIDE, Photo
 from sketchspace.imaging.sketch import reframe
 

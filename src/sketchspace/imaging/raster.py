@@ -9,7 +9,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_PIXELS
 

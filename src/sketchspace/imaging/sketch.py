@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.imaging.raster import (
     centre_on_square,

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from PIL import Image, ImageOps
 
-from sketchspace._types import Array, PathLike
+from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.photo import Photo, normalise_photo

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_STROKE_POINTS, MAX_VECTOR_BYTES
 

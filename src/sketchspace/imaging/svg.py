@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import resvg_py
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES
 from sketchspace.imaging.raster import decode

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 
 # Neighbours clockwise from north; filtering with this packs them into one byte.
 _NEIGHBOUR_BITS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)

@@ -2,7 +2,7 @@
 
 import cv2
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.imaging.raster import fit_within, flatten
 from sketchspace.imaging.sources import PictureSource, photo_pixels
 

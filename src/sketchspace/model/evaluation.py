@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from sketchspace import metrics
-from sketchspace._arrays import cosine
-from sketchspace._types import Array, PathLike
-from sketchspace._work import Progress, local_pool, silent
-from sketchspace.datasets._pairs import (
+from sketchspace.common.arrays import cosine
+from sketchspace.common.types import Array, PathLike
+from sketchspace.common.work import Progress, local_pool, silent
+from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
     labels_of,

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 
 IMITATED_PHOTOS = 128
 SAMPLED_PHOTOS = 512

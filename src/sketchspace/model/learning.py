@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace._arrays import kernel, spread
-from sketchspace._types import Array
+from sketchspace.common.arrays import kernel, spread
+from sketchspace.common.types import Array
 from sketchspace.model.examples import Imitations, RealPairs
 from sketchspace.model.projection import Projection, compressed
 from sketchspace.subspace import SharedSubspace
-from sketchspace.subspace._methods import METHODS
+from sketchspace.subspace.methods import METHODS
 
 _POWER = 0.7
 _DIMENSIONS = 256

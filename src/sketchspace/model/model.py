@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace._files import write_atomically
-from sketchspace._types import Array, PathLike
+from sketchspace.common.files import write_atomically
+from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
 from sketchspace.imaging.limits import check_file
 from sketchspace.imaging.sources import PictureSource, SketchSource, load_photo, load_sketch, naming

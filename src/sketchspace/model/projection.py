@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sketchspace._arrays import class_probabilities, kernel, unit_rows
-from sketchspace._types import Array
+from sketchspace.common.arrays import class_probabilities, kernel, unit_rows
+from sketchspace.common.types import Array
 from sketchspace.features.poses import POSES_A_SIDE
 
 _POSE_SHARPNESS = 20.0

@@ -9,7 +9,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import DamagedError, InputError, StorageError
 from sketchspace.features.extractors import Extractor, make_extractor
 from sketchspace.model.projection import Projection

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace._arrays import grouped_folds
-from sketchspace._types import Array, PathLike
-from sketchspace._work import Progress, local_pool, ordered_map, silent
-from sketchspace.datasets._pairs import (
+from sketchspace.common.arrays import grouped_folds
+from sketchspace.common.types import Array, PathLike
+from sketchspace.common.work import Progress, local_pool, ordered_map, silent
+from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
     labels_of,
@@ -37,7 +37,7 @@ from sketchspace.model.projection import Projection, score_table
 from sketchspace.model.storage import Embedder
 from sketchspace.model.widening import widened
 from sketchspace.model.words import tag_matrix
-from sketchspace.subspace._methods import METHODS, method_name
+from sketchspace.subspace.methods import METHODS, method_name
 
 FOLDS = 3
 _FEWEST_PHOTOS_TO_TUNE = 4 * FOLDS

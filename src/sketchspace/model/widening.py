@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.model.projection import Projection, compressed
 
 _MOST_ADDED = 256

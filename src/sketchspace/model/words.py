@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 
 TAG_WEIGHT = 0.3
 

@@ -1,5 +1,5 @@
 """The paper's protocol: splits, tuning, statistics and a report."""
 
-from sketchspace.study._run import run_study
+from sketchspace.study.run import run_study
 
 __all__ = ["run_study"]

@@ -10,17 +10,19 @@
 ((50, 3), (50, 3))
 """
 
-from sketchspace.subspace._blm import BLM
-from sketchspace.subspace._cca import CCA
-from sketchspace.subspace._cca3v import CCA3V
-from sketchspace.subspace._cdfe import CDFE
-from sketchspace.subspace._gmlda import GMLDA
-from sketchspace.subspace._gmmfa import GMMFA
-from sketchspace.subspace._jfssl import JFSSL
-from sketchspace.subspace._lcfs import LCFS
-from sketchspace.subspace._pls import PLS
-from sketchspace.subspace._scoring import retrieval_scorer
-from sketchspace.subspace._shared import SharedSubspace
+import sys
+
+from sketchspace.subspace.blm import BLM
+from sketchspace.subspace.cca import CCA
+from sketchspace.subspace.cca3v import CCA3V
+from sketchspace.subspace.cdfe import CDFE
+from sketchspace.subspace.gmlda import GMLDA
+from sketchspace.subspace.gmmfa import GMMFA
+from sketchspace.subspace.jfssl import JFSSL
+from sketchspace.subspace.lcfs import LCFS
+from sketchspace.subspace.pls import PLS
+from sketchspace.subspace.scoring import retrieval_scorer
+from sketchspace.subspace.shared import SharedSubspace
 
 __all__ = [
     "BLM",
@@ -35,3 +37,8 @@ __all__ = [
     "SharedSubspace",
     "retrieval_scorer",
 ]
+
+# Estimators that users have pickled name these modules with a leading underscore.
+for _name in __all__:
+    _home = globals()[_name].__module__
+    sys.modules[f"{__name__}._{_home.rpartition('.')[2]}"] = sys.modules[_home]

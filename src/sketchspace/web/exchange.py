@@ -9,7 +9,7 @@ from fastapi import Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.datastructures import UploadFile
 
-from sketchspace._types import Array
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES
 from sketchspace.imaging.thumbnails import jpeg

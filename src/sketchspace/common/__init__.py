@@ -1,0 +1,1 @@
+"""Arrays, files, tables and long work: plumbing that every layer uses."""

@@ -1,0 +1,46 @@
+"""Row operations that several layers need without importing scikit-learn."""
+
+import numpy as np
+
+from sketchspace.common.types import Array
+
+
+def unit_rows(rows: Array) -> Array:
+    """Scale the last axis to length 1; rows of zeros stay zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
+
+
+def cosine(queries: Array, gallery: Array) -> Array:
+    """Cosine similarity of every query row with every gallery row."""
+    return np.asarray(unit_rows(queries) @ unit_rows(gallery).T)
+
+
+def kernel(left: Array, right: Array) -> Array:
+    """A Gaussian kernel between unit rows."""
+    return np.asarray(np.exp(2 * (left @ right.T - 1)))
+
+
+def spread(size: int, most: int) -> Array:
+    """A seeded choice of at most `most` positions, in order."""
+    return np.sort(np.random.default_rng(0).permutation(size)[:most])
+
+
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Where each distinct row first stands, and for every row, which distinct row it is."""
+    seen: dict[bytes, int] = {}
+    groups = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])
+    return np.unique(groups, return_index=True)[1], groups
+
+
+def grouped_folds(groups: Array, count: int, seed: int) -> list[Array]:
+    """Masks of the held-out rows of each fold; a group is never split."""
+    names, members = np.unique(groups, return_inverse=True)
+    fold_of_group = np.random.default_rng(seed).permutation(len(names)) % count
+    return [fold_of_group[members] == fold for fold in range(min(count, len(names)))]
+
+
+def class_probabilities(scores: Array) -> Array:
+    """A softmax over regressions onto one-hot labels, whose scores lie about 1 apart."""
+    powers = np.exp(8 * (scores - scores.max(axis=-1, keepdims=True)))
+    return np.asarray(powers / powers.sum(axis=-1, keepdims=True))

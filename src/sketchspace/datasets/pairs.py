@@ -1,0 +1,126 @@
+"""Reading PAIRS: a CSV, a folder that holds one, or a folder in the field's layout."""
+
+import hashlib
+import logging
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sketchspace.common.tables import Record, read_records, split_tags
+from sketchspace.common.types import PathLike
+from sketchspace.datasets.layout import match_by_name
+from sketchspace.errors import InputError
+
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+}
+_NAMES_LISTED = 20
+
+log = logging.getLogger("sketchspace")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A sketch and the photo that it depicts. `split` is train, validation, test or None."""
+
+    sketch: Path
+    photo: Path
+    label: str | None = None
+    split: str | None = None
+    tags: tuple[str, ...] = ()
+
+
+def read_pairs(source: PathLike) -> list[Pair]:
+    """Read the pairs, in order. No picture is opened."""
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"There is no file or folder at {path}.")
+    if path.is_dir() and not (path / "pairs.csv").exists():
+        return [Pair(s, p, split=split) for s, p, split in match_by_name(path.absolute())]
+    table = path / "pairs.csv" if path.is_dir() else path
+    pairs = [_pair(record, table) for record in read_records(table, ("sketch", "photo"))]
+    if not pairs:
+        raise InputError(f"{table} lists no pairs.")
+    warn_of_mixed_case(pair.label for pair in pairs if pair.label)
+    return pairs
+
+
+def as_pairs(source: PathLike | Iterable[Pair]) -> list[Pair]:
+    """Read a path, or pass pairs through."""
+    pairs = read_pairs(source) if isinstance(source, str | os.PathLike) else list(source)
+    if not pairs:
+        raise InputError("There are no pairs.")
+    return pairs
+
+
+def require_files(pairs: Sequence[Pair]) -> None:
+    """Refuse with one message that lists the missing files together."""
+    files = dict.fromkeys(file for pair in pairs for file in (pair.sketch, pair.photo))
+    missing = [str(file) for file in files if not os.path.isfile(file)]  # noqa: PTH113 (never raises)
+    if missing:
+        raise InputError(f"The pairs name missing files ({len(missing)}): {listing(missing)}.")
+
+
+def labels_of(pairs: Sequence[Pair]) -> list[str] | None:
+    """Every pair's label, or None if there are none."""
+    unlabelled = [str(pair.sketch) for pair in pairs if pair.label is None]
+    if len(unlabelled) == len(pairs):
+        return None
+    if unlabelled:
+        raise InputError(f"Some pairs have labels, but these have none: {listing(unlabelled)}.")
+    return [str(pair.label) for pair in pairs]
+
+
+def warn_of_mixed_case(labels: Iterable[str]) -> None:
+    """Boot beside boot is probably a slip, but A beside a may be meant, so neither is merged."""
+    distinct = sorted(set(labels))
+    spellings = Counter(label.casefold() for label in distinct)
+    if alike := [label for label in distinct if spellings[label.casefold()] > 1]:
+        log.warning("These labels differ only in case, and count as different: %s.", listing(alike))
+
+
+def leaked_photos(pairs: Sequence[Pair], *, by_content: bool) -> list[str]:
+    """Test photos that are also training photos, by path or, if asked, by their bytes."""
+
+    def identity(photo: Path) -> object:
+        return hashlib.sha256(photo.read_bytes()).digest() if by_content else photo
+
+    photos = {
+        (p.photo, p.split == "test"): None for p in pairs if not by_content or p.photo.is_file()
+    }
+    training = {identity(photo) for photo, tested in photos if not tested}
+    return [str(photo) for photo, tested in photos if tested and identity(photo) in training]
+
+
+def listing(names: Sequence[str]) -> str:
+    """Names for a message, cut short if there are very many."""
+    more = len(names) - _NAMES_LISTED
+    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _pair(record: Record, table: Path) -> Pair:
+    cells = record.cells
+    for column in ("sketch", "photo"):
+        if not cells.get(column):
+            raise InputError(f"{table}, line {record.line}, has no {column}.")
+    split = cells.get("split", "").lower()
+    if split and split not in _SPLITS:
+        raise InputError(
+            f"{table}, line {record.line}: the split is {split!r}, not train, validation or test."
+        )
+    return Pair(
+        _locate(table, cells["sketch"]),
+        _locate(table, cells["photo"]),
+        unicodedata.normalize("NFC", cells.get("label", "")) or None,
+        _SPLITS.get(split),
+        split_tags(cells.get("tags", "")),
+    )
+
+
+def _locate(table: Path, cell: str) -> Path:
+    return Path(os.path.normpath(table.absolute().parent / cell.replace("\\", "/")))

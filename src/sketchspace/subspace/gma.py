@@ -1,0 +1,49 @@
+"""Generalised multiview analysis: the one solver behind BLM, GMLDA and GMMFA (equation 4)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from sketchspace.common.types import Array
+from sketchspace.subspace.linalg import top_eigenpairs, with_ridge
+
+_AUTOMATIC_COUPLING = 200.0
+
+
+class ViewTerms(NamedTuple):
+    """One view's part: A to maximise, B to hold fixed, and the exemplars Z that couple."""
+
+    gain: Array
+    constraint: Array | None
+    exemplars: Array
+
+
+def solve_gma(
+    a: ViewTerms,
+    b: ViewTerms,
+    count: int,
+    *,
+    rows: int,
+    coupling: float | None,
+    mu: float,
+    balance: float | None = None,
+    ridge: float | None = None,
+) -> tuple[Array, Array]:
+    """The leading eigenvectors of [Aa, a Za'Zb; a Zb'Za, mu Ab] against diag(Ba, g Bb)."""
+    cross = a.exemplars.T @ b.exemplars
+    if coupling is None:
+        # A and Z'Z grow differently with n, so only their ratio carries over between data sets.
+        gains = np.sqrt(np.linalg.norm(a.gain) * np.linalg.norm(b.gain))
+        coupling = float(_AUTOMATIC_COUPLING * gains / (np.linalg.norm(cross) or 1.0)) or 1.0
+    numerator = np.block([[a.gain, coupling * cross], [coupling * cross.T, mu * b.gain]])
+    denominator = None
+    if a.constraint is not None and b.constraint is not None:
+        if balance is None:
+            traces = np.trace(a.constraint), np.trace(b.constraint)
+            balance = traces[0] / traces[1] if min(traces) > 0 else 1.0
+        denominator = block_diag(
+            with_ridge(a.constraint, ridge, rows), with_ridge(balance * b.constraint, ridge, rows)
+        )
+    vectors = top_eigenpairs(numerator, denominator, count)[1]
+    return vectors[: len(a.gain)], vectors[len(a.gain) :]

@@ -1,0 +1,81 @@
+"""Generalised multiview linear discriminant analysis."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.errors import InputError
+from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.gma import ViewTerms, solve_gma
+from sketchspace.subspace.linalg import PrincipalAxes
+
+
+class GMLDA(SubspaceEstimator):
+    """GMA with Ai the between-class and Bi the within-class scatter (section 2.3.2).
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default one less than the number of classes, which is also the most that
+        `exemplars="means"` can give.
+    exemplars : {"means", "samples"}
+        Z. Class means are the paper's choice; samples keep the pairing.
+    coupling, mu
+        As for `BLM`.
+    balance : float, optional
+        g, the paper's alpha: the weight of Bb. By default tr(Ba) / tr(Bb).
+    ridge : float, optional
+        e, added to the diagonal of each Bi. By default its trace divided by n.
+    pca, scale
+        As for `CCA`.
+    """
+
+    _needs_labels = True
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        exemplars: Literal["means", "samples"] = "means",
+        coupling: float | None = None,
+        mu: float = 1.0,
+        balance: float | None = None,
+        ridge: float | None = None,
+        pca: int | float | None = None,
+        scale: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.exemplars = exemplars
+        self.coupling = coupling
+        self.mu = mu
+        self.balance = balance
+        self.ridge = ridge
+        self.pca = pca
+        self.scale = scale
+
+    def _solve(self, views: Sequence[PrincipalAxes], labels: Classes) -> Sequence[Array]:
+        if self.exemplars not in ("means", "samples"):
+            raise InputError(f"exemplars must be 'means' or 'samples', not {self.exemplars!r}.")
+        count = self._count(views, len(labels) - 1)
+        return solve_gma(
+            self._terms(views[0], labels),
+            self._terms(views[1], labels),
+            min(count, len(labels) - 1) if self.exemplars == "means" else count,
+            rows=len(labels.codes),
+            coupling=self.coupling,
+            mu=self.mu,
+            balance=self.balance,
+            ridge=self.ridge,
+        )
+
+    def _terms(self, view: PrincipalAxes, classes: Classes) -> ViewTerms:
+        sums = classes.sums(view.scores)
+        means = sums / classes.sizes[:, None]
+        deviations = view.scores - means[classes.codes]
+        if np.linalg.norm(deviations) <= 1e-10 * np.linalg.norm(view.scores):
+            deviations[:] = 0  # Rounding error would otherwise be scaled up to a real scatter.
+        exemplars = means if self.exemplars == "means" else view.scores
+        return ViewTerms(np.asarray(sums.T @ means), deviations.T @ deviations, exemplars)

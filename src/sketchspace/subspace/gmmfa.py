@@ -1,0 +1,68 @@
+"""Generalised multiview marginal Fisher analysis."""
+
+from collections.abc import Sequence
+
+from sketchspace.common.types import Array
+from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.gma import ViewTerms, solve_gma
+from sketchspace.subspace.graphs import graph_scatter, penalty_graph, within_class_graph
+from sketchspace.subspace.linalg import PrincipalAxes
+
+
+class GMMFA(SubspaceEstimator):
+    """GMA with Ai = Xi'Lap(Gp)Xi, Bi = Xi'Lap(Gw)Xi and the rows as exemplars (section 2.3.3).
+
+    Parameters
+    ----------
+    n_components : int, optional
+        By default one less than the number of classes. More are allowed.
+    n_neighbors : int
+        k1: Gw links each row to this many nearest rows of its class.
+    n_penalty_pairs : int
+        k2: Gp links this many closest ordered pairs from different classes, in all.
+    coupling, mu, balance, ridge, pca, scale
+        As for `GMLDA`. The authors' code adds its ridge twice, so their e is `ridge=2 * e`.
+    """
+
+    _needs_labels = True
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        n_neighbors: int = 50,
+        n_penalty_pairs: int = 400,
+        coupling: float | None = None,
+        mu: float = 1.0,
+        balance: float | None = None,
+        ridge: float | None = None,
+        pca: int | float | None = None,
+        scale: bool = True,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.n_penalty_pairs = n_penalty_pairs
+        self.coupling = coupling
+        self.mu = mu
+        self.balance = balance
+        self.ridge = ridge
+        self.pca = pca
+        self.scale = scale
+
+    def _solve(self, views: Sequence[PrincipalAxes], labels: Classes) -> Sequence[Array]:
+        return solve_gma(
+            self._terms(views[0].scores, labels),
+            self._terms(views[1].scores, labels),
+            self._count(views, len(labels) - 1),
+            rows=len(labels.codes),
+            coupling=self.coupling,
+            mu=self.mu,
+            balance=self.balance,
+            ridge=self.ridge,
+        )
+
+    def _terms(self, view: Array, classes: Classes) -> ViewTerms:
+        margin = graph_scatter(view, penalty_graph(view, classes, self.n_penalty_pairs))
+        compactness = graph_scatter(view, within_class_graph(view, classes, self.n_neighbors))
+        return ViewTerms(margin, compactness, view)

@@ -1,0 +1,129 @@
+"""Joint feature selection and subspace learning."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from sketchspace.common.types import Array
+from sketchspace.errors import InputError
+from sketchspace.subspace.base import as_view
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.graphs import heat_graph, laplacian
+from sketchspace.subspace.regression import SparseRegression, weighted_gram
+
+_AUTOMATIC_L2 = 0.1
+
+
+class JFSSL(SparseRegression):
+    """Regression with feature selection and a graph over any number of views (equation 11).
+
+    Minimises Σ|Xi Wi - Y|² + l1 Σ|Wi|₂₁ + l2 tr(F'LF). The graph links rows of one class
+    across views, and neighbours within a view. No authors' code was found: the tests check
+    the solution against this objective.
+
+    Parameters
+    ----------
+    l1 : float, optional
+        λ1, feature selection. By default √n / 2.
+    l2 : float, optional
+        λ2, the graph. By default 0.1 c / n, since its term grows with the size of a class.
+    beta : float
+        The weight of the links within a view, over `n_neighbors` neighbours.
+    n_iter, eps
+        As for `LCFS`.
+    pca, scale
+        As for `CCA`.
+    """
+
+    def __init__(
+        self,
+        *,
+        l1: float | None = None,
+        l2: float | None = None,
+        beta: float = 1.0,
+        n_neighbors: int = 10,
+        n_iter: int = 5,
+        eps: float = 1e-7,
+        pca: int | float | None = None,
+        scale: bool = True,
+    ) -> None:
+        self.l1 = l1
+        self.l2 = l2
+        self.beta = beta
+        self.n_neighbors = n_neighbors
+        self.n_iter = n_iter
+        self.eps = eps
+        self.pca = pca
+        self.scale = scale
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        labels: ArrayLike | None = None,
+        extra_views: Sequence[ArrayLike] = (),
+    ) -> Self:
+        """Learn from `X`, `y` and any `extra_views`, all with the same rows."""
+        views = self._validated(X, y)
+        views += [as_view(view, "an extra view", len(views[0])) for view in extra_views]
+        self._fit_views(views, self._labels_or_y(labels, y))
+        return self
+
+    def transform_view(self, rows: ArrayLike, view: int) -> Array:
+        """Embed rows of any view: 0 is `X`, 1 is `y`, and the extra views follow."""
+        check_is_fitted(self)
+        if not 0 <= view < len(self._means):
+            raise InputError(f"The views are numbered 0 to {len(self._means) - 1}, not {view}.")
+        return self._embed(as_view(rows, "rows"), view)
+
+    def _iterate(
+        self, views: Sequence[Array], classes: Classes, l1: float
+    ) -> Iterator[tuple[list[Array], float]]:
+        targets = classes.one_hot()
+        l2 = _AUTOMATIC_L2 * len(classes) / len(targets) if self.l2 is None else self.l2
+        across = sparse.diags_array((len(views) - 1.0) * classes.classmates().ravel())
+        own = [self.beta * laplacian(heat_graph(x, self.n_neighbors, 2.0)) + across for x in views]
+
+        def graph_form(blocks: Sequence[Array]) -> list[list[Array]]:
+            """Bi' Lij Bj for all views i and j, where Lij = -YY' between different views."""
+            sums = [classes.sums(block) for block in blocks]
+            form = [[-left.T @ right for right in sums] for left in sums]
+            for i, block in enumerate(blocks):
+                form[i][i] = block.T @ (own[i] @ block)
+            return form
+
+        widths = [view.shape[1] for view in views]
+        primal = sum(widths) <= len(views) * len(targets)
+        blocks = views if primal else [np.eye(len(targets))] * len(views)
+        parts = [[l2 * part for part in row] for row in graph_form(blocks)]
+        for i, block in enumerate(blocks):
+            parts[i][i] += block.T @ block
+        quadratic = np.block(parts)  # X'QX in the primal form, and Q = I + l2 L in the dual
+        right_side = np.vstack([block.T @ targets for block in blocks])
+        inverses = [np.ones(width) for width in widths]  # 1 / R
+        while True:
+            if primal:
+                system = quadratic + np.diag(l1 / np.concatenate(inverses))
+                weights = np.split(np.linalg.solve(system, right_side), np.cumsum(widths)[:-1])
+            else:
+                weights = _solve_dual(views, inverses, quadratic, right_side, l1)
+            fitted = [view @ w for view, w in zip(views, weights, strict=True)]
+            inverses = [2 * self._row_lengths(w) for w in weights]
+            misfit = sum(np.sum((f - targets) ** 2) for f in fitted)
+            sparsity = sum(inverse.sum() for inverse in inverses) / 2
+            roughness = sum(np.trace(part) for row in graph_form(fitted) for part in row)
+            yield weights, float(misfit + l1 * sparsity + l2 * roughness)
+
+
+def _solve_dual(
+    views: Sequence[Array], inverses: Sequence[Array], quadratic: Array, targets: Array, l1: float
+) -> list[Array]:
+    """W = R^-1 X' (Q X R^-1 X' + l1 I)^-1 Y, with X block-diagonal."""
+    stripes = zip(np.hsplit(quadratic, len(views)), views, inverses, strict=True)
+    system = np.hstack([q @ weighted_gram(view, inverse) for q, view, inverse in stripes])
+    duals = np.split(np.linalg.solve(system + l1 * np.eye(len(system)), targets), len(views))
+    return [r[:, None] * (d.T @ x).T for x, r, d in zip(views, inverses, duals, strict=True)]

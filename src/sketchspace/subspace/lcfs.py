@@ -1,0 +1,78 @@
+"""Learning coupled feature spaces."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.regression import SparseRegression, weighted_gram
+
+
+class LCFS(SparseRegression):
+    """Coupled regression with feature selection and a trace norm (equation 10).
+
+    Minimises ½ Σ|Xi Wi - Y|² + (l1 / 2) Σ|Wi|₂₁ + l2 |[Xa Wa, Xb Wb]|_*.
+
+    Parameters
+    ----------
+    l1 : float, optional
+        Feature selection, as in the authors' code: twice the paper's λ1. By default √n / 2.
+    l2 : float
+        The weight of the trace norm, λ2.
+    n_iter : int
+        Reweighting steps. Five, the authors' choice, stop short of convergence; twenty do not.
+    eps : float
+        Smooths both norms at zero.
+    pca, scale
+        As for `CCA`.
+    """
+
+    def __init__(
+        self,
+        *,
+        l1: float | None = None,
+        l2: float = 0.001,
+        n_iter: int = 5,
+        eps: float = 1e-7,
+        pca: int | float | None = None,
+        scale: bool = True,
+    ) -> None:
+        self.l1 = l1
+        self.l2 = l2
+        self.n_iter = n_iter
+        self.eps = eps
+        self.pca = pca
+        self.scale = scale
+
+    def _iterate(
+        self, views: Sequence[Array], classes: Classes, l1: float
+    ) -> Iterator[tuple[list[Array], float]]:
+        targets = classes.one_hot()
+        rows, columns = targets.shape
+        grams = [view.T @ view if view.shape[1] <= rows else None for view in views]
+        inverse_penalties = [np.ones(view.shape[1]) for view in views]  # 1 / R
+        start = np.hstack([view[:, :columns] for view in views])  # F for Wi = I
+        basis, singular, _ = np.linalg.svd(start, full_matrices=False)
+        # Q = I + l2 (FF' + eps I)^(-1/2) is `level` I plus a correction within F's span.
+        level = 1 + self.l2 / np.sqrt(self.eps)
+        while True:
+            correction = 1 + self.l2 / np.sqrt(singular**2 + self.eps) - level
+            weights = []
+            for view, gram, inverse in zip(views, grams, inverse_penalties, strict=True):
+                if gram is None:
+                    kernel = weighted_gram(view, inverse)
+                    system = level * kernel + (basis * correction) @ (basis.T @ kernel)
+                    dual = np.linalg.solve(system + l1 * np.eye(rows), targets)
+                    weights.append(inverse[:, None] * (dual.T @ view).T)
+                else:
+                    along = view.T @ basis
+                    system = level * gram + (along * correction) @ along.T + np.diag(l1 / inverse)
+                    weights.append(np.linalg.solve(system, view.T @ targets))
+            fitted = [view @ w for view, w in zip(views, weights, strict=True)]
+            basis, singular, _ = np.linalg.svd(np.hstack(fitted), full_matrices=False)
+            inverse_penalties = [2 * self._row_lengths(w) for w in weights]
+            misfit = sum(np.sum((f - targets) ** 2) for f in fitted)
+            sparsity = sum(inverse.sum() for inverse in inverse_penalties) / 2
+            trace_norm = np.sqrt(singular**2 + self.eps).sum()
+            yield weights, float(misfit / 2 + l1 / 2 * sparsity + self.l2 * trace_norm)

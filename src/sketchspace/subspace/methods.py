@@ -1,0 +1,68 @@
+"""The methods by name, each with the settings that cross-validation chooses among."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.model_selection import ParameterGrid
+
+from sketchspace.errors import InputError
+from sketchspace.subspace import (
+    BLM,
+    CCA,
+    CCA3V,
+    CDFE,
+    GMLDA,
+    GMMFA,
+    JFSSL,
+    LCFS,
+    PLS,
+    SharedSubspace,
+)
+from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.label_regression import LabelRegression
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator class and its grids. None in a grid is the estimator's automatic value."""
+
+    estimator: type[SubspaceEstimator]
+    grids: tuple[dict[str, list[Any]], ...]
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.estimator._needs_labels
+
+    def candidates(self) -> list[dict[str, Any]]:
+        return list(ParameterGrid(list(self.grids)))
+
+
+# Grid values suit any data because the estimators scale each view first.
+_COMPONENTS = [4, 16, 48]
+METHODS = {
+    "SharedSubspace": Method(SharedSubspace, ({"shrinkage": [8.0, 3.0, 20.0, 50.0]},)),
+    "CCA": Method(CCA, ({"n_components": _COMPONENTS, "ridge": [None, 1.0, 100.0]},)),
+    "PLS": Method(PLS, ({"n_components": [2, 4, 8, 16, 32]},)),
+    "BLM": Method(BLM, ({"n_components": _COMPONENTS, "coupling": [None, 1.0]},)),
+    "GMLDA": Method(
+        GMLDA,
+        (
+            {"ridge": [None, 3e4]},
+            {"exemplars": ["samples"], "n_components": [16, 48], "ridge": [None, 3e4]},
+        ),
+    ),
+    "GMMFA": Method(GMMFA, ({"n_components": [None, 16, 48], "n_neighbors": [50, 5]},)),
+    "CDFE": Method(CDFE, ({"n_components": [None, 16], "beta": [0.05, 0.5, 0.0]},)),
+    "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
+    "LCFS": Method(LCFS, ({"l1": [None, 2.0, 80.0], "l2": [0.001, 0.01]},)),
+    "JFSSL": Method(JFSSL, ({"l1": [None, 2.0, 80.0], "l2": [None, 0.01]},)),
+    "subclass": Method(LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},)),
+}
+
+
+def method_name(given: str) -> str:
+    """The name as `METHODS` spells it, whatever its case or hyphens."""
+    for name in METHODS:
+        if name.lower() == given.lower().replace("-", "").replace("_", ""):
+            return name
+    raise InputError(f"There is no method named {given!r}; choose from {', '.join(METHODS)}.")

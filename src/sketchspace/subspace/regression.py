@@ -1,0 +1,70 @@
+"""What LCFS and JFSSL share: regression onto the labels with an l21 penalty, by reweighting."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.linalg import PrincipalAxes
+
+_AUTOMATIC_L1 = 0.5
+
+
+class SparseRegression(SubspaceEstimator):
+    """Maps each view onto the one-hot labels, so the output has a column a class.
+
+    Attributes
+    ----------
+    classes_ : (c,)
+        The class of each output column.
+    objective_history_ : (n_iter,)
+        The smoothed objective after each iteration. It never rises.
+    feature_importances_, y_feature_importances_ : (features,)
+        The length of each feature's row of weights, as a share of their sum.
+    """
+
+    _needs_labels = True
+    l1: float | None
+    n_iter: int
+    eps: float
+
+    def _iterate(
+        self, views: Sequence[Array], classes: Classes, l1: float
+    ) -> Iterator[tuple[list[Array], float]]:
+        """Yield the weights and the objective after each iteration, without end."""
+        raise NotImplementedError
+
+    def _weights(self, views: Sequence[Array], labels: Classes) -> Sequence[Array]:
+        # The l21 norm depends on the axes, so the views are rotated only if PCA is asked for.
+        axes = [PrincipalAxes.of(view, self.pca) for view in views] if self.pca else []
+        inputs = [view.scores for view in axes] or views
+        # A feature unrelated to the labels has |x'Y| of about √n.
+        l1 = _AUTOMATIC_L1 * np.sqrt(len(views[0])) if self.l1 is None else self.l1
+        # Without any penalty, wide or collinear data leaves the system singular.
+        l1 = max(l1, 1e-9 * min(float(np.linalg.norm(view, axis=0).max()) for view in inputs))
+        history = []
+        for step in islice(self._iterate(inputs, labels, l1), self.n_iter):
+            weights, objective = step
+            history.append(objective)
+        if axes:
+            weights = [view.to_features(w) for view, w in zip(axes, weights, strict=True)]
+        self.classes_ = labels.names
+        self.objective_history_ = np.array(history)
+        lengths = [np.linalg.norm(w, axis=1) for w in weights[:2]]
+        self.feature_importances_, self.y_feature_importances_ = (
+            length / (length.sum() or 1.0) for length in lengths
+        )
+        return weights
+
+    def _row_lengths(self, weights: Array) -> Array:
+        """sqrt(|w_j|² + eps): these sum to the smoothed l21 norm, and twice them is 1 / R."""
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", weights, weights) + self.eps))
+
+
+def weighted_gram(view: Array, inverse_penalty: Array) -> Array:
+    """X R^-1 X', (n, n): the dual form's stand-in for X'X."""
+    weighted = view * np.sqrt(inverse_penalty)
+    return np.asarray(weighted @ weighted.T)

@@ -1,0 +1,94 @@
+"""One projection for two views that already share a feature space."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sketchspace.common.arrays import distinct_rows
+from sketchspace.common.types import Array
+from sketchspace.errors import InputError
+from sketchspace.subspace.base import SubspaceEstimator, as_view, with_fixed_signs
+from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.linalg import PrincipalAxes
+
+
+class SharedSubspace(SubspaceEstimator):
+    """Shrink the directions in which a row of `X` differs from its own row of `y`.
+
+    Each view is centred on its own mean. With C the covariance of the pair differences and
+    λ = shrinkage · tr(C) / d, both are multiplied by (I + C / λ)^(-1/2) and then reduced to
+    the leading principal axes of the result. A one-dimensional `y` is read as class labels,
+    and each row is then paired with the mean of its class.
+
+    Parameters
+    ----------
+    n_components : int
+        The most dimensions to keep.
+    shrinkage : float
+        Larger values stay closer to plain cosine similarity.
+
+    Attributes
+    ----------
+    difference_axes_ : (features, rank)
+        The principal axes of the pair differences, largest first.
+    """
+
+    # Both views keep their common units, and the method has its own reduction.
+    scale = False
+
+    def __init__(self, n_components: int = 256, *, shrinkage: float = 8.0) -> None:
+        self.n_components = n_components
+        self.shrinkage = shrinkage
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        labels: ArrayLike | None = None,
+        unpaired: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from paired rows. `unpaired` rows of the second view only widen the reduction."""
+        views = self._validated(X, y)
+        extra = views[1][:0] if unpaired is None else as_view(unpaired, "unpaired")
+        self._fit_views(views, extra - views[1].mean(axis=0))
+        return self
+
+    def score(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> float:
+        """Retrieval of `y` from `X`: mean reciprocal rank of the pair or, with labels, MAP."""
+        return super().score(X, _partners(np.asarray(X), y), labels)
+
+    def _validated(self, X: ArrayLike, y: ArrayLike) -> list[Array]:
+        first, second = super()._validated(X, y)
+        if np.asarray(y).ndim == 1:
+            second = _partners(first, y)
+        if first.shape[1] != second.shape[1]:
+            raise InputError(
+                "SharedSubspace needs the same features on both sides, "
+                f"but X has {first.shape[1]} and y has {second.shape[1]}."
+            )
+        return [first, second]
+
+    def _weights(self, views: Sequence[Array], unpaired: Array, /) -> Sequence[Array]:
+        a, b = views
+        differences = PrincipalAxes.of(a - b)
+        floor = self.shrinkage * differences.energies.sum() / a.shape[1]  # n λ
+        directions = self.difference_axes_ = differences.basis()
+        shrink = 1 - 1 / np.sqrt(1 + differences.energies / (floor or 1.0))
+
+        def whiten(rows: Array) -> Array:
+            return np.asarray(rows - ((rows @ directions) * shrink) @ directions.T)
+
+        spanning = whiten(np.vstack([a, b[distinct_rows(b)[0]], unpaired]))
+        weights = whiten(PrincipalAxes.of(spanning, self.n_components).basis().T).T
+        return with_fixed_signs([weights, weights])
+
+
+def _partners(rows: Array, y: ArrayLike) -> Array:
+    """`y` itself or, where it holds labels, the mean of each row's class."""
+    second = np.asarray(y)
+    if second.ndim > 1:
+        return second
+    classes = Classes.of(second, len(rows))
+    return np.asarray((classes.sums(rows) / classes.sizes[:, None])[classes.codes])
