@@ -17,7 +17,7 @@ from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.sources import lines_of, only_drawing
 from sketchspace.model import learning
-from sketchspace.model.words import TAG_WEIGHT, tag_scores
+from sketchspace.model.tags import TAG_WEIGHT, tag_scores
 
 LINE_FEATURES = 1600
 
@@ -43,9 +43,10 @@ def variants(data, train, test):
     with patch.object(learning, "_POWER", 1.0):
         yield "without the signed power", data.scores(learning.learn_shared(real, None), test)
     keep = np.arange(photos.shape[1]) < LINE_FEATURES
-    lines = replace(real, stages=[s * keep for s in real.stages], photos=real.photos * keep)
+    regions = [photo._replace(features=photo.features * keep) for photo in real.regions]
+    lines = replace(real, stages=[s * keep for s in real.stages], regions=regions)
     yield "without the outline", data.scores(learning.learn_shared(lines, None), test)
-    yield "No pairs", data.scores(learning.learn_shared(None, data.imitations(test)), test)
+    yield "No pairs", data.scores(learning.learn_shared(None, data.pseudo_sketches(test)), test)
     yield "No learning", cosine(queries[:, 0] - full.sketch_mean, photos - full.photo_mean)
 
 

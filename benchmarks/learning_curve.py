@@ -13,13 +13,13 @@ COUNTS = (0, 10, 30, 100, "all")
 DRAWS = 5
 
 
-def accuracy(data, count, imitated):
+def accuracy(data, count, pseudo):
     test, values = data.official_test, []
     for seed in range(DRAWS if count in COUNTS[1:-1] else 1):
         chosen = np.random.default_rng(seed).permutation(np.flatnonzero(~test))
         rows = np.isin(np.arange(len(test)), chosen if count == "all" else chosen[:count])
         real = data.real.where(rows) if count else None
-        projection = learn_shared(real, data.imitations(test) if imitated else None)
+        projection = learn_shared(real, data.pseudo_sketches(test) if pseudo else None)
         values.append(data.accuracy(data.scores(projection, test), test))
     return np.mean(values)
 
@@ -28,12 +28,12 @@ if __name__ == "__main__":
     figure = Figure(figsize=(8, 3.2), layout="constrained")
     header("Pairs", *COUNTS)
     for name, axes in zip(PAPER_SETS, figure.subplots(1, 2, sharey=True), strict=True):
-        for label, imitated in (("with pseudo-sketches", True), ("pairs alone", False)):
+        for label, pseudo in (("with pseudo-sketches", True), ("pairs alone", False)):
             curve = [
-                accuracy(described(name), n, imitated) if n or imitated else np.nan for n in COUNTS
+                accuracy(described(name), n, pseudo) if n or pseudo else np.nan for n in COUNTS
             ]
             row(f"{name}, {label}", *(f"{value:.1f}".replace("nan", "") for value in curve))
-            axes.plot(list(map(str, COUNTS)), curve, "o-" if imitated else "o--", label=label)
+            axes.plot(list(map(str, COUNTS)), curve, "o-" if pseudo else "o--", label=label)
         axes.set(title=name, xlabel="Real pairs", ylim=(0, 100))
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("acc@1 (%)")

@@ -28,13 +28,17 @@ from benchmarks.common import (
     sketchspace,
 )
 from sketchspace import Index
-from sketchspace.catalog import approximate, store
-from sketchspace.catalog.database import transaction
-from sketchspace.catalog.ranking import Ranker
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.work import silent
-from sketchspace.imaging.sources import load_sketch
-from sketchspace.model.projection import pose_scores
+from sketchspace.model.model import read_sketch
+from sketchspace.model.scoring import pose_scores
+from sketchspace.search.pipeline import search
+from sketchspace.search.query import Query
+from sketchspace.search.snapshot import Snapshot
+from sketchspace.store import shortlist
+from sketchspace.store.catalog import changing, reading
+from sketchspace.store.rows import put
+from sketchspace.store.vectors import SKETCH
 
 SIZE, AT_ONCE = 1_000_000, 20_000
 
@@ -42,37 +46,32 @@ SIZE, AT_ONCE = 1_000_000, 20_000
 def build(folder):
     Index(folder).update(DATA / "shoe-photos")
     rng = np.random.default_rng(0)
-    with store.writing(folder) as db:
-        ((ids, real),) = approximate.vector_batches(db)
-        with transaction(db):
-            for start in range(len(real), SIZE, AT_ONCE):
-                numbers = range(start + 1, min(start + AT_ONCE, SIZE) + 1)
-                shares = rng.dirichlet([4, 1, 1], len(numbers)).astype(np.float32)
-                mixed = np.einsum(
-                    "nm,nmk->nk", shares, real[rng.integers(0, len(ids), shares.shape)]
-                )
-                mixed[:, :-1] = unit_rows(mixed[:, :-1])
-                made = [
-                    (n + SIZE, f"made/{n}.jpg".encode(), store.pack(v))
-                    for n, v in zip(numbers, mixed, strict=True)
-                ]
-                db.executemany("INSERT INTO contents VALUES (?, ?, 0)", [m[:2] for m in made])
-                db.executemany("INSERT INTO photos VALUES (?2, ?1)", [m[:2] for m in made])
-                db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?)", [m[::2] for m in made])
-            store.put(db, photos=SIZE, revision="million")
-        seconds, _ = median_seconds(lambda: approximate.refresh(db, folder, silent), 1)
+    with changing(folder) as catalog, catalog.transaction():
+        ((ids, real),) = catalog.vectors.batches()
+        for start in range(len(real), SIZE, AT_ONCE):
+            numbers = range(SIZE + start, SIZE + min(start + AT_ONCE, SIZE))
+            shares = rng.dirichlet([4, 1, 1], len(numbers)).astype(np.float32)
+            mixed = np.einsum("nm,nmk->nk", shares, real[rng.integers(0, len(ids), shares.shape)])
+            mixed[:, :-1] = unit_rows(mixed[:, :-1])
+            names = {n: f"made/{n}.jpg".encode() for n in numbers}
+            put(catalog._db, "contents", [(n, name, 0) for n, name in names.items()])
+            put(catalog._db, "photos", [(name, n) for n, name in names.items()])
+            catalog.vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), {SKETCH: mixed})
+        catalog.state.update(photos=SIZE, regions=SIZE, revision="million")
+        seconds, _ = median_seconds(lambda: shortlist.refresh(catalog, silent), 1)
     print(f"Building the FAISS cache took {seconds:.0f} s.")
 
 
 def compare(folder, sketches):
-    with store.reading(folder) as db:
-        ranker = Ranker(db, folder)
-        model = ranker.model
-        queries = [
-            model.projection.sketches(model.extractor.poses(load_sketch(s))) for s in sketches
+    with reading(folder) as catalog:
+        snapshot = Snapshot(catalog)
+        model = snapshot.model
+        lines = (read_sketch(model, sketch) for sketch in sketches)
+        queries = [model.projection.sketches(model.extractor.poses(drawn)) for drawn in lines]
+        timed = [
+            median_seconds(lambda q=q: search(catalog, snapshot, Query(q)), 1) for q in queries
         ]
-        timed = [median_seconds(lambda q=query: ranker.rank(db, q, 10), 1) for query in queries]
-        gallery = np.vstack([vectors for _, vectors in approximate.vector_batches(db)])
+        gallery = np.vstack([vectors for _, vectors in catalog.vectors.batches()])
     recalls = []
     for query, (_, hits) in zip(queries, timed, strict=True):
         tenth = np.partition(pose_scores(query, gallery), -10)[-10]

@@ -10,9 +10,10 @@ from sketchspace.features.describe import Describer
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.raster import flatten
 from sketchspace.imaging.sources import photo_pixels
+from sketchspace.model.examples import PseudoSketches
 from sketchspace.model.learning import learn_shared
-from sketchspace.model.projection import score_table
-from sketchspace.model.training import imitate, tune
+from sketchspace.model.scoring import score_table
+from sketchspace.model.training import tune
 
 
 def altered_scores(change, pairs, trained):
@@ -24,13 +25,13 @@ def altered_scores(change, pairs, trained):
     else:
         files = [PHOTOS[change](photo_pixels(file), rng) for file in files]
     queries, (digests, photos) = describer.queries(sketches), describer.photos(files)
-    unpaired = learn_shared(None, imitate(describer, files, digests, photos))
+    unpaired = learn_shared(None, PseudoSketches.made(describer, files, digests, photos))
     return [score_table(projection, queries, photos) for projection in (unpaired, trained)]
 
 
 if __name__ == "__main__":
     sets = []
-    for data in (described(name, imitated=False) for name in PAPER_SETS):
+    for data in (described(name, pseudo=False) for name in PAPER_SETS):
         real = data.real.where(~data.official_test)
         trained = learn_shared(real, None, **tune("SharedSubspace", real, None)[0])
         sets.append((data, [pair for pair in data.pairs if pair.split == "test"], trained))

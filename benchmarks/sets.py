@@ -6,13 +6,17 @@ from functools import cache
 import numpy as np
 
 from benchmarks.common import DATA
-from sketchspace.common.work import local_pool
 from sketchspace.datasets import read_pairs
-from sketchspace.features.describe import Describer, wants_pool
-from sketchspace.features.extractors import make_extractor
+from sketchspace.features.describe import describing
+from sketchspace.features.registry import make_extractor
 from sketchspace.metrics import match_ranks, relevance
-from sketchspace.model.examples import IMITATED_PHOTOS, Imitations, RealPairs, sample_order
-from sketchspace.model.projection import score_table
+from sketchspace.model.examples import (
+    PSEUDO_SKETCHED_PHOTOS,
+    PseudoSketches,
+    RealPairs,
+    sample_order,
+)
+from sketchspace.model.scoring import score_table
 from sketchspace.model.widening import widened
 
 PAPER_SETS = ("shoes", "chairs")
@@ -25,7 +29,7 @@ class Described:
     real: RealPairs
     queries: np.ndarray
     digests: np.ndarray
-    imitated: list
+    pseudo: list
 
     @property
     def official_test(self):
@@ -35,15 +39,15 @@ class Described:
         """The first of `rows` for each photo among them."""
         return np.flatnonzero(rows)[np.unique(self.real.groups[rows], return_index=True)[1]]
 
-    def imitations(self, rows):
+    def pseudo_sketches(self, rows):
         """What an index of these rows' photos would learn from."""
         gallery = self.gallery(rows)
         sample = gallery[sample_order(self.digests[gallery].tolist())]
-        made = [self.imitated[group] for group in self.real.groups[sample[:IMITATED_PHOTOS]]]
-        return Imitations.of(self.real.photos[sample], made)
+        made = [self.pseudo[group] for group in self.real.groups[sample[:PSEUDO_SKETCHED_PHOTOS]]]
+        return PseudoSketches.of([self.real.regions[row] for row in sample], made)
 
     def scores(self, projection, rows, queries=None):
-        photos = self.real.photos[self.gallery(rows)]
+        photos = [self.real.regions[row] for row in self.gallery(rows)]
         asked = self.queries[rows] if queries is None else queries
         return score_table(widened(projection, photos), asked, photos)
 
@@ -53,16 +57,15 @@ class Described:
 
 
 @cache
-def described(name, features="shape", backbone=None, imitated=True):
+def described(name, features="shape", backbone=None, pseudo=True):
     pairs, extractor = read_pairs(DATA / name), make_extractor(features, backbone)
     files = list(dict.fromkeys(pair.photo for pair in pairs))
     groups = np.array([files.index(pair.photo) for pair in pairs])
     sketches = [pair.sketch for pair in pairs]
-    with local_pool(None, wants_pool(extractor, len(pairs))) as pool:
-        describer = Describer(extractor, pool)
+    with describing(extractor, len(pairs)) as describer:
         digests, photos = describer.photos(files)
-        real = RealPairs(describer.sketches(sketches), photos[groups], groups)
-        imitations = describer.imitations(files) if imitated else []
+        real = RealPairs(describer.sketches(sketches)[1], [photos[g] for g in groups], groups)
+        made = describer.pseudo_sketches(list(zip(files, digests, strict=True))) if pseudo else []
         return Described(
-            pairs, real, describer.queries(sketches), np.array(digests, object)[groups], imitations
+            pairs, real, describer.queries(sketches), np.array(digests, object)[groups], made
         )

@@ -11,7 +11,7 @@ from benchmarks.common import DATA, header, row
 from benchmarks.sets import PAPER_SETS
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
-from sketchspace.features.extractors import make_extractor
+from sketchspace.features.registry import make_extractor
 from sketchspace.study.data import from_pairs, tested_groups
 from sketchspace.study.protocol import Protocol
 from sketchspace.study.rows import Row
@@ -19,7 +19,7 @@ from sketchspace.study.rows import Row
 
 def mean_map(name, features, backbone):
     pairs = read_pairs(DATA / name)
-    views = from_pairs(pairs, Describer(make_extractor(features, backbone)))
+    views = from_pairs(pairs, Describer(make_extractor(features, backbone), caching=True))
     protocol = Protocol(tested_groups(views, pairs, None), seed=0, tune=False)
     splits = (protocol.split(views, repeat) for repeat in range(50))
     return np.mean([split.maps(split.scores(Row("", "subclass"), {})[0])[0] for split in splits])

@@ -1,9 +1,12 @@
 import io
 import json
+import resource
+import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
 from PIL import Image
@@ -72,3 +75,32 @@ def collect_misleading_pairs(index, demo):
     for drawn, meant in (("teapot", "lamp"), ("mug", "bottle"), ("lamp", "teapot")):
         for n in range(1, 5):
             index.add_pair(demo / "sketches" / f"{drawn}-0{n}.ndjson", f"{meant}s/{meant}-0{n}.jpg")
+
+
+def disk_of(size):
+    """A `preexec_fn` after which no file can grow past `size`."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
+
+
+def sql(file, statement, *parameters):
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        return db.execute(statement, parameters).fetchall()
+
+
+def tiny_backbone(folder, family="Dinov2", seed=0):
+    """A network of the right kind with random weights, which runs in no time."""
+    import torch
+    import transformers
+
+    tiny = {"hidden_size": 24, "num_hidden_layers": 6, "num_attention_heads": 2}
+    text = tiny | {"vocab_size": 8, "intermediate_size": 8, "bos_token_id": 0, "eos_token_id": 1}
+    both = {"vision_config": tiny | {"intermediate_size": 48}, "text_config": text}
+    config = getattr(transformers, f"{family}Config")(**(both if family == "Siglip" else tiny))
+    torch.manual_seed(seed)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder

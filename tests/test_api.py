@@ -32,7 +32,8 @@ def test_pictures_and_strokes_rank_as_the_command_line_does(api, demo, sketch):
     ):
         found = api.post("/api/search?k=5&tags=red", **body).json()
         assert found["query"] == (sketch.name if "files" in body else "strokes")
-        assert found["results"] == [pytest.approx(hit, abs=1e-5) for hit in expected["results"]]
+        for hit, other in zip(found["results"], expected["results"], strict=True):
+            assert hit == other | {"score": pytest.approx(other["score"], abs=1e-5)}
 
 
 @pytest.mark.parametrize(
@@ -144,3 +145,5 @@ def test_the_server_follows_the_index_and_retrains_while_searching(
         assert api.get("/api/info").json()["model"]["pairs"] == 12
         assert api.post("/api/restore").status_code == 204
         assert api.post("/api/search", **body).json()["results"][0] == first
+        assert [api.post(f"/api/restore?to={n}").status_code for n in (2, 9)] == [204, 404]
+        assert [m["in_use"] for m in api.get("/api/info").json()["models"]] == [False, True]

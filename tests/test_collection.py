@@ -2,7 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import cli, collect_misleading_pairs, ranking
+from helpers import cli
 
 from sketchspace import train
 from sketchspace.datasets import read_pairs
@@ -36,33 +36,3 @@ def test_a_photo_finds_its_collected_sketch(index, demo):
     for kind in ("mug", "teapot", "lamp"):
         index.add_pair(demo / f"sketches/{kind}-01.ndjson", f"{kind}s/{kind}-01.jpg")
     assert index.search_sketches(TEAPOT)[0][0].path == TEAPOT
-
-
-def test_a_better_model_is_adopted_kept_and_can_be_undone(index, home, demo, photos, sketch):
-    before = ranking(index, sketch)
-    collect_misleading_pairs(index, demo)
-    outcome = index.retrain()
-    assert outcome.adopted
-    assert outcome.after["mrr"] > outcome.before["mrr"]
-    after = ranking(index, sketch)
-    assert after != before
-    index.update(photos)
-    assert ranking(index, sketch) == after
-
-    # With nothing new, the current model must not get credit for pairs that it has seen.
-    again = index.retrain()
-    assert (again.adopted, again.before) == (False, outcome.after)
-    cli("restore", "--index", home)
-    assert ranking(index, sketch) == before
-
-
-def test_a_model_that_is_no_better_changes_nothing(index, home, demo, sketch):
-    before = ranking(index, sketch)
-    with pytest.raises(InputError, match="at least 3"):
-        index.retrain()
-    for kind in ("mug", "teapot", "lamp"):
-        index.add_pair(demo / f"sketches/{kind}-01.ndjson", f"{kind}s/{kind}-01.jpg")
-    assert "nothing changed" in cli("retrain", "--index", home).stdout
-    assert ranking(index, sketch) == before
-    with pytest.raises(InputError, match="no previous model"):
-        index.restore_model()

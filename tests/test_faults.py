@@ -1,6 +1,5 @@
 """Kills, full disks, rivals and damage, with real processes."""
 
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -8,10 +7,18 @@ import sys
 from contextlib import closing
 
 import pytest
-from helpers import add_variations, cli, collect_misleading_pairs, ranking, start, wait_until
+from helpers import (
+    add_variations,
+    cli,
+    collect_misleading_pairs,
+    disk_of,
+    ranking,
+    start,
+    wait_until,
+)
 
 from sketchspace import Index, Model
-from sketchspace.catalog import store
+from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
 
 # Runs a call, and kills its own process at the first report of a task.
@@ -31,14 +38,14 @@ def kill_at(task, *arguments):
 
 
 def scanned(home):
-    with store.reading(home) as db:
+    with closing(sqlite3.connect(home / "catalog.sqlite")) as db:
         return db.execute("SELECT count(*) FROM scanned").fetchone()[0]
 
 
 def test_index_killed_in_each_phase_keeps_the_old_state_and_the_work(index, home, photos, sketch):
     before = ranking(index, sketch)
     add_variations(photos, 40)
-    for task in ("Reading photos", "Imitating sketches", "Embedding"):
+    for task in ("Reading photos", "Making pseudo-sketches", "Embedding"):
         kill_at(task, home, photos)
         assert ranking(index, sketch) == before
     assert index.update(photos).encoded == 0
@@ -79,14 +86,6 @@ def test_a_killed_retrain_changes_nothing(index, home, demo, sketch):
     assert index.retrain().adopted
 
 
-def disk_of(size):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-    return limit
-
-
 def test_train_leaves_the_old_model_when_killed_or_out_of_space(index, demo, tmp_path):
     index.model.save(file := tmp_path / "model")
     assert (
@@ -108,17 +107,47 @@ def test_a_full_disk_says_so_loses_nothing_and_still_searches(index, home, photo
     assert index.update(photos).photos == 60
 
 
-@pytest.mark.parametrize(
-    "damage", [lambda d: d[: len(d) // 3], lambda d: b"junk" * 999], ids=["cut", "junk"]
-)
-def test_a_damaged_index_says_so_and_a_rebuild_keeps_the_pairs(damage, index, home, photos, sketch):
-    before, pair = ranking(index, sketch), index.add_pair(sketch, "mugs/mug-01.jpg")
-    file = home / "catalog.sqlite"
-    file.write_bytes(damage(file.read_bytes()))
-    for command in (("search", sketch), ("index", photos)):
-        assert "--rebuild" in cli(*command, "--index", home, status=1).stderr
-    cli("index", photos, "--index", home, "--rebuild")
-    assert (ranking(index, sketch), index.pairs()) == (before, [pair])
+def test_a_full_disk_leaves_no_half_export(index, demo, home, tmp_path):
+    collect_misleading_pairs(index, demo)
+    sizes = [len(data) for _, data in index.pair_files()]
+    assert sizes[0] < max(sizes)
+    (tmp_path / "empty").mkdir()
+    for name in ("new", "empty"):
+        export = ("pairs", "export", tmp_path / name, "--index", home)
+        done = cli(*export, status=1, preexec_fn=disk_of(max(sizes) - 1))
+        assert f"Cannot write {tmp_path / name}:" in done.stderr
+    assert not (tmp_path / "new").exists()
+    assert not any((tmp_path / "empty").iterdir())
+
+
+def test_a_killed_export_leaves_no_pairs_and_can_be_run_again(index, demo, home, tmp_path):
+    collect_misleading_pairs(index, demo)
+    kill = "import os, sketchspace.cli as c; n = iter(range(20)); os.fsync = lambda _: next(n, None) is None and os.kill(os.getpid(), 9)"  # noqa: E501
+    export = ("pairs", "export", tmp_path / "out", "--index", home)
+    assert subprocess.run([sys.executable, "-c", f"{kill}; c.main()", *export]).returncode == -9
+    assert "no pairs.csv" in cli("train", tmp_path / "out", "-o", tmp_path / "m", status=1).stderr
+    cli(*export)
+    assert len(read_pairs(tmp_path / "out")) == 12
+
+
+def test_a_photo_overwritten_during_a_run_leaves_no_wrong_pseudo_sketches(
+    demo, photos, sketch, tmp_path
+):
+    victim = photos / "teapots/teapot-01.jpg"
+    original = victim.read_bytes()
+
+    def overwrite(task, done, total):
+        if (task, done) == ("Reading photos", total):
+            victim.write_bytes((photos / "lamps/lamp-01.jpg").read_bytes())
+
+    index = Index(tmp_path / "index")
+    index.update(photos, progress=overwrite)
+    victim.write_bytes(original)
+    (photos / "vases/vase-01.jpg").unlink()
+    index.update(photos)
+    undisturbed = Index(tmp_path / "undisturbed")
+    undisturbed.update(photos)
+    assert ranking(index, sketch) == ranking(undisturbed, sketch)
 
 
 def test_a_newer_index_is_refused_even_by_a_rebuild(index, home, photos, sketch):

@@ -2,11 +2,15 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
-from helpers import add_variations, cli, paths, ranking, strokes_of
+from helpers import add_variations, cli, paths, ranking, sql, strokes_of
+from PIL import Image
 
 from sketchspace import Index, train
 from sketchspace.errors import InputError
+from sketchspace.store.catalog import changing
+from sketchspace.store.products import Product
 
 TEAPOT = "teapots/teapot-01.jpg"
 
@@ -127,3 +131,118 @@ def test_tags_raise_their_photos_and_follow_a_rename(index, photos, sketch, tmp_
     plain, tagged = dict(ranking(index, sketch)), dict(ranking(index, sketch, tags="NEW sale"))
     assert [path for path in plain if tagged[path] > plain[path]] == ["offer.jpg"]
     assert index.search(sketch, 2, tags=["sale"]) == index.search(sketch, 99, tags=["sale"])[:2]
+
+
+def tags_by_path(index, sketch, *words):
+    plain = dict(ranking(index, sketch))
+    raised = ((w, p) for w in words for p, s in ranking(index, sketch, tags=w) if s > plain[p])
+    return {path: word for word, path in raised}
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("1>7 2>1", {"7": "one", "1": "two"}),
+        ("1>x 2>1 x>2", {"2": "one", "1": "two"}),
+        ("1>7 3>1", {"7": "one", "2": "two"}),
+        ("2>1", {"1": "two"}),
+        ("1>.gone sync 3>1", {"2": "two"}),
+        (".edited>1", {"1": "one", "2": "two"}),
+        ("1>.whole .half>1 sync .whole>1", {"1": "one", "2": "two"}),
+    ],
+)
+def test_tags_belong_to_their_photo(steps, expected, demo, sketch, tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for name, number in (("1", 1), ("2", 2), ("3", 3), (".edited", 4)):
+        shutil.copy(demo / f"photos/mugs/mug-0{number}.jpg", folder / f"{name}.jpg")
+    (folder / ".half.jpg").write_bytes((folder / "1.jpg").read_bytes()[:999])
+    (tmp_path / "tags.csv").write_text("photo,tags\n1.jpg,one\n2.jpg,two\n")
+    index = Index(tmp_path / "index")
+    index.update(folder, tags=tmp_path / "tags.csv")
+    for step in [*steps.split(), "sync"]:
+        if step == "sync":
+            index.update(folder)
+        else:
+            source, target = step.split(">")
+            (folder / f"{source}.jpg").replace(folder / f"{target}.jpg")
+    found = tags_by_path(index, sketch, "one", "two")
+    assert found == {f"{name}.jpg": word for name, word in expected.items()}
+    assert index.info()["tags"] == sorted(expected.values())
+
+
+def test_an_unchanged_folder_writes_nothing(index, home, demo, photos):
+    for options in ({"tags": demo / "tags.csv"}, {"model": train(demo)}, {"features": "shape"}):
+        index.update(photos, **options)
+        model, stored = index.model, (home / "catalog.sqlite").read_bytes()
+        index.update(photos, **options)
+        assert index.model is model
+        assert (home / "catalog.sqlite").read_bytes() == stored
+
+
+def test_a_few_more_photos_leave_the_rest_embedded_and_many_do_not(index, photos, sketch):
+    def embedded():
+        totals = {}
+        index.update(photos, progress=lambda task, done, total: totals.update({task: total}))
+        return totals["Embedding"]
+
+    add_variations(photos, 80)
+    assert embedded() == 100
+    before = ranking(index, sketch)
+    add_variations(photos, 81)
+    assert embedded() == 1
+    assert [hit for hit in ranking(index, sketch) if hit[0] != "variation-80.jpg"] == before
+    add_variations(photos, 95)
+    assert embedded() == 115
+
+
+def test_folders_can_join_and_leave(photos, sketch, tmp_path, caplog):
+    index, teapots, mugs = Index(tmp_path / "index"), photos / "teapots", photos / "mugs"
+    (tmp_path / "tags.csv").write_text("photo,tags\nteapot-02.jpg,sale\n")
+    index.update(teapots, tags=tmp_path / "tags.csv")
+    printed = cli("index", mugs, teapots, mugs, "--index", tmp_path / "index").stdout
+    assert "8 photos indexed: 4 added, 0 removed, 4 encoded" in printed
+    assert index.roots == [mugs, teapots]
+    assert index.root / index.search(sketch)[0].path == photos / TEAPOT
+    assert len(index.search(sketch, folder="mugs")) == 4
+    assert tags_by_path(index, sketch, "sale") == {"teapots/teapot-02.jpg": "sale"}
+    changes = index.update([teapots])
+    assert (changes.added, changes.removed, changes.encoded) == (0, 4, 0)
+    assert tags_by_path(index, sketch, "sale") == {"teapot-02.jpg": "sale"}
+    assert not caplog.text
+    index.update(photos / "lamps")
+    assert f"4 of the index's 4 photos have left it. To keep those in {teapots}" in caplog.text
+
+
+def test_one_empty_folder_among_several_wipes_nothing(index, photos, tmp_path):
+    (tmp_path / "unmounted").mkdir()
+    with pytest.raises(InputError, match="unmounted; the index was left as it is"):
+        index.update([photos, tmp_path / "unmounted"])
+    assert index.roots == [photos]
+
+
+def test_a_hit_says_where_the_object_is(index, photos, sketch):
+    pixels = np.asarray(Image.open(photos / TEAPOT))
+    canvas = np.pad(pixels, ((0, 480), (960, 0), (0, 0)), constant_values=255)
+    Image.fromarray(canvas).save(photos / TEAPOT, quality=95)
+    index.update(photos)
+    rows, columns = np.nonzero(np.ptp(canvas, axis=2) > 25)
+    expected = columns.min() / 1440, rows.min() / 960, np.ptp(columns) / 1440, np.ptp(rows) / 960
+    assert index.search(sketch)[0].box == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("k", [1, 2, 5, 30])
+def test_a_product_is_found_once_by_its_best_photo(k, index, home, sketch):
+    plain = index.search(sketch, 20)
+    with changing(home) as catalog, catalog.transaction():
+        catalog.products.replace(
+            Product({"id": kind}, [p for p in paths(plain) if p.startswith(kind)], [{"price": 5}])
+            for kind in ("teapots", "mugs")
+        )
+    expected = {}
+    for hit in plain:
+        kind = hit.path.split("/")[0]
+        product = {"id": kind} if kind in ("teapots", "mugs") else None
+        expected.setdefault(kind if product else hit.path, (hit.path, hit.score, product))
+    found = [(hit.path, hit.score, hit.product) for hit in index.search(sketch, k)]
+    assert found == list(expected.values())[:k]
+    assert len(sql(home / "catalog.sqlite", "SELECT * FROM fields")) == 2

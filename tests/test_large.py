@@ -6,56 +6,84 @@ import pytest
 from helpers import add_variations, paths
 
 from sketchspace import Index, train
-from sketchspace.catalog import approximate, ranking
+from sketchspace.search import snapshot
+from sketchspace.store import shortlist
 
 
 @pytest.fixture
 def large(index, photos, monkeypatch):
     add_variations(photos, 40)
-    monkeypatch.setattr(approximate, "LARGE", 30)
-    monkeypatch.setattr(ranking, "_SHORTLIST", 8)
-    monkeypatch.setattr(ranking, "_LARGEST_FOLDER_READ_WHOLE", 2)
+    monkeypatch.setattr(shortlist, "LARGE", 30)
+    monkeypatch.setattr(snapshot, "_SPARE", 8)
+    monkeypatch.setattr(snapshot, "_MOST_READ_WHOLE", 2)
     index.update(photos)
     return index
 
 
-def exact(home, sketch, **options):
+def exact(home, sketch, k=3, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(approximate, "LARGE", 10**9)
-        return Index(home).search(sketch, 3, **options)
+        patch.setattr(shortlist.Shortlister, "load", lambda *_: None)
+        return Index(home).search(sketch, k, **options)
 
 
-@pytest.mark.parametrize("options", [{}, {"folder": "mugs"}, {"tags": "lamp"}])
+@pytest.mark.parametrize("options", [{}, {"folder": "mugs"}, {"tags": "lamp"}, {"k": 99}])
 def test_results_are_rescored_exactly(options, large, home, sketch):
-    found, expected = large.search(sketch, 3, **options), exact(home, sketch, **options)
-    assert large._ranker._fast is not None
+    options = {"k": 3} | options
+    found, expected = large.search(sketch, **options), exact(home, sketch, **options)
+    assert large._snapshot.fast is not None
     assert paths(found) == paths(expected)
     assert [hit.score for hit in found] == pytest.approx([hit.score for hit in expected], abs=1e-5)
 
 
+@pytest.mark.parametrize("disk_is_full", [False, True])
 def test_the_cache_follows_additions_and_deletions_even_when_stale(
-    large, home, demo, photos, sketch
+    disk_is_full, large, home, demo, photos, sketch, monkeypatch
 ):
     large.update(photos, model=train(demo))
     (old,) = home.glob("*.faiss")
-    stale = old.read_bytes()
     gone = large.search(sketch)[0].path
     (photos / "new.jpg").write_bytes((photos / gone).read_bytes() + b"\0")
     (photos / gone).unlink()
+    if disk_is_full:
+        write = shortlist.write_atomically
+        monkeypatch.setattr(shortlist, "write_atomically", lambda _, data: write(old / "x", data))
     large.update(photos)
     (new,) = home.glob("*.faiss")
-    assert paths(large.search(sketch, 3)) == paths(exact(home, sketch))
-    assert large._ranker._fast.index.ntotal == 60
-    shutil.move(new, old)
-    old.write_bytes(stale)  # As if the run had been killed before it renewed the cache.
-    found = paths(Index(home).search(sketch, 3))
-    assert (found[0], gone in found) == ("new.jpg", False)
+    found = paths(large.search(sketch, 3))
+    assert (new == old, found[0], gone in found) == (disk_is_full, "new.jpg", False)
+    assert found == paths(exact(home, sketch))
+    assert large._snapshot.fast.index.ntotal == 60
 
 
-def test_a_damaged_cache_is_bypassed_and_rebuilt(large, home, photos, sketch):
+def test_a_search_at_any_moment_of_an_update_has_a_cache(large, home, photos, sketch):
+    server, cached = Index(home), []
+
+    def search(*progress):
+        server.search(sketch)
+        cached.append((len(server), server._snapshot.fast.index.ntotal))
+
+    add_variations(photos, 50)
+    large.update(photos, progress=search)
+    search()
+    assert set(cached) == {(60, 60), (70, 70)}
+
+
+def test_a_damaged_cache_is_bypassed_reported_and_rebuilt(large, home, photos, sketch):
     (file,) = home.glob("*.faiss")
     file.write_bytes(file.read_bytes()[:-9] + b"123456789")
-    assert paths(Index(home).search(sketch, 3)) == paths(exact(home, sketch))
+    server = Index(home)
+    assert paths(server.search(sketch, 3)) == paths(exact(home, sketch))
+    assert file.name in large.check()[0]
     large.update(photos)
-    large.search(sketch)
-    assert large._ranker._fast is not None
+    server.search(sketch)
+    assert server._snapshot.fast is not None
+
+
+def test_only_our_own_files_are_deleted(large, home, photos):
+    (ours,) = home.glob("*.faiss")
+    theirs = ["mine.faiss", "v1-mine-1-2.faiss", f"copy of {ours.name}", ".notes.partial"]
+    for name in theirs:
+        shutil.copy(ours, home / name)
+    large.update(photos, rebuild=True)
+    assert not ours.exists()
+    assert all((home / name).exists() for name in theirs)

@@ -9,7 +9,7 @@ from sketchspace import Index, Model, evaluate, train
 from sketchspace.common.arrays import grouped_folds
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
-from sketchspace.model import learning
+from sketchspace.model import learning, storage
 from sketchspace.subspace.methods import METHODS
 
 
@@ -55,6 +55,11 @@ def test_a_saved_model_embeds_the_same(kernel_from, demo, sketch, tmp_path, monk
     assert (loaded.embed_sketches([sketch]) @ loaded.embed_photos(files).T).argmax() == 0
 
 
+def with_later_features(data):
+    header, arrays = storage.unpacked(data, "")
+    return storage.packed(header | {"features_version": 99}, arrays)
+
+
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
@@ -62,8 +67,9 @@ def test_a_saved_model_embeds_the_same(kernel_from, demo, sketch, tmp_path, monk
         (lambda data: b"just some words", "not a sketchspace model"),
         (lambda data: data[:-100], "damaged"),
         (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "damaged"),
-        (lambda data: data.replace(rb"\"version\": 1", rb"\"version\": 2"), "newer version"),
-        (lambda data: data.replace(rb"_version\": 1", rb"_version\": 2"), "newer version"),
+        (lambda data: data.replace(rb"\"version\": 2", rb"\"version\": 3"), "newer version"),
+        (lambda data: data.replace(rb"power\": 0.7", rb"power\": 0.6"), "damaged"),
+        (with_later_features, "newer version"),
     ],
 )
 def test_damaged_and_newer_models_say_so(change, complaint, model, tmp_path):

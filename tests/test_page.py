@@ -85,6 +85,8 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     expect(page.locator("#summary")).to_contain_text("learned from 12 pairs")
     page.click("#restore")
     expect(page.locator("#summary")).to_contain_text("the photos alone")
+    page.locator("#models").get_by_role("button").click()
+    expect(page.locator("#retrain-status")).to_contain_text("Model 2, learned from 12 pairs")
 
 
 def test_eraser_undo_redo_and_clear_by_keyboard(visit):

@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sketchspace.errors import SketchspaceError
 
 if TYPE_CHECKING:
-    from sketchspace.catalog.collection import CollectedPair
-    from sketchspace.catalog.index import Index
-    from sketchspace.catalog.ranking import Hit
-    from sketchspace.catalog.retrain import Retraining
-    from sketchspace.catalog.update import Changes
+    from sketchspace.index import Changes, CollectedPair, Hit, Index, ModelRecord, Retraining
     from sketchspace.model.evaluation import evaluate
     from sketchspace.model.model import Model
     from sketchspace.model.training import train
@@ -22,6 +18,7 @@ __all__ = [
     "Hit",
     "Index",
     "Model",
+    "ModelRecord",
     "Retraining",
     "SketchspaceError",
     "evaluate",
@@ -30,12 +27,9 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "Changes": "catalog.update",
-    "CollectedPair": "catalog.collection",
-    "Hit": "catalog.ranking",
-    "Index": "catalog.index",
+    **dict.fromkeys(("Changes", "CollectedPair", "Hit", "Index"), "index"),
+    **dict.fromkeys(("ModelRecord", "Retraining"), "index"),
     "Model": "model.model",
-    "Retraining": "catalog.retrain",
     "evaluate": "model.evaluation",
     "train": "model.training",
 }

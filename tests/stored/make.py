@@ -4,17 +4,16 @@ Run it once for each new format or feature version. Never replace a released exa
 """
 
 import json
-import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 from sketchspace import Index, train
-from sketchspace.catalog import store
 from sketchspace.datasets import Pair
 from sketchspace.datasets.demo import write_demo
 from sketchspace.model import learning
+from sketchspace.store.catalog import changing
 
 MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA"}
 learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.
@@ -34,8 +33,9 @@ with tempfile.TemporaryDirectory() as scratch:
         model.save(folder / f"{features}.model")
         scores = model.embed_photos(photos) @ model.embed_sketches([sketch])[0]
         expected[features] = scores.tolist()
-    with store.writing(folder / "index") as db:
-        store.put(db, root=os.fsencode("photos"))
-        db.execute("VACUUM")
+    with changing(folder / "index") as catalog:
+        catalog.photos.replace_roots([Path("photos")])
+        catalog.state.update(scanned_root=b"photos")
+        catalog._db.execute("VACUUM")
     (folder / "expected.json").write_text(json.dumps(expected))
     shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", folder)

@@ -19,8 +19,8 @@ def demo(
     port: Port = 0,
 ) -> None:
     """Render a small catalogue, search it, and open the page."""
-    from sketchspace.catalog.index import Index
     from sketchspace.datasets.demo import write_demo
+    from sketchspace.index import Index
 
     index = folder / "index"
     with progress_bars() as progress:

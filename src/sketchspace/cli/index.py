@@ -10,7 +10,7 @@ from sketchspace.cli.output import counted, note, progress_bars
 
 
 def index(
-    photos: Annotated[Path, Argument(metavar="PHOTOS", help="The photo folder.")],
+    photos: Annotated[list[Path], Argument(metavar="PHOTOS...", help="Every photo folder.")],
     folder: IndexFolder,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A trained model; the index keeps a copy.")
@@ -21,13 +21,13 @@ def index(
         Path | None, Option(metavar="CSV", help="A table with the columns photo and tags.")
     ] = None,
     rebuild: Annotated[
-        bool, Option("--rebuild", help="Read every photo again; replace a damaged catalogue.")
+        bool, Option("--rebuild", help="Read every photo again, and learn afresh.")
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Make a photo folder searchable, or catch up with it."""
-    from sketchspace.catalog.index import Index
+    """Make photo folders searchable, or catch up with them."""
     from sketchspace.common.work import cluster
+    from sketchspace.index import Index
 
     with cluster(scheduler) as executor, progress_bars() as progress:
         changes = Index(folder).update(

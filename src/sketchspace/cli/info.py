@@ -1,24 +1,64 @@
 """`sketchspace info`."""
 
 import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
 
 from sketchspace.cli.options import AsJson, IndexFolder
-from sketchspace.cli.output import counted, print_table, printable
+from sketchspace.cli.output import counted, note, print_table, printable
+from sketchspace.errors import DamagedError
+
+if TYPE_CHECKING:
+    from sketchspace.index import Index
 
 
-def info(folder: IndexFolder, as_json: AsJson = False) -> None:
-    """Describe an index, and list the files that it skipped."""
-    from sketchspace.catalog.index import Index
+def info(
+    folder: IndexFolder,
+    as_json: AsJson = False,
+    check: Annotated[
+        bool, Option("--check", help="Verify all that is stored; exit with 1 if any is damaged.")
+    ] = False,
+) -> None:
+    """Describe an index, its models, and the files that it skipped."""
+    from sketchspace.index import Index
 
     index = Index(folder)
-    model, skipped, pairs = index.model.info, index.skipped(), len(index.pairs())
+    problems = index.check() if check else []
+    try:
+        facts = _facts(index)
+    except DamagedError:
+        if not problems:
+            raise
+        facts = {}
+    problems = problems or facts["problems"]
     if as_json:
-        facts = {"root": str(index.root), "photos": len(index), "pairs": pairs}
-        print(json.dumps({**facts, "model": model, "skipped": skipped}))
-        return
-    print(printable(f"{counted(len(index), 'photo')} in {index.root}"))
+        print(json.dumps(facts | {"problems": problems}))
+    elif facts:
+        _describe(index, facts)
+        if check and not problems:
+            print("\nEverything that is stored is whole.")
+    for problem in problems:
+        note(problem)
+    if check and problems:
+        raise Exit(1)
+
+
+def _facts(index: "Index") -> dict[str, Any]:
+    places = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
+    return places | index.info() | {"skipped": index.skipped()}
+
+
+def _describe(index: "Index", facts: dict[str, Any]) -> None:
+    model, pairs = facts["model"], facts["pairs"]
+    print(printable(f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots'])}"))
     print(f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}")
-    print(f"Collected: {counted(pairs, 'pair')}")
-    if skipped:
+    print(f"Collected: {'damaged' if pairs is None else counted(pairs, 'pair')}\n")
+    rows = [
+        (str(m.number), "in use" if m.in_use else "previous" * m.previous, m.created or "", str(m))
+        for m in index.models()
+    ]
+    print_table(("Model", "", "Made", "What it is"), rows)
+    if facts["skipped"]:
         print()
-        print_table(("Skipped", "Reason"), skipped.items())
+        print_table(("Skipped", "Reason"), facts["skipped"].items())

@@ -18,7 +18,7 @@ def add(
     folder: IndexFolder,
 ) -> None:
     """Record that a sketch depicts an indexed photo."""
-    from sketchspace.catalog.index import Index
+    from sketchspace.index import Index
 
     print(f"Saved pair {Index(folder).add_pair(sketch, photo).id}.")
 
@@ -26,7 +26,7 @@ def add(
 @app.command("list")
 def list_pairs(folder: IndexFolder) -> None:
     """List the pairs."""
-    from sketchspace.catalog.index import Index
+    from sketchspace.index import Index
 
     rows = [(str(pair.id), pair.created, pair.path) for pair in Index(folder).pairs()]
     print_table(("Pair", "Saved", "Photo"), rows)
@@ -35,7 +35,7 @@ def list_pairs(folder: IndexFolder) -> None:
 @app.command()
 def delete(pair: Annotated[int, Argument(metavar="PAIR")], folder: IndexFolder) -> None:
     """Delete a pair by its number."""
-    from sketchspace.catalog.index import Index
+    from sketchspace.index import Index
 
     Index(folder).delete_pair(pair)
     print(f"Deleted pair {pair}.")
@@ -47,7 +47,7 @@ def export(
     folder: IndexFolder,
 ) -> None:
     """Write the pairs as a PAIRS folder."""
-    from sketchspace.catalog.index import Index
+    from sketchspace.index import Index
 
     index = Index(folder)
     index.export_pairs(output)

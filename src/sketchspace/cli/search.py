@@ -13,7 +13,7 @@ from sketchspace.cli.output import note, print_table, printable
 from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
-    from sketchspace.common.types import Array
+    from sketchspace.imaging.sources import Loaded
 
 
 def search(
@@ -32,20 +32,19 @@ def search(
     ] = None,
 ) -> None:
     """Find the photos that sketches depict."""
-    from sketchspace.catalog.index import Index
-    from sketchspace.catalog.ranking import as_record
     from sketchspace.cli.sheet import ContactSheet
+    from sketchspace.index import Index
 
     index = Index(folder)
-    contact = ContactSheet(sheet, index.root)
+    contact = ContactSheet(sheet, index)
     failed = False
     for name in sketches:
         try:
-            for label, lines in _drawings(name):
-                hits = index._search_lines(lines, k, tags, subfolder)
-                contact.add(lines, hits)
+            for label, drawing in _drawings(name):
+                hits = index.search(drawing, k, tags=tags, folder=subfolder)
+                contact.add(drawing, hits)
                 if as_json:
-                    print(json.dumps({**label, "results": [as_record(hit) for hit in hits]}))
+                    print(json.dumps({**label, "results": [hit.as_record() for hit in hits]}))
                     continue
                 print(printable(", drawing ".join(map(str, label.values()))))
                 rows = [(str(n), f"{hit.score:.3f}", hit.path) for n, hit in enumerate(hits, 1)]
@@ -58,12 +57,13 @@ def search(
         raise Exit(1)
 
 
-def _drawings(name: str) -> Iterator[tuple[dict[str, Any], "Array"]]:
+def _drawings(name: str) -> Iterator[tuple[dict[str, Any], "Loaded"]]:
     """Each drawing in a file, numbered if there are several."""
-    from sketchspace.imaging.sources import load_sketches, naming
+    from sketchspace.imaging.sources import Loaded, drawings, naming
 
     with naming(name):
-        rest = load_sketches(name)
+        rest = drawings(name)
         first = list(islice(rest, 2))
-        for number, lines in enumerate(chain(first, rest), start=1):
-            yield {"query": name} | ({"drawing": number} if len(first) > 1 else {}), lines
+        for number, drawing in enumerate(chain(first, rest), start=1):
+            label = {"query": name} | ({"drawing": number} if len(first) > 1 else {})
+            yield label, Loaded(name, drawing)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sketchspace.catalog.ranking import Hit
 from sketchspace.cli.output import note
 from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
+from sketchspace.imaging.sources import SketchSource
 from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
+from sketchspace.index import Hit, Index
 
 _TILE, _GAP, _CAPTION = 160, 12, 36
 _MOST_ROWS, _MOST_COLUMNS = 100, 20
@@ -21,15 +22,15 @@ _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 class ContactSheet:
     """Gathers searches, and does nothing if it has no `path`."""
 
-    def __init__(self, path: Path | None, root: Path) -> None:
+    def __init__(self, path: Path | None, index: Index) -> None:
         if path is not None and path.suffix.lower() not in _FORMATS:
             raise InputError(f"A contact sheet's name must end in .png or .jpg, unlike {path}.")
-        self._path, self._root = path, root
+        self._path, self._index, self._root = path, index, index.root
         self._rows: list[tuple[Array, list[Hit]]] = []
 
-    def add(self, lines: Array, hits: list[Hit]) -> None:
+    def add(self, sketch: SketchSource, hits: list[Hit]) -> None:
         if self._path is not None and len(self._rows) < _MOST_ROWS:
-            self._rows.append((lines, hits[:_MOST_COLUMNS]))
+            self._rows.append((self._index.lines(sketch), hits[:_MOST_COLUMNS]))
 
     def save(self) -> None:
         if self._path is None or not self._rows:

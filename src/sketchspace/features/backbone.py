@@ -1,102 +1,122 @@
-"""Running the frozen network. The only module that imports PyTorch."""
+"""Which weights a network has, and where they are."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
 
-import numpy as np
+from sketchspace.common.files import cache_folder, write_atomically
+from sketchspace.errors import InputError, StorageError
 
-from sketchspace.common.types import Array
-from sketchspace.common.work import batches
-from sketchspace.errors import InputError
-from sketchspace.imaging.raster import averaged_to
-
-_SIDE = 224
-_GRID = 3
-# What all of a picture's patches have in common is mostly its style: ink, leather, lighting.
-_STYLE_REMOVED = 0.6
-# Patches outside the object still describe its outline, but say less.
-_BACKGROUND_WEIGHT = 0.3
-
-
-class _Family(NamedTuple):
-    """How a kind of network takes its pixels, and which of its blocks to read, in twelfths."""
-
-    mean: tuple[float, float, float]
-    spread: tuple[float, float, float]
-    depths: tuple[int, ...]
-    blocks_attribute: str
+INSTALL = 'run pip install ".[deep]" in the checkout'
+DINOV2 = "facebook/dinov2-small"
+# The hub's revision and the hash of its weights, so that a change on the hub changes nothing here.
+_PINNED = {
+    DINOV2: ("ed25f3a31f01632728cabb09d1542f84ab7b0056", "ae1e99fcefd534ed"),
+}
+_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json"]
 
 
-_DINOV2 = _Family((0.485, 0.456, 0.406), (0.229, 0.224, 0.225), (8, 10, 12), "layer")
-# Its last blocks know the kind of object, but forget its shape.
-_SIGLIP = _Family((0.5, 0.5, 0.5), (0.5, 0.5, 0.5), (7, 8, 9), "layers")
-_FAMILIES = {"dinov2": _DINOV2, "dinov2_with_registers": _DINOV2, "siglip": _SIGLIP}
+@dataclass(frozen=True)
+class Backbone:
+    """A hub name and revision, or a folder, and a hash of the weights.
 
-
-def pooled_tokens(backbone: str, pictures: Sequence[Array]) -> Array:
-    """For each picture, layer-normed patch tokens of a few blocks on a 3 by 3 grid.
-
-    The network sees the first three channels. The fourth is 255 inside the object.
+    Version 1 of the model file recorded only the name.
     """
-    network, family, blocks = _load(backbone)
-    import torch
 
-    # DINOv2 takes any size, and gains nothing from a larger one.
-    size = _SIDE if family is _DINOV2 else network.config.image_size
-    side, device = size // network.config.patch_size, next(network.parameters()).device
-    rows = []
-    for batch in batches(pictures, 8):
-        small = [averaged_to(picture[..., :3], size) for picture in batch]
-        scaled = ((np.array(small) / 255 - family.mean) / family.spread).astype(np.float32)
-        pixels = torch.from_numpy(scaled).permute(0, 3, 1, 2)
-        pooling = np.array([[_pooling(picture[..., 3], side)] for picture in batch], np.float32)
-        with torch.inference_mode():
-            states = network(pixels.to(device), output_hidden_states=True).hidden_states
-            patches = torch.stack([states[block][:, -(side**2) :] for block in blocks], dim=1)
-            normed = torch.nn.functional.layer_norm(patches, patches.shape[-1:])
-            pooled = (torch.from_numpy(pooling).to(device) @ normed).flatten(1)
-        rows.append(pooled.cpu().numpy() / np.sqrt(pooled.shape[1]))
-    return np.vstack(rows).astype(np.float16)
+    name: str
+    revision: str | None = None
+    weights: str | None = None
+
+    @classmethod
+    def named(cls, name: str) -> "Backbone":
+        """The network that a user means today."""
+        if Path(name).is_dir():
+            return cls(str(Path(name).resolve())).at_present()
+        return cls.recorded(name).at_present()
+
+    @classmethod
+    def recorded(
+        cls, name: str, revision: str | None = None, weights: str | None = None
+    ) -> "Backbone":
+        """The network that a stored model means."""
+        return cls(name, revision, weights) if weights else cls(name, *_PINNED.get(name, ()))
+
+    @property
+    def is_pinned(self) -> bool:
+        return _PINNED.get(self.name) == (self.revision, self.weights)
+
+    def at_present(self) -> "Backbone":
+        """With the weights that are there now. A revision on the hub never changes."""
+        if self.revision is not None:
+            return self
+        folder = self._located()
+        revision = None if Path(self.name).is_absolute() else folder.name
+        return replace(self, revision=revision, weights=self._hash(folder))
+
+    def folder(self) -> Path:
+        """Where the files are, after downloading them if need be and checking the weights."""
+        folder = self._located()
+        if self.weights not in (None, self._hash(folder)):
+            remedy = "delete them, to download them again"
+            if self.revision is None:
+                remedy = "put the old ones back, or run sketchspace index or train again"
+            raise StorageError(
+                f"The weights in {folder} are not the ones that the model learned with: {remedy}."
+            )
+        return folder
+
+    def _located(self) -> Path:
+        if Path(self.name).is_absolute():
+            return Path(self.name)
+        require_network_extra()
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
+
+        def fetch(offline: bool) -> Path:
+            options = {"revision": self.revision, "allow_patterns": _FILES}
+            return Path(snapshot_download(self.name, local_files_only=offline, **options))
+
+        with suppress(OSError, ValueError), disable_progress_bars():
+            folder = fetch(offline=True)
+            if (folder / "config.json").exists() and any(folder.glob("*.safetensors")):
+                return folder
+        try:
+            return fetch(offline=False)
+        except Exception as error:  # The hub's client and its HTTP library share no base class.
+            raise InputError(
+                f"Cannot download the backbone {self.name} from huggingface.co "
+                f"({type(error).__name__}): check the name and the connection, and try again."
+            ) from None
+
+    def _hash(self, folder: Path) -> str:
+        digests = [_file_digest(file) for file in sorted(folder.glob("*.safetensors"))]
+        if not digests:
+            raise InputError(f"Cannot load the backbone {self.name}: it has no safetensors file.")
+        joined = "".join(digests)
+        return (joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest())[:16]
 
 
-def _pooling(inside: Array, side: int) -> Array:
-    """The (cells, patches) matrix that weighs, centres and pools one picture's tokens."""
-    offsets = (np.arange(side) + 0.5) / side * _GRID - (np.arange(_GRID)[:, None] + 0.5)
-    window = np.exp(-2 * offsets**2)
-    window /= window.sum(axis=1, keepdims=True)
-    covered = averaged_to(inside / 255, side).ravel()
-    weights = _BACKGROUND_WEIGHT + (1 - _BACKGROUND_WEIGHT) * covered
-    cells = np.kron(window, window) * weights
-    return np.asarray(cells - _STYLE_REMOVED * np.outer(cells.sum(axis=1), weights / weights.sum()))
+def has_network_extra() -> bool:
+    """Whether the packages that run a network are installed. It imports neither."""
+    return all(find_spec(package) for package in ("torch", "transformers"))
 
 
-@lru_cache(maxsize=2)
-def _load(backbone: str) -> tuple[Any, _Family, list[int]]:
-    try:
-        import torch
-        import transformers
-    except ImportError:
-        raise InputError(
-            'The deep features need the deep extra: run pip install ".[deep]" in the checkout.'
-        ) from None
-    transformers.logging.disable_progress_bar()
-    try:
-        network = transformers.AutoModel.from_pretrained(
-            backbone, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
-        )
-    except (OSError, ValueError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"Cannot load the backbone {backbone}: {reason}") from None
-    family = _FAMILIES.get(network.config.model_type)
-    if family is None:
-        raise InputError(f"The backbone {backbone} is neither a DINOv2 nor a SigLIP model.")
-    if family is _SIGLIP:
-        network = network.vision_model
-    blocks = [
-        max(1, round(depth * network.config.num_hidden_layers / 12)) for depth in family.depths
-    ]
-    needed = getattr(network.encoder, family.blocks_attribute)[: blocks[-1]]
-    setattr(network.encoder, family.blocks_attribute, needed)
-    accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return network.to(accelerator or "cpu").eval(), family, blocks
+def require_network_extra() -> None:
+    if not has_network_extra():
+        raise InputError(f"Network features need the deep extra: {INSTALL}.")
+
+
+def _file_digest(file: Path) -> str:
+    """A file's SHA-256. That takes seconds, so it is remembered until the file is written to."""
+    status = file.stat()
+    stamp = repr((str(file.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    note = cache_folder() / "weights" / hashlib.sha256(stamp.encode()).hexdigest()[:32]
+    with suppress(OSError):
+        return note.read_text()
+    with file.open("rb") as weights:
+        digest = hashlib.file_digest(weights, "sha256").hexdigest()
+    with suppress(StorageError):
+        write_atomically(note, digest.encode())
+    return digest

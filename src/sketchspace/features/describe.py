@@ -1,26 +1,26 @@
 """Files to feature rows, in batches that any `Executor` can run."""
 
-import hashlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
-from sketchspace.common.work import Progress, batches, ordered_map, silent
+from sketchspace.common.work import Progress, batches, local_pool, ordered_map, silent
 from sketchspace.errors import InputError
-from sketchspace.features.extractors import Extractor
-from sketchspace.imaging.pseudo import pseudo_sketches, wobbled_photo
+from sketchspace.features import cache
+from sketchspace.features.extractor import Extractor, Regions
 from sketchspace.imaging.sources import (
     UnreachableError,
+    drawing_digest,
     file_bytes,
-    lines_of,
-    load_photo,
     naming,
     only_drawing,
 )
@@ -35,22 +35,13 @@ _UNFINISHED_SHARES = (0.3, 0.6)
 
 
 class PhotoRow(NamedTuple):
-    """A photo's content hash and features, or why it has none and whether that may pass."""
+    """A photo's content hash, size and regions, or why it has none and whether that may pass."""
 
-    digest: bytes
-    features: Array | None
+    digest: bytes = b""
+    size: int = 0
+    regions: Regions | None = None
     problem: str = ""
     retry: bool = False
-
-
-def digest_of(data: bytes) -> bytes:
-    """What identifies a photo, whatever its name."""
-    return hashlib.sha256(data).digest()[:16]
-
-
-def wants_pool(extractor: Extractor, files: int) -> bool:
-    """Whether worker processes would help. A network uses every core from one process."""
-    return extractor.backbone is None and files >= _FILES_WORTH_A_POOL
 
 
 def photo_rows(extractor: Extractor, files: Sequence[File]) -> list[PhotoRow]:
@@ -59,48 +50,50 @@ def photo_rows(extractor: Extractor, files: Sequence[File]) -> list[PhotoRow]:
     for position, file in enumerate(files):
         try:
             data = _content(file)
-            photos[position] = load_photo(data)
-            rows.append(PhotoRow(digest_of(data), None))
+            photos[position] = extractor.read_photo(data)
+            rows.append(PhotoRow(digest_of(data), len(data)))
         except InputError as error:
-            rows.append(PhotoRow(b"", None, str(error), isinstance(error, UnreachableError)))
+            rows.append(PhotoRow(problem=str(error), retry=isinstance(error, UnreachableError)))
     if photos:
-        # Half precision is what an index stores, so every path sees the same numbers.
-        described = extractor.photos(list(photos.values())).astype(np.float16)
-        for position, features in zip(photos, described, strict=True):
-            rows[position] = rows[position]._replace(features=features)
+        described = extractor.regions(list(photos.values()))
+        for position, (boxes, features) in zip(photos, described, strict=True):
+            # Half precision is what an index stores, so every path sees the same numbers.
+            regions = Regions(boxes, features.astype(np.float16))
+            rows[position] = rows[position]._replace(regions=regions)
     return rows
 
 
-def imitation_rows(extractor: Extractor, files: Sequence[File]) -> list[Array | None]:
-    """For each photo, (2, draws, d): pseudo-sketches, then wobbled copies. None if unreadable."""
-    draws = 3 if extractor.backbone is None else 1
+def pseudo_rows(extractor: Extractor, photos: Sequence[tuple[File, bytes]]) -> list[Array | None]:
+    """Each photo's `pseudo_sketches`; None if its file no longer has the digest given with it."""
     rows: list[Array | None] = []
-    for file in files:
+    for file, digest in photos:
         try:
             data = _content(file)
-            photo = load_photo(data)
+            photo = extractor.read_photo(data) if digest_of(data) == digest else None
         except InputError:
-            rows.append(None)
-            continue
-        rng = np.random.default_rng(list(digest_of(data)))
-        sketched = extractor.sketches(pseudo_sketches(photo, draws, rng))
-        wobbled = extractor.photos([wobbled_photo(photo, rng) for _ in range(draws)])
-        rows.append(np.array([sketched, wobbled], dtype=np.float16))
+            photo = None
+        rng = np.random.default_rng(list(digest))
+        rows.append(None if photo is None else extractor.pseudo_sketches(photo, rng).astype("f2"))
     return rows
 
 
-def sketch_rows(extractor: Extractor, files: Sequence[File], unfinished: bool) -> list[Array]:
-    """For each sketch, a row for the whole and, for strokes, rows for it left unfinished."""
-    stages = []
+def sketch_rows(
+    extractor: Extractor, files: Sequence[File], unfinished: bool
+) -> list[tuple[bytes, Array]]:
+    """Each drawing's digest, and a row for it whole and, for strokes, for it left unfinished."""
+    digests, stages = [], []
     for file in files:
         with naming(file):
             drawing = only_drawing(file)
-            stages.append([lines_of(drawing)])
+            digests.append(drawing_digest(drawing))
+            stages.append([extractor.read_sketch(drawing)])
             if unfinished and isinstance(drawing, list):
                 counts = {math.ceil(share * len(drawing)) for share in _UNFINISHED_SHARES}
-                stages[-1] += [lines_of(drawing[:n]) for n in sorted(counts - {len(drawing)})]
+                for count in sorted(counts - {len(drawing)}):
+                    stages[-1].append(extractor.read_sketch(drawing[:count]))
     rows = extractor.sketches([lines for sketch in stages for lines in sketch])
-    return np.split(rows, np.cumsum([len(sketch) for sketch in stages])[:-1])
+    parts = np.split(rows, np.cumsum([len(sketch) for sketch in stages])[:-1])
+    return list(zip(digests, parts, strict=True))
 
 
 def query_rows(extractor: Extractor, files: Sequence[File]) -> list[Array]:
@@ -108,7 +101,7 @@ def query_rows(extractor: Extractor, files: Sequence[File]) -> list[Array]:
     sketches = []
     for file in files:
         with naming(file):
-            sketches.append(lines_of(only_drawing(file)))
+            sketches.append(extractor.read_sketch(only_drawing(file)))
     return [extractor.poses(lines) for lines in sketches]
 
 
@@ -119,37 +112,61 @@ class Describer:
     extractor: Extractor
     executor: Executor | None = None
     progress: Progress = silent
+    caching: bool = False
 
-    def photos(self, files: Sequence[File]) -> tuple[list[bytes], Array]:
-        """Digests and features of photos that must all be readable."""
+    def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Regions]]:
+        """Digests and regions of photos that must all be readable."""
         rows = self._run(photo_rows, files, "Reading photos")
         for file, row in zip(files, rows, strict=True):
-            if row.features is None:
+            if row.regions is None:
                 with naming(file):
                     raise InputError(row.problem)
-        return [row.digest for row in rows], np.array([row.features for row in rows], np.float32)
+        return [row.digest for row in rows], [row.regions for row in rows if row.regions]
 
-    def imitations(self, files: Sequence[File]) -> list[Array | None]:
-        return self._run(imitation_rows, files, "Imitating sketches")
+    def pseudo_sketches(self, photos: Sequence[tuple[File, bytes]]) -> list[Array | None]:
+        return self._run(pseudo_rows, photos, "Making pseudo-sketches")
 
-    def sketches(self, files: Sequence[File], *, unfinished: bool = True) -> list[Array]:
-        return self._run(partial(sketch_rows, unfinished=unfinished), files, "Reading sketches")
+    def sketches(
+        self, files: Sequence[File], *, unfinished: bool = True
+    ) -> tuple[list[bytes], list[Array]]:
+        rows = self._run(partial(sketch_rows, unfinished=unfinished), files, "Reading sketches")
+        return [digest for digest, _ in rows], [stages for _, stages in rows]
 
     def queries(self, files: Sequence[File]) -> Array:
         return np.array(self._run(query_rows, files, "Reading sketches"))
 
     def _run(
-        self,
-        describe: Callable[[Extractor, Sequence[File]], list[R]],
-        files: Sequence[File],
-        task: str,
+        self, describe: Callable[[Extractor, Any], list[R]], files: Sequence[Any], task: str
     ) -> list[R]:
         rows: list[R] = []
-        work = partial(describe, self.extractor)
+        work = partial(_batch, describe, self.extractor, self.caching)
         for batch in ordered_map(work, batches(files, BATCH), self.executor):
             rows += batch
             self.progress(task, len(rows), len(files))
         return rows
+
+
+@contextmanager
+def describing(
+    extractor: Extractor,
+    files: int,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+    *,
+    caching: bool = True,
+) -> Iterator[Describer]:
+    """A describer for about that many files, with worker processes if they would help."""
+    # A network uses every core from one process.
+    worthwhile = extractor.backbone is None and files >= _FILES_WORTH_A_POOL
+    with local_pool(executor, worthwhile) as pool:
+        yield Describer(extractor, pool, progress, caching)
+
+
+def _batch(
+    describe: Callable[[Extractor, Any], list[R]], extractor: Extractor, caching: bool, files: Any
+) -> list[R]:
+    with cache.filling(caching):
+        return describe(extractor, files)
 
 
 def _content(file: File) -> bytes:

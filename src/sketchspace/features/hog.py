@@ -7,18 +7,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sketchspace.common.types import Array
+from sketchspace.features.cutout import CutOut
 from sketchspace.features.poses import adjusted, mirrored
 from sketchspace.imaging.photo import Photo
 
 _CELL, _BINS = 16, 9
 
 
-class Hog:
+class Hog(CutOut):
     """256 pixels, 16-pixel cells, 9 orientations, 2 by 2 blocks with L2-Hys: 8100 values."""
 
     name = "hog"
     version = 1
-    backbone = None
     size = 15 * 15 * 4 * _BINS
 
     def photos(self, photos: Sequence[Photo]) -> Array:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.cutout import CutOut
 from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
 from sketchspace.features.poses import adjusted
 from sketchspace.imaging.photo import Photo
@@ -34,12 +35,11 @@ def _mirror_order() -> Array:
 _MIRROR = _mirror_order()
 
 
-class Shape:
+class Shape(CutOut):
     """Direction histograms of lines or edges, beside those of the outer contour."""
 
     name = "shape"
     version = 1
-    backbone = None
     size = len(_MIRROR)
 
     def photos(self, photos: Sequence[Photo]) -> Array:

@@ -1,12 +1,13 @@
 """Any product photo to its object, cropped, centred and separated from the backdrop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.imaging.boxes import WHOLE, Box, box_of, within
 from sketchspace.imaging.raster import centre_on_square, flatten, resize, strongest_channel
 
 SIDE = 256
@@ -21,10 +22,14 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 @dataclass(frozen=True)
 class Photo:
-    """An object in the middle of a square: (256, 256, 3) colours and a 0-255 mask."""
+    """An object in the middle of a square: (256, 256, 3) colours and a 0-255 mask.
+
+    `box` is where it was in the picture.
+    """
 
     rgb: Array
     mask: Array
+    box: Box = WHOLE
 
     def on_white(self) -> Array:
         """The colours with the backdrop and its shadows painted out."""
@@ -46,11 +51,14 @@ def normalise_photo(pixels: Array) -> Photo:
         # A small object in a large frame deserves a second look at full detail.
         margin = max(bottom - top, right - left) // 4
         rows = slice(max(0, top - margin), bottom + margin)
-        return normalise_photo(rgb[rows, max(0, left - margin) : right + margin])
+        columns = slice(max(0, left - margin), right + margin)
+        closer = normalise_photo(rgb[rows, columns])
+        return replace(closer, box=within(closer.box, box_of(rows, columns, rgb)))
     colours = resize(rgb[top:bottom, left:right], _CONTENT)
     cut: Array = mask[y : y + height, x : x + width] * np.uint8(255)
     cut = cv2.resize(cut, (colours.shape[1], colours.shape[0]), interpolation=cv2.INTER_LINEAR)
-    return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0))
+    box = box_of(slice(top, bottom), slice(left, right), rgb)
+    return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0), box)
 
 
 def _object_mask(rgb: Array) -> Array:

@@ -1,13 +1,14 @@
 """The one way in: paths, bytes, images, arrays and strokes to normalised pictures."""
 
 import codecs
+import hashlib
 import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -21,9 +22,18 @@ from sketchspace.imaging.sketch import normalise_sketch
 from sketchspace.imaging.strokes import draw_strokes, parse_strokes, read_drawings
 
 PictureSource: TypeAlias = PathLike | bytes | Image.Image | Array
-SketchSource: TypeAlias = PictureSource | Sequence[Any]
 Drawing: TypeAlias = Array | list[Array]
 """Pixels, or strokes in the order in which they were drawn."""
+
+
+class Loaded(NamedTuple):
+    """One of a file's drawings, already read, and the file's name."""
+
+    name: str
+    drawing: Drawing
+
+
+SketchSource: TypeAlias = PictureSource | Loaded | Sequence[Any]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp"}
@@ -83,13 +93,23 @@ def only_drawing(source: SketchSource) -> Drawing:
 
 def drawings(source: SketchSource) -> Iterator[Drawing]:
     """Yield each drawing in a source, as it is stored."""
-    if isinstance(source, Image.Image | np.ndarray):
+    if isinstance(source, Loaded):
+        yield source.drawing
+    elif isinstance(source, Image.Image | np.ndarray):
         yield _in_memory(source, _SKETCH_SIDE)
     elif isinstance(source, str | os.PathLike | bytes):
         with _opened(source) as file:
             yield from _sketch_file(file)
     else:
         yield parse_strokes(source)
+
+
+def drawing_digest(drawing: Drawing) -> bytes:
+    """What identifies a drawing, whichever lossless format holds it."""
+    digest = hashlib.sha256()
+    for part in drawing if isinstance(drawing, list) else [drawing]:
+        digest.update(repr(part.shape).encode() + part.tobytes())
+    return digest.digest()[:16]
 
 
 def file_bytes(path: PathLike) -> bytes:
@@ -104,7 +124,9 @@ def naming(source: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the picture"
+        name = source.name if isinstance(source, Loaded) else "the picture"
+        if isinstance(source, str | os.PathLike):
+            name = os.fspath(source)
         raise type(error)(f"Cannot use {name}: {error}.") from None
 
 

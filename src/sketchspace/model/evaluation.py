@@ -9,7 +9,7 @@ import numpy as np
 from sketchspace import metrics
 from sketchspace.common.arrays import cosine
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, local_pool, silent
+from sketchspace.common.work import Progress, silent
 from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
@@ -18,14 +18,13 @@ from sketchspace.datasets.pairs import (
     listing,
     require_files,
 )
-from sketchspace.errors import InputError
-from sketchspace.features.describe import Describer, wants_pool
-from sketchspace.features.extractors import make_extractor
-from sketchspace.model.examples import sample_order
+from sketchspace.features.describe import describing
+from sketchspace.features.extractor import main_rows
+from sketchspace.features.registry import make_extractor
+from sketchspace.model.examples import PseudoSketches, sample_order
 from sketchspace.model.learning import learn_shared
-from sketchspace.model.model import Model, embedder_of
-from sketchspace.model.projection import score_table
-from sketchspace.model.training import imitate
+from sketchspace.model.model import Model, given_model
+from sketchspace.model.scoring import score_table
 from sketchspace.model.widening import widened
 
 log = logging.getLogger("sketchspace")
@@ -44,9 +43,7 @@ def evaluate(
     Without a model, one is learned from the searched photos alone, as an index would. The result
     holds `split`, `sketches`, `photos` and `results[direction][ranking][metric]`, as fractions.
     """
-    if model is not None and (features or backbone):
-        raise InputError("A model brings its own features; leave the features and backbone out.")
-    given = None if model is None else embedder_of(model)
+    given = given_model(model, features, backbone)
     extractor = given.extractor if given else make_extractor(features or "shape", backbone)
     listed = as_pairs(pairs)
     tested = [pair for pair in listed if pair.split == "test"]
@@ -61,17 +58,18 @@ def evaluate(
         [str(pair.photo) for pair in chosen], return_index=True, return_inverse=True
     )
     photo_files = [chosen[row].photo for row in first]
-    with local_pool(None, wants_pool(extractor, 2 * len(chosen))) as pool:
-        describer = Describer(extractor, pool, progress)
+    with describing(extractor, 2 * len(chosen), progress=progress) as describer:
         digests, photos = describer.photos(photo_files)
         queries = describer.queries([pair.sketch for pair in chosen])
-        imitations = None if given else imitate(describer, photo_files, digests, photos)
-    projection = given.projection if given else learn_shared(None, imitations)
-    projection = widened(projection, photos[sample_order(digests)])
+        pseudo = None if given else PseudoSketches.made(describer, photo_files, digests, photos)
+    projection = given.projection if given else learn_shared(None, pseudo)
+    projection = widened(projection, [photos[row] for row in sample_order(digests)])
 
     learned = score_table(projection, queries, photos)
     reverse = learned.T - projection.sketch_offsets(projection.sketches(queries[:, 0]))
-    plain = cosine(queries[:, 0] - projection.sketch_mean, photos - projection.photo_mean)
+    plain = cosine(
+        queries[:, 0] - projection.sketch_mean, main_rows(photos) - projection.photo_mean
+    )
     own = metrics.relevance(photo_of, np.arange(len(files)))
     alike = None if labels is None else metrics.relevance(labels, np.array(labels)[first])
     return {

@@ -1,15 +1,14 @@
-"""Feature rows to the common subspace, and scores within it. NumPy only, so it loads fast."""
+"""Feature rows to the common subspace. NumPy only, so it loads fast."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sketchspace.common.arrays import class_probabilities, kernel, unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features.poses import POSES_A_SIDE
+from sketchspace.features.extractor import Regions
 
-_POSE_SHARPNESS = 20.0
-_MIRROR_PENALTY = 0.03
 _HUB_NEIGHBOURS = 10
 _SAME_PHOTO = 0.9999
 
@@ -31,11 +30,20 @@ class Projection:
     hub_weight: float = 0.0
     landmarks: Array | None = None
     owners: Array | None = None
-    imitated_landmarks: bool = False
+    pseudo_landmarks: bool = False
     kernel_rows: Array | None = None
     kernel_weights: Array | None = None
     nuisance: Array | None = None
     added_dimensions: int = 0
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.sketch_weights.shape[1])
+
+    @property
+    def learned_weights(self) -> Array:
+        """The sketch weights as they were in training, before `widened` added to them."""
+        return self.sketch_weights[:, : self.dimensions - self.added_dimensions]
 
     def plain_sketches(self, features: Array) -> Array:
         """Embed sketch features, without the kernel step."""
@@ -55,16 +63,16 @@ class Projection:
         """Embed photo features, (n, d) to (n, k)."""
         return self._project(features, self.photo_mean, self.photo_weights)
 
-    def gallery(self, features: Array) -> Array:
-        """Embedded photos with one more column: what to subtract from each one's scores.
+    def gallery(self, photos: Sequence[Regions]) -> Array:
+        """Embedded regions with one more column: what to subtract from each one's scores.
 
         A photo that resembles many sketches of other things would otherwise top every search.
         """
-        vectors = self.photos(features)
+        vectors = self.photos(np.vstack([photo.features for photo in photos], dtype=np.float32))
         offsets: Array = np.zeros(len(vectors), np.float32)
         if self.landmarks is not None and self.owners is not None:
             likeness = self._likeness(vectors, self.landmarks)
-            if self.imitated_landmarks:  # A photo's own imitations say nothing about it.
+            if self.pseudo_landmarks:  # A photo's own pseudo-sketches say nothing about it.
                 likeness[self._learned(vectors) @ self.owners.T > _SAME_PHOTO] = 0
             offsets = self.hub_weight * _mean_of_largest(likeness)
         return np.column_stack([vectors, offsets])
@@ -90,24 +98,6 @@ class Projection:
         else:
             vectors = class_probabilities(kernel(unit_rows(rows), self.anchors) @ weights)
         return vectors.reshape(*features.shape[:-1], -1)
-
-
-def pose_scores(poses: Array, gallery: Array) -> Array:
-    """Score one query's embedded poses against `Projection.gallery` rows: a soft best pose."""
-    similarity = poses @ gallery[:, :-1].T - pose_penalties(len(poses))
-    total = np.exp(_POSE_SHARPNESS * similarity).sum(axis=0) / min(len(poses), POSES_A_SIDE)
-    return np.asarray(np.log(total) / _POSE_SHARPNESS - gallery[:, -1])
-
-
-def pose_penalties(count: int) -> Array:
-    """A column of what each pose's cosine loses, so that the sketch as drawn wins a near tie."""
-    return np.float32(_MIRROR_PENALTY) * (np.arange(count)[:, None] >= POSES_A_SIDE)
-
-
-def score_table(projection: Projection, queries: Array, photos: Array) -> Array:
-    """Scores for (queries, poses, d) features against (photos, d) features."""
-    gallery = projection.gallery(photos)
-    return np.array([pose_scores(poses, gallery) for poses in projection.sketches(queries)])
 
 
 def compressed(centred: Array, power: float) -> Array:

@@ -1,26 +1,28 @@
 """Adding the directions in which the searched photos differ, but no training picture did."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.extractor import Regions, main_rows
 from sketchspace.model.projection import Projection, compressed
 
 _MOST_ADDED = 256
 
 
-def widened(projection: Projection, photos: Array) -> Projection:
-    """Fit to a sample of the gallery's features, replacing any earlier widening.
+def widened(projection: Projection, sample: Sequence[Regions]) -> Projection:
+    """Fit to a sample of the gallery, replacing any earlier widening.
 
     Only a projection that kept its `nuisance` axes is changed. The new axes avoid those, so
     nothing that training learned to shrink comes back.
     """
     if projection.nuisance is None:
         return projection
-    weights = projection.sketch_weights
-    learned = weights[:, : weights.shape[1] - projection.added_dimensions]
+    learned = projection.learned_weights
     known = _leading_axes(np.hstack([learned, projection.nuisance]).T, 1e-8)
+    photos = main_rows(sample)
     rows = compressed(photos - projection.photo_mean, projection.power).astype(np.float64)
     floor = 1e-3 * np.vdot(rows, rows) / len(rows)
     added = _leading_axes(rows - (rows @ known) @ known.T, floor)[:, :_MOST_ADDED]

@@ -12,6 +12,7 @@ from sketchspace.datasets.feature_files import read_features, read_labels
 from sketchspace.datasets.pairs import Pair, labels_of, require_files
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer
+from sketchspace.features.extractor import main_rows
 
 _DEFAULT_TEST_SHARE = 0.3
 _FEWEST_TRAINING_GROUPS = 6
@@ -48,8 +49,8 @@ def from_pairs(pairs: Sequence[Pair], describer: Describer) -> Views:
     labels = labels_of(pairs)
     files = {photo: row for row, photo in enumerate(dict.fromkeys(pair.photo for pair in pairs))}
     groups = np.array([files[pair.photo] for pair in pairs])
-    photos = describer.photos(list(files))[1][groups]
-    stages = describer.sketches([pair.sketch for pair in pairs], unfinished=False)
+    photos = main_rows(describer.photos(list(files))[1])[groups]
+    stages = describer.sketches([pair.sketch for pair in pairs], unfinished=False)[1]
     return Views(
         np.vstack(stages), photos, groups, None if labels is None else np.array(labels), True
     )

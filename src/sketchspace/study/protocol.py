@@ -1,6 +1,7 @@
 """One split of the study, from tuning to metrics. Results are plain JSON, so they can be kept."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,13 @@ import numpy as np
 from sketchspace import metrics
 from sketchspace.common.arrays import grouped_folds
 from sketchspace.errors import InputError
+from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.study.data import Views, held_out_rows
 from sketchspace.study.rows import CHANCE, Row, Split, rows_for
 from sketchspace.subspace.methods import METHODS
 
 LAMBDAS = (0, 0.0001, 0.001, 0.01, 0.1, 1, 10, 100)
 CMC_RANKS = range(1, 51)
-_INNER_FOLDS = 3
 _SAMPLE_QUERIES, _SAMPLE_RESULTS = 6, 5
 
 Settings = dict[str, Any]
@@ -35,7 +36,7 @@ class Protocol:
 def run_split(views: Views, protocol: Protocol, repeat: int) -> dict[str, Any]:
     """Each row's `map` and `cmc` in both directions, its fit time and its settings."""
     split = protocol.split(views, repeat)
-    folds = grouped_folds(split.train.groups, _INNER_FOLDS, repeat) if protocol.tune else []
+    folds = grouped_folds(split.train.groups, FOLDS, repeat) if protocol.tune else []
     inner = [Split(split.train, fold) for fold in folds]
     results = {}
     for row in rows_for(views):
@@ -88,12 +89,13 @@ def _tuned(row: Row, inner: list[Split]) -> tuple[Settings, Settings]:
     if not inner or row.method is None:
         return {}, {}
     candidates = METHODS[row.method].candidates()
-    goals = np.zeros((len(candidates), 2))
-    for fold in inner:
-        for goal, settings in zip(goals, candidates, strict=True):
-            scores = fold.scores(row, settings)[0]
-            # The mean reciprocal rank is a weighted sum of acc@K over every K.
-            goal[1] += sum(np.mean(1 / ranks) for ranks in fold.ranks(scores))
-            goal[0] += 0 if fold.alike is None else sum(fold.maps(scores))
+    goals = np.sum(cross_validate(partial(_goals, row), candidates, inner), axis=1)
     for_map, for_ranks = goals.argmax(axis=0)
     return candidates[for_map], candidates[for_ranks]
+
+
+def _goals(row: Row, settings: Settings, fold: Split) -> tuple[float, float]:
+    scores = fold.scores(row, settings)[0]
+    # The mean reciprocal rank is a weighted sum of acc@K over every K.
+    reciprocal = sum(float(np.mean(1 / ranks)) for ranks in fold.ranks(scores))
+    return 0 if fold.alike is None else sum(fold.maps(scores)), reciprocal

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sketchspace import metrics
-from sketchspace.common.arrays import class_probabilities, cosine
+from sketchspace.common.arrays import cosine
 from sketchspace.common.types import Array
 from sketchspace.study.data import Views
 from sketchspace.subspace.linalg import PrincipalAxes
@@ -69,10 +69,7 @@ class Split:
         start = time.perf_counter()
         fitted = METHODS[row.method].estimator(**settings).fit(train.a, train.b, train.labels)
         seconds += time.perf_counter() - start
-        a, b = fitted.transform(a), fitted.transform_y(b)
-        if row.method == "subclass":
-            return class_probabilities(a) @ class_probabilities(b).T, seconds
-        return cosine(a, b), seconds
+        return METHODS[row.method].compare(fitted.transform(a), fitted.transform_y(b)), seconds
 
     def maps(self, scores: Array) -> list[float]:
         """MAP with the first view as the queries, and then the second."""

@@ -15,8 +15,8 @@ from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, local_pool, ordered_map, silent
 from sketchspace.datasets.pairs import Pair, as_pairs
 from sketchspace.errors import InputError
-from sketchspace.features.describe import Describer, wants_pool
-from sketchspace.features.extractors import make_extractor
+from sketchspace.features.describe import describing
+from sketchspace.features.registry import make_extractor
 from sketchspace.study.data import from_files, from_pairs, tested_groups
 from sketchspace.study.protocol import LAMBDAS, Protocol, run_lambdas, run_split
 from sketchspace.study.report import write_report
@@ -56,8 +56,8 @@ def run_study(
     listed = [] if pairs is None else as_pairs(pairs)
     if views is None:
         extractor = make_extractor(features, backbone)
-        with local_pool(executor, wants_pool(extractor, 2 * len(listed))) as pool:
-            data = from_pairs(listed, Describer(extractor, pool, progress))
+        with describing(extractor, 2 * len(listed), executor, progress) as describer:
+            data = from_pairs(listed, describer)
         sides, source = ("sketch", "photo"), f"{features} features"
     else:
         files = os.fspath(views[0]), os.fspath(views[1])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sketchspace.common.arrays import kernel, spread, unit_rows
+from sketchspace.common.arrays import class_probabilities, kernel, spread, unit_rows
 from sketchspace.common.types import Array
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.classes import Classes
@@ -35,3 +35,8 @@ class LabelRegression(SubspaceEstimator):
     def _embed(self, rows: Array, view: int) -> Array:
         likeness = kernel(unit_rows(rows - self._means[view]), self.anchors_)
         return np.asarray(likeness @ self.x_weights_)
+
+
+def same_class(queries: Array, gallery: Array) -> Array:
+    """From class scores, the probability that a query and an item are of one class."""
+    return np.asarray(class_probabilities(queries) @ class_probabilities(gallery).T)

@@ -1,10 +1,13 @@
 """The methods by name, each with the settings that cross-validation chooses among."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from sklearn.model_selection import ParameterGrid
 
+from sketchspace.common.arrays import cosine
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace import (
     BLM,
@@ -19,15 +22,20 @@ from sketchspace.subspace import (
     SharedSubspace,
 )
 from sketchspace.subspace.base import SubspaceEstimator
-from sketchspace.subspace.label_regression import LabelRegression
+from sketchspace.subspace.label_regression import LabelRegression, same_class
 
 
 @dataclass(frozen=True)
 class Method:
-    """An estimator class and its grids. None in a grid is the estimator's automatic value."""
+    """An estimator class and its grids. None in a grid is the estimator's automatic value.
+
+    `compare` scores two views' embeddings. A method that `finds_kinds` is tuned for MAP.
+    """
 
     estimator: type[SubspaceEstimator]
     grids: tuple[dict[str, list[Any]], ...]
+    compare: Callable[[Array, Array], Array] = cosine
+    finds_kinds: bool = False
 
     @property
     def needs_labels(self) -> bool:
@@ -56,7 +64,9 @@ METHODS = {
     "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
     "LCFS": Method(LCFS, ({"l1": [None, 2.0, 80.0], "l2": [0.001, 0.01]},)),
     "JFSSL": Method(JFSSL, ({"l1": [None, 2.0, 80.0], "l2": [None, 0.01]},)),
-    "subclass": Method(LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},)),
+    "subclass": Method(
+        LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},), same_class, finds_kinds=True
+    ),
 }
 
 

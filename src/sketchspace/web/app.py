@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sketchspace import __version__, errors
-from sketchspace.catalog.index import Index
+from sketchspace.index import Index
 from sketchspace.web import pair_routes, photo_routes
 from sketchspace.web.exchange import AsciiJSON
 from sketchspace.web.guard import Guard
@@ -41,8 +41,8 @@ def create_app(folder: Path, token: str | None = None) -> FastAPI:
         responses={"4XX": {"model": Problem, "description": "The request was refused."}},
     )
     index = Index(folder)
-    app.include_router(photo_routes.router(index, folder))
-    app.include_router(pair_routes.router(index, folder))
+    app.include_router(photo_routes.router(index))
+    app.include_router(pair_routes.router(index))
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.get("/", include_in_schema=False)

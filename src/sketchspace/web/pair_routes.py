@@ -3,16 +3,12 @@
 import io
 import zipfile
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from sketchspace.catalog.collection import Collection
-from sketchspace.catalog.index import Index
-from sketchspace.catalog.retrain import Retraining
-from sketchspace.imaging.sources import load_sketch
 from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
+from sketchspace.index import Index, Retraining
 from sketchspace.web import schemas
 from sketchspace.web.exchange import SKETCH_BODY, AsciiJSON, Jpeg, Side, Sketch
 from sketchspace.web.photo_routes import ID_PATTERN
@@ -20,10 +16,10 @@ from sketchspace.web.photo_routes import ID_PATTERN
 _IDLE = schemas.Activity(task=None, done=0, total=0)
 
 
-def router(index: Index, home: Path) -> APIRouter:
-    """The routes for `index`, which is stored in `home`."""
+def router(index: Index) -> APIRouter:
+    """The routes for `index`."""
     api = APIRouter(prefix="/api", tags=["pairs"])
-    collection, activity = Collection(home), _IDLE
+    activity = _IDLE
 
     @api.get("/pairs", response_model=schemas.Pairs)
     def pairs() -> AsciiJSON:
@@ -40,7 +36,7 @@ def router(index: Index, home: Path) -> APIRouter:
         """The collected pairs, as a zipped PAIRS folder."""
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w") as archive:
-            for name, content in collection.files():
+            for name, content in index.pair_files():
                 archive.writestr(f"pairs/{name}", content)
         headers = {"content-disposition": 'attachment; filename="pairs.zip"'}
         return Response(data.getvalue(), headers=headers, media_type="application/zip")
@@ -53,12 +49,12 @@ def router(index: Index, home: Path) -> APIRouter:
     @api.get("/pairs/{pair}/sketch", response_class=Jpeg)
     def pair_sketch(pair: int, size: Side = 256) -> Jpeg:
         """A pair's sketch, as a search sees it."""
-        return Jpeg(sketch_thumbnail(load_sketch(collection.sketch(pair)), size))
+        return Jpeg(sketch_thumbnail(index.lines(index.pair_sketch(pair)), size))
 
     @api.get("/pairs/{pair}/photo", response_class=Jpeg)
     def pair_photo(pair: int, size: Side = 256) -> Jpeg:
         """A pair's photo, as it was when the pair was saved."""
-        return Jpeg(photo_thumbnail(collection.photo(pair), size))
+        return Jpeg(photo_thumbnail(index.pair_photo(pair), size))
 
     @api.post("/retrain")
     def retrain() -> Retraining:
@@ -80,8 +76,8 @@ def router(index: Index, home: Path) -> APIRouter:
         return activity
 
     @api.post("/restore", status_code=204)
-    def restore() -> None:
-        """Exchange the model with the previous one."""
-        index.restore_model()
+    def restore(to: int | None = None) -> None:
+        """Use the model of that number, or exchange the model with the previous one."""
+        index.restore_model(to)
 
     return api

@@ -4,6 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from sketchspace.index import ModelRecord
+
 
 class Problem(BaseModel):
     detail: str
@@ -16,6 +18,8 @@ class Photo(BaseModel):
 
 class Result(Photo):
     score: float
+    box: tuple[float, float, float, float]
+    product: dict[str, Any] | None = None
 
 
 class Results(BaseModel):
@@ -53,10 +57,12 @@ class SketchResults(BaseModel):
 
 class Info(BaseModel):
     photos: int
-    pairs: int
+    pairs: int | None
+    problems: list[str]
     folders: list[str]
     tags: list[str]
     model: dict[str, Any]
+    models: list[ModelRecord]
     can_restore: bool
 
 

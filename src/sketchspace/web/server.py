@@ -9,8 +9,8 @@ import cv2
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from sketchspace.catalog.index import Index
 from sketchspace.errors import InputError
+from sketchspace.index import Index
 from sketchspace.web.app import create_app
 from sketchspace.web.guard import is_loopback
 

@@ -5,7 +5,7 @@ import { nextPhoto, stopCollecting } from "./collect.js";
 import { pad } from "./desk.js";
 import { byId, counted, reporting } from "./dom.js";
 import { BLANK } from "./pad.js";
-import { showPairs } from "./pairs.js";
+import { showPairs, sourceOf } from "./pairs.js";
 import { showFilters } from "./search.js";
 
 let view = null;
@@ -16,8 +16,7 @@ const showIndex = reporting(async () => {
   const ticket = ++latest;
   const info = await call("info");
   if (ticket !== latest) return;
-  const source = info.model.pairs ? counted(info.model.pairs, "pair") : "the photos alone";
-  byId("summary").textContent = `${counted(info.photos, "photo")} · learned from ${source}`;
+  byId("summary").textContent = `${counted(info.photos, "photo")} · learned from ${sourceOf(info.model)}`;
   byId("pair-count").textContent = info.pairs || "";
   showFilters(info);
   await showPairs(info);

@@ -7,14 +7,24 @@ const status = byId("retrain-status");
 
 let working = false;
 
-export async function showPairs({ pairs: count, can_restore: canRestore }) {
-  byId("retrain").disabled = working || count === 0;
+export const sourceOf = (model) => (model.pairs ? counted(model.pairs, "pair") : "the photos alone");
+
+export async function showPairs({ pairs: count, can_restore: canRestore, model, models, problems }) {
+  byId("retrain").disabled = working || !(count || model.pairs);
   byId("restore").disabled = working || !canRestore;
-  byId("export").hidden = count === 0;
-  byId("no-pairs").hidden = count > 0;
-  if (byId("pairs-view").hidden) return;
+  byId("export").hidden = !count;
+  byId("no-pairs").hidden = count !== 0;
+  byId("models").replaceChildren(...(models.length > 1 ? models.toReversed().map(modelRow) : []));
+  if (problems.length) say(status, problems.join(" "), true);
+  if (byId("pairs-view").hidden || problems.length) return;
   const { pairs } = await call("pairs");
   byId("pair-list").replaceChildren(...pairs.reverse().map(pairCard));
+}
+
+function modelRow(model) {
+  const name = element("span", {}, `Model ${model.number}, learned from ${sourceOf(model)}`);
+  const use = element("button", { disabled: working, onclick: restoring(model.number) }, "Use");
+  return element("li", {}, name, model.in_use ? element("strong", {}, "In use") : use);
 }
 
 function pairCard(pair) {
@@ -40,6 +50,7 @@ function showScores({ before, after }) {
 // Runs a change of model, and shows the sentence that it returns.
 const changingModel = (doing, action) => async () => {
   working = byId("retrain").disabled = byId("restore").disabled = byId("scores").hidden = true;
+  for (const button of byId("models").querySelectorAll("button")) button.disabled = true;
   say(status, doing);
   const poll = setInterval(async () => {
     const { task, done, total } = await call("retrain").catch(() => ({}));
@@ -57,12 +68,15 @@ const changingModel = (doing, action) => async () => {
 
 byId("retrain").onclick = changingModel("Retraining…", async () => {
   const outcome = await call("retrain", { method: "POST" });
+  if (!outcome.tested) return outcome.message;
   showScores(outcome);
-  const verdict = outcome.adopted ? "The new model is better, and is now in use." : "The new model is no better, so nothing changed.";
-  return `${verdict} Cross-validated on ${counted(outcome.pairs, "pair")} among ${counted(outcome.gallery, "photo")}.`;
+  return `${outcome.message} Tested on ${counted(outcome.tested, "pair")} among ${counted(outcome.gallery, "photo")}.`;
 });
 
-byId("restore").onclick = changingModel("Restoring…", async () => {
-  await call("restore", { method: "POST" });
-  return "The previous model is back in use.";
+const restoring = (to) => changingModel("Restoring…", async () => {
+  await call("restore", { method: "POST", query: { to } });
+  const model = (await call("info")).models.find(({ in_use: inUse }) => inUse);
+  return `Model ${model.number}, learned from ${sourceOf(model)}, is now in use.`;
 });
+
+byId("restore").onclick = restoring("");

@@ -1,0 +1,1 @@
+"""Collected pairs, and whether to adopt a model learned from them."""

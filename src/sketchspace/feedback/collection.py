@@ -1,0 +1,93 @@
+"""Pairs collected from users: saving, deleting and exporting them."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import cv2
+
+from sketchspace.common.files import write_folder
+from sketchspace.common.tables import csv_bytes
+from sketchspace.errors import InputError
+from sketchspace.imaging.sources import Drawing, drawing_digest, only_drawing
+from sketchspace.model.examples import pair_key
+from sketchspace.store.pairs import StoredPair, reading_pairs, writing_pairs
+
+
+@dataclass(frozen=True)
+class CollectedPair:
+    """A saved pair: its number, when it was saved, and its photo's path at that time and id."""
+
+    id: int
+    created: str
+    path: str
+    photo_id: str
+
+
+class Collection:
+    """The pairs of the index in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def add(self, drawing: Drawing, path: str, photo: bytes) -> CollectedPair:
+        with writing_pairs(self._folder) as pairs:
+            return listed(pairs.add(*_encoded(drawing), path, photo))
+
+    def delete(self, number: int) -> None:
+        with reading_pairs(self._folder) as pairs:
+            pair = pairs.get(number)
+        key = pair_key(drawing_digest(only_drawing(pair.sketch)), pair.digest)
+        with writing_pairs(self._folder) as pairs:
+            pairs.delete(number, key)
+
+    def pairs(self) -> list[CollectedPair]:
+        """Every pair, oldest first."""
+        with reading_pairs(self._folder) as pairs:
+            return [listed(pair) for pair in pairs]
+
+    def count(self) -> int:
+        with reading_pairs(self._folder) as pairs:
+            return pairs.count()
+
+    def sketch(self, number: int) -> bytes:
+        """A pair's sketch, as an ndjson or PNG file."""
+        with reading_pairs(self._folder) as pairs:
+            return pairs.get(number).sketch
+
+    def photo(self, number: int) -> bytes:
+        """A pair's photo, as its file was."""
+        with reading_pairs(self._folder) as pairs:
+            return pairs.photo(pairs.get(number).digest)
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """The names and contents of a PAIRS folder."""
+        table, photos = [("sketch", "photo", "source")], dict[bytes, str]()
+        with reading_pairs(self._folder) as pairs:
+            for number, _, digest, path, suffix, sketch in pairs:
+                source = os.fsdecode(path)
+                if digest not in photos:
+                    photos[digest] = f"photos/{digest.hex()}{PurePosixPath(source).suffix.lower()}"
+                    yield photos[digest], pairs.photo(digest)
+                table.append((f"sketches/{digest.hex()}_{number}{suffix}", photos[digest], source))
+                yield table[-1][0], sketch
+        yield "pairs.csv", csv_bytes(table)
+
+    def export(self, folder: Path) -> None:
+        if not self.count():
+            raise InputError("No pairs have been collected yet.")
+        write_folder(folder, self.files())
+
+
+def listed(pair: StoredPair) -> CollectedPair:
+    return CollectedPair(pair.id, pair.created, os.fsdecode(pair.path), pair.digest.hex())
+
+
+def _encoded(drawing: Drawing) -> tuple[str, bytes]:
+    if isinstance(drawing, list):
+        record = {"drawing": [stroke.T.tolist() for stroke in drawing]}
+        return ".ndjson", f"{json.dumps(record, separators=(',', ':'))}\n".encode()
+    order = cv2.COLOR_RGB2BGR if drawing.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
+    return ".png", cv2.imencode(".png", cv2.cvtColor(drawing, order))[1].tobytes()

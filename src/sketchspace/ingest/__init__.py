@@ -1,0 +1,1 @@
+"""Folders in, a complete new snapshot out."""

@@ -1,0 +1,122 @@
+"""Which model an index is to use, and fitting it to the photos when they have changed enough."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sketchspace.errors import InputError, StorageError
+from sketchspace.features.describe import Describer
+from sketchspace.features.extractor import Extractor
+from sketchspace.features.registry import make_extractor, with_present_weights
+from sketchspace.ingest.sample import Sample
+from sketchspace.model.model import Model, from_bytes, learned_alike
+from sketchspace.model.widening import widened
+from sketchspace.store.catalog import Catalog
+from sketchspace.store.models import ModelEntry
+
+log = logging.getLogger("sketchspace")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A model, once there is one, and its entry, if it is in the history already.
+
+    `sample` is set when the model differs from the stored one: it is what it was fitted to.
+    """
+
+    extractor: Extractor
+    model: Model | None = None
+    entry: ModelEntry | None = None
+    sample: bytes | None = None
+
+
+def from_history(catalog: Catalog, number: int) -> Choice:
+    """An entry of the history, as it is stored."""
+    entry, file = catalog.models.entries()[number], catalog.models.file(number)
+    if file is None:
+        return Choice(catalog.features.extractor(entry.extractor), None, entry)
+    model = from_bytes(file, "The index's model")
+    return Choice(model.extractor, model, entry)
+
+
+def in_use(catalog: Catalog) -> Choice | None:
+    number = catalog.state["model"]
+    return None if number is None else from_history(catalog, number)
+
+
+def photos_only(catalog: Catalog, extractor: Extractor) -> Choice:
+    """The model that these features learn without pairs."""
+    entry = catalog.models.photos_only(catalog.features.register(extractor))
+    return Choice(extractor) if entry is None else from_history(catalog, entry.number)
+
+
+def choose(
+    catalog: Catalog, model: Model | None, extractor: Extractor | None, rebuild: bool
+) -> Choice:
+    """What an update uses, given the model or the features that it was asked for."""
+    current = in_use(catalog)
+    if model is not None and model.training["pairs"]:
+        if current and current.model and learned_alike(current.model, model):
+            return with_checked_weights(catalog, current)
+        return with_checked_weights(catalog, Choice(model.extractor, model))
+    if model is not None:
+        return with_checked_weights(catalog, photos_only(catalog, model.extractor))
+    if current is None:
+        return photos_only(catalog, extractor or make_extractor("shape"))
+    if extractor is not None and not _is_same_kind(extractor, current.extractor):
+        return photos_only(catalog, extractor)
+    if rebuild and current.entry and not current.entry.pairs:
+        backbone = current.extractor.backbone
+        newest = make_extractor(current.extractor.name, backbone.name if backbone else None)
+        return photos_only(catalog, newest)
+    return with_checked_weights(catalog, current)
+
+
+def with_checked_weights(catalog: Catalog, choice: Choice) -> Choice:
+    """Record weights that a model did not name, and notice weights that have changed."""
+    present, recorded = with_present_weights(choice.extractor), choice.extractor.backbone
+    if present == choice.extractor or recorded is None:
+        return choice
+    if recorded.weights is None:
+        model = choice.model and replace(choice.model, extractor=present)
+        return Choice(present, model, choice.entry, choice.entry.sample if choice.entry else None)
+    if choice.model and choice.model.training["pairs"]:
+        raise StorageError(
+            f"The weights in {recorded.name} have changed since the model learned with them: put "
+            "the old ones back, train again, or name the features to go on without the model."
+        )
+    log.warning("The weights in %s have changed, so every photo is encoded again.", recorded.name)
+    return photos_only(catalog, present)
+
+
+def fitted(
+    choice: Choice, sample: Sample, root: Path, describer: Describer, afresh: bool
+) -> Choice:
+    """A trained model widened to the sample, or one learned from it, unless it suits it already."""
+    model, entry = choice.model, choice.entry
+    if model and entry and not (afresh or sample.has_drifted(entry)):
+        return choice
+    if model and model.training["pairs"]:
+        projection = widened(model.projection, sample.photos)
+        if entry and projection is model.projection:
+            return choice
+        model = replace(model, projection=projection)
+    else:
+        pseudo = sample.pseudo_sketches(root, describer)
+        if pseudo is None and model:
+            return choice
+        if pseudo is None:
+            raise InputError(f"The photos in {root} have changed or gone; run sketchspace index.")
+        from sketchspace.model.learning import learn_shared  # scikit-learn is slow to import.
+
+        facts = {"method": "SharedSubspace", "pairs": 0}
+        model = Model(choice.extractor, learn_shared(None, pseudo), facts)
+    return replace(choice, model=model, sample=b"".join(sample.digests))
+
+
+def _is_same_kind(asked: Extractor, used: Extractor) -> bool:
+    """Naming an index's own features again keeps their version, and so its model."""
+    if asked.backbone is None or used.backbone is None:
+        return asked.name == used.name
+    same_weights = used.backbone.weights in (None, asked.backbone.weights)
+    return (asked.name, asked.backbone.name) == (used.name, used.backbone.name) and same_weights

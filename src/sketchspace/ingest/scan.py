@@ -1,0 +1,106 @@
+"""Catching up with the files in the photo folders. Searches never see this work."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from sketchspace.common.files import digest_of
+from sketchspace.common.work import ordered_map
+from sketchspace.errors import InputError
+from sketchspace.features.describe import BATCH, Describer, PhotoRow, photo_rows
+from sketchspace.features.extractor import Extractor
+from sketchspace.imaging.folders import walk
+from sketchspace.imaging.sources import PHOTO_SUFFIXES, file_bytes
+from sketchspace.store.catalog import Catalog
+from sketchspace.store.paths import common_root, prefix_of
+from sketchspace.store.scanned import File
+
+log = logging.getLogger("sketchspace")
+
+
+def list_files(catalog: Catalog, roots: Sequence[Path]) -> None:
+    """Note every picture in the folders. One without any is more likely unmounted than emptied."""
+    root, closed = common_root(roots), list[tuple[str, OSError]]()
+
+    def files() -> Iterator[File]:
+        for folder in roots:
+            prefix, count, failed = prefix_of(folder, root), 0, list[tuple[str, OSError]]()
+            for name, status in walk(str(folder), PHOTO_SUFFIXES, partial(_note, failed)):
+                count += 1
+                yield File(os.fsencode(prefix + name), status.st_size, status.st_mtime_ns)
+            if not count:
+                kept = "; the index was left as it is" if catalog.state["model"] else ""
+                raise InputError(f"There are no photos in {folder}{kept}.")
+            closed.extend((prefix + name, error) for name, error in failed)
+
+    with catalog.transaction():
+        catalog.scanned.list(root, files())
+        for name, error in closed:
+            if name.endswith("/"):
+                log.warning("Cannot open %s (%s); its photos are kept.", name, error.strerror)
+                catalog.scanned.keep(os.fsencode(name))
+            else:
+                catalog.scanned.retry(os.fsencode(name))
+
+
+def read_changes(
+    catalog: Catalog, root: Path, describer: Describer, total: int, everything: bool
+) -> int:
+    """Describe the changed files, committing batch by batch. Return how many were encoded."""
+    key, done, encoded = catalog.features.register(describer.extractor), 0, 0
+
+    def unknown_files() -> Iterator[list[File]]:
+        nonlocal done
+        for start in range(0, total, BATCH):
+            files = catalog.scanned.changed(start, BATCH)
+            with catalog.transaction():
+                unknown = [f for f in files if everything or not _adopt(catalog, root, f, key)]
+            done += len(files) - len(unknown)
+            if unknown:
+                yield unknown
+
+    work = partial(_describe, describer.extractor, root)
+    with catalog.unsynced():
+        for batch in ordered_map(work, unknown_files(), describer.executor):
+            with catalog.transaction():
+                for file, row in batch:
+                    _record(catalog, file, row, key)
+                    encoded += row.regions is not None
+            done += len(batch)
+            describer.progress("Reading photos", done, total)
+    return encoded
+
+
+def _note(failures: list[tuple[str, OSError]], name: str, error: OSError) -> None:
+    failures.append((name, error))
+
+
+def _describe(
+    extractor: Extractor, root: Path, files: Sequence[File]
+) -> list[tuple[File, PhotoRow]]:
+    rows = photo_rows(extractor, [root / os.fsdecode(file.path) for file in files])
+    return list(zip(files, rows, strict=True))
+
+
+def _adopt(catalog: Catalog, root: Path, file: File, extractor: int) -> bool:
+    """Reuse the features of a renamed, copied or touched file. Only a known size is hashed."""
+    content = None
+    if catalog.features.knows_size(file.size):
+        with suppress(InputError):
+            digest = digest_of(file_bytes(root / os.fsdecode(file.path)))
+            content = catalog.features.content_of(digest, extractor)
+    if content:
+        catalog.scanned.record(file, content)
+    return bool(content)
+
+
+def _record(catalog: Catalog, file: File, row: PhotoRow, extractor: int) -> None:
+    if row.regions is None:
+        log.warning("Skipped %s: %s.", os.fsdecode(file.path), row.problem)
+        catalog.scanned.record(file._replace(size=-1) if row.retry else file, None, row.problem)
+        return
+    content = catalog.features.add(row.digest, row.size, extractor, row.regions)
+    catalog.scanned.record(file, content)

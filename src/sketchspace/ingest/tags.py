@@ -1,0 +1,52 @@
+"""Giving catalogue photos their tags, from a CSV."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sketchspace.common.tables import read_records, split_tags
+from sketchspace.datasets.pairs import listing
+from sketchspace.errors import InputError
+from sketchspace.store.catalog import Catalog
+from sketchspace.store.paths import common_root, prefix_of
+
+log = logging.getLogger("sketchspace")
+
+TagRows = list[tuple[list[str], tuple[str, ...]]]
+
+
+def read_tags(table: Path, roots: Sequence[Path]) -> TagRows:
+    """Each row's possible paths and its tags. A path is relative to the photos or to the CSV."""
+    root, rows = common_root(roots), []
+    prefixes = dict.fromkeys(["", *(prefix_of(folder, root) for folder in roots)])
+    for record in read_records(table, ("photo", "tags")):
+        name = Path(record.cells.get("photo", "").replace("\\", "/"))
+        names = [prefix + name.as_posix() for prefix in prefixes]
+        with suppress(ValueError):  # A NUL, or another drive.
+            names.append(prefix_of((table.parent / name).parent.resolve(), root) + name.name)
+        rows.append((names, split_tags(record.cells.get("tags", ""))))
+    return rows
+
+
+def publish_tags(catalog: Catalog, rows: TagRows) -> bool:
+    """Replace all tags, and return whether that changed any."""
+    words: dict[bytes, dict[str, None]] = {}
+    unknown = []
+    for names, tags in rows:
+        found = [path for path in map(os.fsencode, names) if catalog.photos.has(path)]
+        if len(set(found)) > 1 and found[-1] != os.fsencode(names[-1]):
+            both = " or ".join(map(os.fsdecode, found[:2]))
+            raise InputError(f"In the tags file, {names[0]} could be {both}; write which.")
+        if found:
+            words.setdefault(found[-1], {}).update(dict.fromkeys(tags))
+        else:
+            unknown.append(names[0])
+    if unknown and not words:
+        raise InputError(f"No photo in the tags file is in the index: {listing(unknown[:3])}.")
+    if unknown:
+        log.warning(
+            "%d tagged photos are not in the index: %s.", len(unknown), listing(unknown[:3])
+        )
+    return catalog.photos.replace_tags({path: " ".join(w) for path, w in words.items() if w})

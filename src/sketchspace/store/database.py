@@ -1,0 +1,103 @@
+"""Opening one SQLite file, with its faults turned into clear errors."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from sketchspace.errors import BusyError, DamagedError, StorageError
+from sketchspace.store.formats import Format
+from sketchspace.store.rows import BadRowError, checksum
+
+PAGE_BYTES = 16384  # Large pages hold whole feature rows.
+
+
+def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
+    """A connection that knows `checksum`, and starts no transaction unasked."""
+    db = sqlite3.connect(uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread)
+    db.create_function("checksum", -1, checksum, deterministic=True)
+    return db
+
+
+def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
+    """Open a database that exists."""
+    # SQLite takes an empty file for a new database, and fills a cut page with zeros.
+    if _is_cut(path) and not logged_bytes(path) and _is_cut(path):
+        raise BadRowError("the file is cut short")
+    uri = path.absolute().as_uri()
+    db = connect(f"{uri}?mode=rw")
+    try:
+        db.execute("SELECT 1 FROM sqlite_master LIMIT 1")
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if write or logged_bytes(path) or not isinstance(error, sqlite3.OperationalError):
+            raise
+        # Readers normally create a side file, which a full or read-only disk does not allow.
+        return connect(f"{uri}?immutable=1")
+    return db
+
+
+def version_of(db: sqlite3.Connection, path: Path, kind: Format) -> int:
+    """The format's version, provided that this release can read it."""
+    if db.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
+        raise BadRowError("it is not a sketchspace file")
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
+    if version > kind.version:
+        raise StorageError(f"{path} was made by a newer version of sketchspace; upgrade to use it.")
+    return version
+
+
+def side_files(path: Path) -> list[Path]:
+    """The write-ahead log, and its index."""
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm")]
+
+
+def logged_bytes(path: Path) -> int:
+    """The size of the changes that may not have reached the file itself."""
+    try:
+        return side_files(path)[0].stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+@contextmanager
+def locked(folder: Path, kind: Format) -> Iterator[None]:
+    """Keep other writers out. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / kind.lock, timeout=kind.lock_seconds))
+        except Timeout:
+            raise BusyError(
+                f"Another process is updating the index at {folder}; try again when it is done."
+            ) from None
+        except OSError as error:
+            reason = str(error.strerror).lower()
+            raise StorageError(f"Cannot write to {folder}: {reason}.") from None
+        yield
+
+
+@contextmanager
+def explaining(path: Path, kind: Format) -> Iterator[None]:
+    """Turn SQLite's errors into ours."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            message = f"Cannot write {path}: the disk is full or failing. Nothing was lost."
+            raise StorageError(message) from error
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            message = f"Another process is writing {path}; try again when it has finished."
+            raise BusyError(message) from error
+        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+            raise StorageError(f"Cannot open {path}: {error}.") from error
+        reason = str(error).splitlines()[0][:80]
+        raise DamagedError(f"{path} is damaged ({reason}): {kind.remedy}.") from error
+
+
+def _is_cut(path: Path) -> bool:
+    size = path.stat().st_size
+    return size == 0 or size % PAGE_BYTES != 0

@@ -1,0 +1,48 @@
+"""The two databases of an index."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sketchspace.imaging.folders import INDEX_MARKER
+from sketchspace.store.migrations import catalog, pairs
+
+Migration = Callable[[sqlite3.Connection, Path], None]
+"""Takes a database, in the given index folder, up one version. It runs inside a transaction."""
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of database. Searches never read its `bulk` tables, which can be made again."""
+
+    file: str
+    application_id: int
+    ladder: tuple[Migration, ...]
+    lock: str
+    lock_seconds: float
+    remedy: str
+    bulk: tuple[str, ...] = ()
+
+    @property
+    def version(self) -> int:
+        return len(self.ladder)
+
+
+CATALOG = Format(
+    INDEX_MARKER,
+    0x536B4361,
+    catalog.LADDER,
+    lock="writer.lock",
+    lock_seconds=0,
+    remedy="run sketchspace index to mend it, with --rebuild if that fails",
+    bulk=("features", "imitations", "pseudo_sketches"),
+)
+PAIRS = Format(
+    "pairs.sqlite",
+    0x536B5061,
+    pairs.LADDER,
+    lock="pairs.lock",
+    lock_seconds=15,
+    remedy="restore it from a backup, or run sketchspace index to save the pairs that are whole",
+)

@@ -1,0 +1,1 @@
+"""Each database is made by climbing its ladder of migrations. A released rung never changes."""

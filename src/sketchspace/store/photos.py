@@ -1,0 +1,150 @@
+"""The photos that searches see: their roots, paths and tags."""
+
+import os
+import secrets
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from sketchspace.errors import NotFoundError
+from sketchspace.store.paths import common_root, rebase
+from sketchspace.store.rows import BadRowError, put, run, verified
+from sketchspace.store.state import Tables
+
+_MOST_LISTED = 500
+_WITH_CONTENTS = "SELECT p.*, c.* FROM contents c CROSS JOIN photos p ON id = content"
+
+
+class Entry(NamedTuple):
+    """An indexed photo."""
+
+    path: str
+    id: str
+    content: int
+
+
+class Difference(NamedTuple):
+    """How many paths came and went, and how many of those that went have no copy left."""
+
+    added: int
+    removed: int
+    lost: int
+
+
+class Photos(Tables):
+    def roots(self) -> list[Path]:
+        rows = self._db.execute("SELECT * FROM roots ORDER BY rowid")
+        return [Path(os.fsdecode(verified(row)[0])) for row in rows]
+
+    def root(self) -> Path:
+        """The folder that paths are relative to."""
+        if not (roots := self.roots()):
+            raise BadRowError("its photo folder is missing")
+        return common_root(roots)
+
+    def count(self) -> int:
+        return int(self._value("SELECT count(*) FROM photos"))
+
+    def find(self, photo: str) -> list[Entry]:
+        """The photo at a path, or every copy of the photo with an id."""
+        digest = b""
+        with suppress(ValueError):
+            digest = bytes.fromhex(photo)
+        found = self._entries("WHERE digest = ? ORDER BY path", digest)
+        found = found or self._entries("WHERE path = ?", os.fsencode(photo))
+        if not found:
+            raise NotFoundError(f"There is no photo {photo} in the index.")
+        return found
+
+    def has(self, path: bytes) -> bool:
+        return bool(self._value("SELECT 1 FROM photos WHERE path = ?", path))
+
+    def random(self, count: int) -> list[Entry]:
+        """The photos that follow a random point in the order of hashes."""
+        following = """WHERE digest >= ?
+            AND path = (SELECT min(path) FROM photos WHERE content = id) ORDER BY digest LIMIT ?"""
+        found = self._entries(following, secrets.token_bytes(16), count)
+        return list(dict.fromkeys(found + self._entries(following, b"", count - len(found))))
+
+    def folders(self) -> list[str]:
+        """The subfolders that hold photos, at any depth; the shallowest, if there are very many."""
+        paths = self._db.execute("SELECT path FROM photos WHERE typeof(path) = 'blob'")
+        names: set[str] = set()
+        for folder in {path.rpartition(b"/")[0] for (path,) in paths}:
+            parts = os.fsdecode(folder).split("/") if folder else []
+            names.update("/".join(parts[: depth + 1]) for depth in range(len(parts)))
+        return sorted(sorted(names, key=lambda name: (name.count("/"), name))[:_MOST_LISTED])
+
+    def tags(self) -> dict[bytes, str]:
+        """Each path's tags, separated by spaces."""
+        return {row[0]: verified(row)[1] for row in self._db.execute("SELECT * FROM tags")}
+
+    def vocabulary(self) -> list[str]:
+        """The commonest tags."""
+        counts = Counter(tag for words in self.tags().values() for tag in words.split())
+        return sorted(tag for tag, _ in counts.most_common(_MOST_LISTED))
+
+    def replace_tags(self, tags: Mapping[bytes, str]) -> bool:
+        """Return whether that changed any."""
+        if tags == self.tags():
+            return False
+        self._db.execute("DELETE FROM tags")
+        put(self._db, "tags", tags.items())
+        return True
+
+    def replace_roots(self, roots: Sequence[Path]) -> bool:
+        """Return whether they are other than before."""
+        old = self.roots()
+        if old == list(roots):
+            return False
+        for table in ("photos", "tags", "product_photos") if old else ():
+            rebase(self._db, table, common_root(old), common_root(roots))
+        self._db.execute("DELETE FROM roots")
+        put(self._db, "roots", [(os.fsencode(root),) for root in roots])
+        return True
+
+    def take_scanned(self, extractor: int) -> Difference:
+        """Make the scanned files that have features the searchable ones."""
+        described = f"""SELECT path, content FROM scanned s WHERE EXISTS
+            (SELECT 1 FROM features f WHERE f.content = s.content AND extractor = {extractor:d})"""
+        run(
+            self._db,
+            f"""
+            CREATE TEMP TABLE gone AS SELECT path, content FROM photos EXCEPT {described};
+            CREATE TEMP TABLE new AS {described} EXCEPT SELECT path, content FROM photos;
+            DELETE FROM photos WHERE path IN (SELECT path FROM gone);
+            INSERT INTO photos SELECT *, checksum(path, content) FROM new
+            """,
+        )
+        self._move_tags()
+        lost = "gone WHERE content NOT IN (SELECT content FROM photos)"
+        return Difference(
+            *(self._value(f"SELECT count(*) FROM {t}") for t in ("new", "gone", lost))
+        )
+
+    def _move_tags(self) -> None:
+        """Tags follow a renamed photo, stay with an edited one, and go with a deleted one."""
+        if not self._value("SELECT 1 FROM tags"):
+            return
+        run(
+            self._db,
+            """
+            CREATE TEMP TABLE moves AS SELECT new.path AS path, gone.path AS source, words
+                FROM new JOIN gone USING (content) LEFT JOIN tags ON tags.path = gone.path;
+            DELETE FROM tags WHERE path IN (SELECT source FROM moves UNION SELECT path FROM moves)
+                OR path NOT IN (SELECT path FROM scanned)
+            """,
+        )
+        moves = self._db.execute("SELECT * FROM moves WHERE words IS NOT NULL").fetchall()
+        # Of several copies that moved at once, each takes the tags of the one with its own name.
+        moves.sort(key=lambda move: move[0].rpartition(b"/")[2] == move[1].rpartition(b"/")[2])
+        put(self._db, "tags", [(path, words) for path, _, words in moves])
+
+    def _entries(self, clauses: str, *parameters: object) -> list[Entry]:
+        rows = self._db.execute(f"{_WITH_CONTENTS} {clauses}", parameters)
+        return [
+            Entry(os.fsdecode(verified(row[:3])[0]), verified(row[3:])[1].hex(), row[1])
+            for row in rows
+        ]

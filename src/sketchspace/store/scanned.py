@@ -1,0 +1,67 @@
+"""The files as the writer last saw them. Searches never see these rows."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from sketchspace.store.paths import rebase, under
+from sketchspace.store.state import State, Tables
+
+
+class File(NamedTuple):
+    path: bytes
+    size: int
+    mtime: int
+
+
+class Scanned(Tables):
+    """A scan is `list`, then `keep` and `retry` for what could not be listed, then `compare`."""
+
+    def list(self, root: Path, files: Iterable[File]) -> None:
+        """Note the files that are there now."""
+        state = State(self._db)
+        if state["scanned_root"] is not None:
+            rebase(self._db, "scanned", Path(os.fsdecode(state["scanned_root"])), root)
+        state.update(scanned_root=os.fsencode(root))
+        self._db.execute(
+            "CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, size, mtime) WITHOUT ROWID"
+        )
+        self._db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", files)
+
+    def keep(self, folder: bytes) -> None:
+        """Take a folder's files to be as they were."""
+        self._db.execute(
+            """INSERT OR IGNORE INTO seen SELECT path, size, mtime FROM scanned
+            WHERE path >= ? AND path < ?""",
+            under(folder),
+        )
+
+    def retry(self, path: bytes) -> None:
+        """Have a file read, so that its problem is recorded."""
+        self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 0, 0)", (path,))
+
+    def compare(self, extractor: int, everything: bool) -> int:
+        """Forget the files that are gone, and return how many need reading."""
+        self._db.execute(
+            """CREATE TEMP TABLE changed AS SELECT seen.* FROM seen LEFT JOIN scanned s USING (path)
+            WHERE ? OR s.size IS NOT seen.size OR s.mtime IS NOT seen.mtime
+                OR s.content IS NOT NULL AND NOT EXISTS
+                (SELECT 1 FROM features f WHERE f.content = s.content AND extractor = ?)""",
+            (everything, extractor),
+        )
+        self._db.execute("DELETE FROM scanned WHERE path NOT IN (SELECT path FROM seen)")
+        return int(self._value("SELECT count(*) FROM changed"))
+
+    def changed(self, start: int, count: int) -> tuple[File, ...]:
+        """Some of the files that need reading."""
+        rows = self._db.execute("SELECT * FROM changed WHERE rowid > ? LIMIT ?", (start, count))
+        return tuple(File(*row) for row in rows)
+
+    def record(self, file: File, content: int | None, problem: str | None = None) -> None:
+        self._db.execute("REPLACE INTO scanned VALUES (?, ?, ?, ?, ?)", (*file, content, problem))
+
+    def skipped(self) -> dict[str, str]:
+        """Each unreadable file, with the reason."""
+        query = "SELECT path, problem FROM scanned WHERE content IS NULL ORDER BY path"
+        return {os.fsdecode(path): problem for path, problem in self._db.execute(query)}

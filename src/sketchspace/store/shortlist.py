@@ -1,0 +1,157 @@
+"""The FAISS cache that shortlists regions in a large catalogue. It can always be made again."""
+
+import logging
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sketchspace.common.files import DRAFT, write_atomically
+from sketchspace.common.types import Array
+from sketchspace.common.work import Progress
+from sketchspace.errors import StorageError
+from sketchspace.store.catalog import Catalog
+
+LARGE = 50_000
+# Its version, the generation of its vectors, the last region that it covers, and its CRC-32.
+_NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.faiss")
+_PROBES = 64
+_POSES_A_LIST = 3
+_TRAINING_ROWS_A_LIST = 40
+
+log = logging.getLogger("sketchspace")
+
+
+class Shortlister:
+    """An inverted file over 8-bit vectors. It covers the regions up to `last_id`."""
+
+    def __init__(self, index: Any, last_id: int) -> None:
+        self.index = index
+        self.last_id = last_id
+        self._centres: Array = index.quantizer.reconstruct_n(0, index.nlist)
+
+    @classmethod
+    def load(cls, folder: Path, name: str | None) -> "Shortlister | None":
+        """The cache of that name, if it is there and sound."""
+        if not (parts := _NAME.fullmatch(name or "")):
+            return None
+        import faiss
+
+        with suppress(OSError, RuntimeError):
+            data = np.fromfile(folder / parts[0], np.uint8)
+            if f"{zlib.crc32(data.data):08x}" == parts[2]:
+                return cls(faiss.deserialize_index(data), int(parts[1]))
+        return None
+
+    def shortlist(
+        self, poses: Array, penalties: Array, count: int, among: Array | None = None
+    ) -> Array:
+        """Regions near any pose of the query.
+
+        The poses share their nearest lists, so each list is scanned only for those it suits best.
+        """
+        import faiss
+
+        # With -1 against each photo's offset, the inner product is the score.
+        queries = _padded(np.column_stack([poses, np.full(len(poses), -1)]).astype(np.float32))
+        nearness = queries @ self._centres.T
+        share = 1.0 if among is None else min(max(len(among), 1) / self.index.ntotal, 1.0)
+        lists = np.argsort(-(nearness - penalties).max(axis=0))[: int(_PROBES / share)]
+        suited = (penalties - nearness[:, lists]).argsort(axis=0).argsort(axis=0) < _POSES_A_LIST
+        selector = None if among is None else faiss.IDSelectorBatch(among)
+        scanned = [
+            self._scan(query, lists[wanted], near[lists[wanted]], count, selector)
+            for query, wanted, near in zip(queries, suited, nearness, strict=True)
+        ]
+        scores, ids = (np.array(part) for part in zip(*scanned, strict=True))
+        best = ids.ravel()[np.argsort((penalties - scores).ravel())[: _POSES_A_LIST * count]]
+        return np.unique(best[best >= 0])
+
+    def _scan(
+        self, query: Array, lists: Array, nearness: Array, count: int, selector: Any
+    ) -> tuple[Array, Array]:
+        """One query at a time wakes none of FAISS's threads, which would stall NumPy's."""
+        import faiss
+
+        scores, ids = np.full(count, -np.inf, np.float32), np.full(count, -1, np.int64)
+        if len(lists):
+            settings = faiss.SearchParametersIVF()
+            settings.nprobe, settings.sel = len(lists), selector
+            row, *arrays = map(faiss.swig_ptr, (query, lists, nearness, scores, ids))
+            # The NumPy wrapper of this call takes no settings.
+            self.index.search_preassigned_c(1, row, count, *arrays, False, settings)
+        return scores, ids
+
+
+def refresh(catalog: Catalog, progress: Progress) -> bool:
+    """Write the cache for the vectors as they now are. Return whether a new one was needed.
+
+    The caller's transaction names it, so a search sees the vectors and their cache together.
+    """
+    name = before = catalog.state["cache"]
+    if catalog.vectors.count() < LARGE:
+        name = None
+    else:
+        try:
+            if (data := _refreshed(catalog, progress)) is not None:
+                last_id, file = data
+                name = (
+                    f"v1-{catalog.state['generation']}-{last_id:012}-{zlib.crc32(file):08x}.faiss"
+                )
+                write_atomically(catalog.folder / name, file)
+                before = None
+        except StorageError as error:
+            log.warning("%s Searches will be slower.", error)
+            name = before
+    catalog.state.update(cache=name)
+    return bool(name != before)
+
+
+def sweep(catalog: Catalog) -> None:
+    """Delete the caches that we wrote and no longer use, and our unfinished files."""
+    for file in catalog.folder.iterdir():
+        draft = DRAFT.fullmatch(file.name)
+        ours = _NAME.fullmatch(file.name) or (draft and draft[1] in (None, ".faiss"))
+        if ours and file.name != catalog.state["cache"]:
+            with suppress(OSError):
+                file.unlink()
+
+
+def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview] | None:
+    """Follow additions and deletions, or build anew if the catalogue has outgrown the cache."""
+    import faiss
+
+    ids = catalog.vectors.ids()
+    lists = 2 * int(np.sqrt(len(ids)))
+    cache = Shortlister.load(catalog.folder, catalog.state["cache"])
+    if cache is None or lists > 2 * cache.index.nlist:
+        cache = Shortlister(_trained(catalog, ids, lists), 0)
+    elif cache.last_id >= ids.max() and cache.index.ntotal == len(ids):
+        return None
+    alive = faiss.IDSelectorBatch(ids)
+    cache.index.remove_ids(faiss.IDSelectorNot(alive))
+    for batch, vectors in catalog.vectors.batches(cache.last_id):
+        cache.index.add_with_ids(_padded(vectors), batch)
+        progress("Building the fast index", cache.index.ntotal, len(ids))
+    return max(cache.last_id, int(ids.max())), faiss.serialize_index(cache.index).data
+
+
+def _trained(catalog: Catalog, ids: Array, lists: int) -> Any:
+    import faiss
+
+    chosen = np.random.default_rng(0).permutation(ids)[: lists * _TRAINING_ROWS_A_LIST]
+    found = catalog.vectors.read(chosen)
+    assert found is not None
+    rows = _padded(found[1])
+    index: Any = faiss.index_factory(rows.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
+    index.cp.min_points_per_centroid = 1
+    index.train(rows)
+    return index
+
+
+def _padded(rows: Array) -> Array:
+    """FAISS only vectorises dimensions that are multiples of 16."""
+    return np.pad(rows, ((0, 0), (0, -rows.shape[1] % 16)))
