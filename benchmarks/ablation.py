@@ -33,20 +33,29 @@ def folds(data, repeats=2):
 
 def variants(data, train, test):
     real, queries = data.real.where(train), data.queries[test]
-    full, photos = learning.learn_shared(real, None), data.real.photos[data.gallery(test)]
+    full, photos = learning.learn_shared(Shape(), real, None), data.real.photos[data.gallery(test)]
     yield "Everything, trained", data.scores(full, test)
     yield "without the mirrored poses", data.scores(full, test, queries[:, :POSES_A_SIDE])
     yield "without any poses", data.scores(full, test, queries[:, :1])
     yield "without the hub offset", data.scores(replace(full, hub_weight=0.0), test)
     with patch.object(learning, "_KERNEL_WEIGHT", 0.0):
-        yield "without the kernel step", data.scores(learning.learn_shared(real, None), test)
+        yield (
+            "without the kernel step",
+            data.scores(learning.learn_shared(Shape(), real, None), test),
+        )
     with patch.object(learning, "_POWER", 1.0):
-        yield "without the signed power", data.scores(learning.learn_shared(real, None), test)
+        yield (
+            "without the signed power",
+            data.scores(learning.learn_shared(Shape(), real, None), test),
+        )
     keep = np.arange(photos.shape[1]) < LINE_FEATURES
     regions = [photo._replace(features=photo.features * keep) for photo in real.regions]
     lines = replace(real, stages=[s * keep for s in real.stages], regions=regions)
-    yield "without the outline", data.scores(learning.learn_shared(lines, None), test)
-    yield "No pairs", data.scores(learning.learn_shared(None, data.pseudo_sketches(test)), test)
+    yield "without the outline", data.scores(learning.learn_shared(Shape(), lines, None), test)
+    yield (
+        "No pairs",
+        data.scores(learning.learn_shared(Shape(), None, data.pseudo_sketches(test)), test),
+    )
     yield "No learning", cosine(queries[:, 0] - full.sketch_mean, photos - full.photo_mean)
 
 
@@ -74,7 +83,7 @@ def tags():
         def accuracies(train, test, mixes, data=data, asked=asked):
             held = [data.pairs[r].tags for r in data.gallery(test)]
             words = np.array([tag_scores(asked[r], held) for r in np.flatnonzero(test)])
-            drawn = data.scores(learning.learn_shared(data.real.where(train), None), test)
+            drawn = data.scores(learning.learn_shared(Shape(), data.real.where(train), None), test)
             # Tags tie often, so tags alone get a random order within ties, not the worst one.
             jitter = np.random.default_rng(0).random((20, *words.shape)) * 1e-6
             alone = np.mean([data.accuracy(words + noise, test) for noise in jitter])
@@ -97,7 +106,7 @@ def strokes():
         begun = [[lines_of(d[: math.ceil(share * len(d))]) for d in held] for share in shares]
         queries = [np.array([Shape().poses(lines) for lines in stage]) for stage in begun]
         for values, examples in zip(table.values(), (finished, real), strict=True):
-            projection = learning.learn_shared(examples, None)
+            projection = learning.learn_shared(Shape(), examples, None)
             scores = [data.scores(projection, test, asked) for asked in queries]
             values.append([[data.accuracy(s, test, k) for k in (1, 10)] for s in scores])
     header("acc@1 / acc@10", *(f"{share:.0%} of strokes" for share in shares))

@@ -49,10 +49,14 @@ def measure(name, folder, features="shape", backbone=None):
     cost = f"{training.seconds:.0f} s, {training.megabytes:.0f} MB"
     data = described(name, features, backbone)
     unpaired = official(name, folder / "unpaired", *options)
-    mean = random_splits(data, lambda rows: learn_shared(None, data.pseudo_sketches(rows)))
+    mean = random_splits(
+        data, lambda rows: learn_shared(data.extractor, None, data.pseudo_sketches(rows))
+    )
     row(name, f"{features}, no pairs", *unpaired, mean, "")
     paired = official(name, folder / "paired", "--model", folder / "model")
-    mean = random_splits(data, lambda rows: learn_shared(data.real.where(~rows), None))
+    mean = random_splits(
+        data, lambda rows: learn_shared(data.extractor, data.real.where(~rows), None)
+    )
     row(name, f"{features}, trained", *paired, mean, cost)
 
 

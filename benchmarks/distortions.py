@@ -126,5 +126,6 @@ PHOTOS = {
     "grey backdrop, shadow": _staged(lambda shape, rng: rng.uniform(150, 220)),
     "coloured backdrop, shadow": _staged(lambda shape, rng: rng.uniform(80, 240, 3)),
     "graded backdrop, shadow": _staged(_graded),
+    "black bars": lambda rgb, rng: saved(np.pad(rgb, ((60, 60), (0, 0), (0, 0))), "JPEG"),
     "cluttered scene": _staged(_clutter),
 }

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from benchmarks.common import header, row
 from benchmarks.sets import PAPER_SETS, described
+from sketchspace.features.shape import Shape
 from sketchspace.model.learning import learn_shared
 
 COUNTS = (0, 10, 30, 100, "all")
@@ -19,7 +20,7 @@ def accuracy(data, count, pseudo):
         chosen = np.random.default_rng(seed).permutation(np.flatnonzero(~test))
         rows = np.isin(np.arange(len(test)), chosen if count == "all" else chosen[:count])
         real = data.real.where(rows) if count else None
-        projection = learn_shared(real, data.pseudo_sketches(test) if pseudo else None)
+        projection = learn_shared(Shape(), real, data.pseudo_sketches(test) if pseudo else None)
         values.append(data.accuracy(data.scores(projection, test), test))
     return np.mean(values)
 

@@ -3,7 +3,9 @@
 import numpy as np
 
 from benchmarks.common import header, row
-from benchmarks.distortions import PHOTOS, SKETCHES
+from benchmarks.distortions import PHOTOS
+from benchmarks.distortions import SKETCHES as PENS
+from benchmarks.papers import PAPERS
 from benchmarks.sets import PAPER_SETS, described
 from sketchspace.common.work import local_pool
 from sketchspace.features.describe import Describer
@@ -15,6 +17,8 @@ from sketchspace.model.learning import learn_shared
 from sketchspace.model.scoring import score_table
 from sketchspace.model.training import tune
 
+SKETCHES = PENS | PAPERS
+
 
 def altered_scores(change, pairs, trained):
     """Scores without pairs, and then with the trained projection."""
@@ -25,7 +29,7 @@ def altered_scores(change, pairs, trained):
     else:
         files = [PHOTOS[change](photo_pixels(file), rng) for file in files]
     queries, (digests, photos) = describer.queries(sketches), describer.photos(files)
-    unpaired = learn_shared(None, PseudoSketches.made(describer, files, digests, photos))
+    unpaired = learn_shared(Shape(), None, PseudoSketches.made(describer, files, digests, photos))
     return [score_table(projection, queries, photos) for projection in (unpaired, trained)]
 
 
@@ -33,7 +37,9 @@ if __name__ == "__main__":
     sets = []
     for data in (described(name, pseudo=False) for name in PAPER_SETS):
         real = data.real.where(~data.official_test)
-        trained = learn_shared(real, None, **tune("SharedSubspace", real, None)[0])
+        trained = learn_shared(
+            Shape(), real, None, **tune(Shape(), "SharedSubspace", real, None)[0]
+        )
         sets.append((data, [pair for pair in data.pairs if pair.split == "test"], trained))
     header("acc@1", *(f"{n}, {kind}" for n in PAPER_SETS for kind in ("no pairs", "trained")))
     with local_pool(None, True) as pool:

@@ -30,6 +30,7 @@ class Described:
     queries: np.ndarray
     digests: np.ndarray
     pseudo: list
+    extractor: object
 
     @property
     def official_test(self):
@@ -67,5 +68,10 @@ def described(name, features="shape", backbone=None, pseudo=True):
         real = RealPairs(describer.sketches(sketches)[1], [photos[g] for g in groups], groups)
         made = describer.pseudo_sketches(list(zip(files, digests, strict=True))) if pseudo else []
         return Described(
-            pairs, real, describer.queries(sketches), np.array(digests, object)[groups], made
+            pairs,
+            real,
+            describer.queries(sketches),
+            np.array(digests, object)[groups],
+            made,
+            extractor,
         )

@@ -71,3 +71,22 @@ def home(demo, photos, tmp_path):
 @pytest.fixture
 def index(home):
     return Index(home)
+
+
+@pytest.fixture
+def shop(home, demo, photos):
+    """The same index, with the demo's feed."""
+    Index(home).update(photos, products=demo / "feed.csv")
+    return Index(home)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = os.environ.get("SKETCHSPACE_CHROMIUM") or shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not on PATH, and SKETCHSPACE_CHROMIUM is not set")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -5,9 +5,13 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import numpy as np
 from PIL import Image
 
@@ -35,6 +39,26 @@ def serving(home, *arguments):
             yield server.stdout.readline().split()[2]
         finally:
             server.kill()
+
+
+def client(url, **options):
+    return httpx.Client(base_url=url, trust_env=False, timeout=120, **options)
+
+
+@contextmanager
+def site(handler):
+    """An HTTP server on loopback; yields its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler, bind_and_activate=False) as server:
+        server.request_queue_size = 32
+        server.server_bind()
+        server.server_activate()
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def site_of(folder):
+    return site(partial(SimpleHTTPRequestHandler, directory=folder))
 
 
 def wait_until(condition, seconds=120):

@@ -7,14 +7,9 @@ import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
-from helpers import cli, collect_misleading_pairs, serving, strokes_of
+from helpers import cli, client, collect_misleading_pairs, serving, strokes_of
 from PIL import Image
-
-
-def client(url):
-    return httpx.Client(base_url=url, trust_env=False, timeout=120)
 
 
 @pytest.fixture(scope="module")
@@ -109,11 +104,13 @@ def test_openapi_describes_both_bodies(api):
 
 
 def test_a_token_guards_everything(demo):
-    with serving(demo / "index", "--token", "sesame") as url, client(url.split("?")[0]) as api:
+    with serving(demo / "index", "--token", "sesame") as url, client(url) as api:
+        assert "sesame" not in url
+        assert "<form" in api.get("/").text
         for route in ("/", "/api/info", "/openapi.json", "/?token=wrong"):
             assert api.get(route).status_code == 401
         assert api.get("/api/info", headers={"authorization": "Bearer sesame"}).status_code == 200
-        api.get(url)
+        api.get("/?token=sesame")
         assert api.get("/api/info").status_code == 200
 
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import add_variations, cli, ranking
 
 from sketchspace import Index, Model, train
-from sketchspace.common.work import cluster
+from sketchspace.common.cluster import cluster
 from sketchspace.study import run_study
 
 

@@ -8,7 +8,7 @@ from helpers import ranking, tiny_backbone
 
 from sketchspace import Index, train
 from sketchspace.errors import InputError, StorageError
-from sketchspace.features import cache, deep, network
+from sketchspace.features import cache, deep, network, runtime
 from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.sources import load_sketch
@@ -65,7 +65,7 @@ def test_changed_weights_are_noticed(demo, photos, sketch, tmp_path, caplog):
     trained.update(photos, model=train(demo, features="deep", backbone=str(folder)))
     before = ranking(trained, sketch)
     tiny_backbone(folder, seed=1)
-    network._load.cache_clear()
+    runtime.load.cache_clear()
     with pytest.raises(StorageError, match="not the ones that the model learned with"):
         unpaired.search([[[0, 9, 4], [0, 1, 7]]])
     with pytest.raises(StorageError, match="have changed"):

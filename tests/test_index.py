@@ -4,13 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import add_variations, cli, paths, ranking, sql, strokes_of
+from helpers import add_variations, cli, paths, ranking, strokes_of
 from PIL import Image
 
 from sketchspace import Index, train
 from sketchspace.errors import InputError
-from sketchspace.store.catalog import changing
-from sketchspace.store.products import Product
 
 TEAPOT = "teapots/teapot-01.jpg"
 
@@ -228,21 +226,3 @@ def test_a_hit_says_where_the_object_is(index, photos, sketch):
     rows, columns = np.nonzero(np.ptp(canvas, axis=2) > 25)
     expected = columns.min() / 1440, rows.min() / 960, np.ptp(columns) / 1440, np.ptp(rows) / 960
     assert index.search(sketch)[0].box == pytest.approx(expected, abs=0.03)
-
-
-@pytest.mark.parametrize("k", [1, 2, 5, 30])
-def test_a_product_is_found_once_by_its_best_photo(k, index, home, sketch):
-    plain = index.search(sketch, 20)
-    with changing(home) as catalog, catalog.transaction():
-        catalog.products.replace(
-            Product({"id": kind}, [p for p in paths(plain) if p.startswith(kind)], [{"price": 5}])
-            for kind in ("teapots", "mugs")
-        )
-    expected = {}
-    for hit in plain:
-        kind = hit.path.split("/")[0]
-        product = {"id": kind} if kind in ("teapots", "mugs") else None
-        expected.setdefault(kind if product else hit.path, (hit.path, hit.score, product))
-    found = [(hit.path, hit.score, hit.product) for hit in index.search(sketch, k)]
-    assert found == list(expected.values())[:k]
-    assert len(sql(home / "catalog.sqlite", "SELECT * FROM fields")) == 2

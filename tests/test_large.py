@@ -7,7 +7,7 @@ from helpers import add_variations, paths
 
 from sketchspace import Index, train
 from sketchspace.search import snapshot
-from sketchspace.store import shortlist
+from sketchspace.store import flat, shortlist
 
 
 @pytest.fixture
@@ -26,7 +26,34 @@ def exact(home, sketch, k=3, **options):
         return Index(home).search(sketch, k, **options)
 
 
-@pytest.mark.parametrize("options", [{}, {"folder": "mugs"}, {"tags": "lamp"}, {"k": 99}])
+def test_the_lists_that_are_scanned_are_the_right_ones(large, home, demo, monkeypatch):
+    sketches = sorted(demo.glob("sketches/*"))
+    best = [paths(exact(home, sketch, 1)) for sketch in sketches]
+    monkeypatch.setattr(shortlist, "_PROBES", 3)
+    large.search(sketches[0])
+    fast = large._snapshot.fast
+
+    def recall():
+        return sum(paths(large.search(s, 1)) == b for s, b in zip(sketches, best, strict=True)) / 20
+
+    assert fast.index.nlist > 12
+    assert recall() >= 0.9
+    monkeypatch.setattr(fast, "_centres", -fast._centres)
+    assert recall() < 0.3
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"folder": "mugs"},
+        {"tags": "lamp"},
+        {"k": 99},
+        {"color": "red"},
+        {"offset": 4},
+        {"where": "tag!=teapot"},
+    ],
+)
 def test_results_are_rescored_exactly(options, large, home, sketch):
     options = {"k": 3} | options
     found, expected = large.search(sketch, **options), exact(home, sketch, **options)
@@ -87,3 +114,21 @@ def test_only_our_own_files_are_deleted(large, home, photos):
     large.update(photos, rebuild=True)
     assert not ours.exists()
     assert all((home / name).exists() for name in theirs)
+
+
+def test_shared_vector_files_follow_the_index_and_are_checked(
+    index, home, photos, sketch, monkeypatch
+):
+    expected = index.search(sketch, color="red")
+    monkeypatch.setattr(flat, "BYTES_WORTH_A_FILE", 1)
+    index.update(photos)
+    files = sorted(home.glob("*.vectors"))
+    assert (len(files), index.search(sketch, color="red")) == (2, expected)
+    assert not index._snapshot._kept["matrix", "sketch"].flags.writeable
+    for file in files:
+        file.write_bytes(bytes(64) + file.read_bytes()[64:-4] + b"1234")
+    assert (len(index.check()), Index(home).search(sketch, color="red")) == (2, expected)
+    (photos / expected[0].path).unlink()
+    index.update(photos)
+    assert (index.check(), len(list(home.glob("*.vectors")))) == ([], 2)
+    assert expected[0].path not in paths(index.search(sketch, color="red"))

@@ -1,12 +1,15 @@
+import tracemalloc
 from itertools import permutations
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pytrec_eval import RelevanceEvaluator
 from sklearn.metrics import average_precision_score, top_k_accuracy_score
 
 from sketchspace import metrics
+from sketchspace.common.arrays import cosine
 from sketchspace.errors import InputError
 
 
@@ -52,3 +55,42 @@ def test_chance_is_the_mean_over_all_orders_and_constant_scores_are_no_better():
 def test_non_finite_scores_are_an_error(metric, value):
     with pytest.raises(InputError, match="NaN or infinity"):
         metric([[value, 0]], [[True, False]])
+
+
+@given(st.integers(0, 10**6))
+def test_multi_label_measures_match_trec_eval(seed):
+    rng = np.random.default_rng(seed)
+    queries, gallery = rng.normal(size=(5, 4)), rng.normal(size=(30, 4))
+    asked, held = rng.random((5, 4)) < 0.4, rng.random((30, 4)) < 0.3
+    scores, relevant = cosine(queries, gallery), metrics.relevance(asked, held)
+    judged, run = (
+        {f"q{q}": {f"d{d}": kind(v) for d, v in enumerate(row)} for q, row in enumerate(table)}
+        for table, kind in (((asked[:, None] & held).any(axis=2), int), (scores, float))
+    )
+    names = {"map": "map", "map@10": "map_cut_10", "p@5": "P_5"}
+    theirs = RelevanceEvaluator(judged, {*names.values(), "iprec_at_recall"}).evaluate(run).values()
+    ours = metrics.retrieval_metrics(queries, gallery, asked, held, [*names, "pr"])
+    for name, other in names.items():
+        assert ours[name] == pytest.approx(np.mean([query[other] for query in theirs]))
+    assert ours["map@10"] == pytest.approx(metrics.mean_average_precision(scores, relevant, 10))
+    assert ours["p@5"] == pytest.approx(metrics.precision_at(scores, relevant, 5))
+    for level in (0, 5, 10):
+        expected = np.mean(np.nan_to_num([q[f"iprec_at_recall_{level / 10:.2f}"] for q in theirs]))
+        assert metrics.precision_recall(scores, relevant)[0][level] == pytest.approx(expected)
+
+
+def test_each_denominator_of_map_at_r():
+    scores, relevant = [[5, 4, 3, 2, 1, 0]], [[1, 0, 1, 0, 1, 1]]
+    for denominator, count in (("relevant", 4), ("retrieved", 2), ("least", 3)):
+        found = metrics.mean_average_precision(scores, relevant, 3, denominator=denominator)
+        assert found == pytest.approx((1 + 2 / 3) / count)
+
+
+def test_scoring_in_blocks_holds_no_whole_table():
+    rng = np.random.default_rng(0)
+    gallery, labels = rng.normal(size=(200_000, 8)).astype(np.float32), rng.integers(0, 9, 200_000)
+    tracemalloc.start()
+    metrics.retrieval_metrics(gallery[:200], gallery, labels[:200], labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200 * 200_000 * 4

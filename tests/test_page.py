@@ -1,22 +1,12 @@
 """The drawing page, in Chromium, with real pointer events."""
 
-import os
 import shutil
 
 import pytest
-from helpers import collect_misleading_pairs, serving, strokes_of
-from playwright.sync_api import expect, sync_playwright
+from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
+from playwright.sync_api import expect
 
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("SKETCHSPACE_CHROMIUM") or shutil.which("chromium")
-    if not chromium:
-        pytest.skip("chromium is not on PATH, and SKETCHSPACE_CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+SQUARE = [[[90, 380, 380, 380, 90, 90, 90], [90, 90, 200, 380, 380, 200, 90]]]
 
 
 @pytest.fixture
@@ -37,7 +27,7 @@ def visit(browser, home):
         for page in pages:
             page.close()
     assert not failures
-    assert all(request.startswith(url) for request in requests)
+    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)
 
 
 def placed(page, stroke):
@@ -77,11 +67,15 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     page.click("nav >> text=Pairs")
     page.on("dialog", lambda dialog: dialog.accept())
     page.click("text=Delete")
-    expect(page.locator("#no-pairs")).to_be_visible()
+    expect(page.locator("#no-pairs a")).to_be_focused()
     collect_misleading_pairs(index, demo)
     page.reload()
-    page.click("#retrain")
+    with page.expect_request(lambda request: request.method == "POST"):
+        page.click("#retrain")
+    expect(page.locator("#retrain")).to_be_disabled()
+    page.reload()
     expect(page.locator("#scores")).to_contain_text("After")
+    expect(page.locator("#retrain-status")).to_contain_text("is better")
     expect(page.locator("#summary")).to_contain_text("learned from 12 pairs")
     page.click("#restore")
     expect(page.locator("#summary")).to_contain_text("the photos alone")
@@ -113,8 +107,7 @@ def test_a_late_answer_never_replaces_a_newer_one(visit, demo, sketch):
         page.set_input_files("#file", demo / "sketches/lamp-01.ndjson")
     page.set_input_files("#file", sketch)
     best(page).to_have_text("teapot-01.jpg")
-    with page.expect_event("requestfinished", lambda request: "api/search" in request.url):
-        held[0].continue_()
+    assert "ABORTED" in held[0].request.failure
     page.wait_for_timeout(300)
     assert page.locator("#results bdi").first.text_content() == "teapot-01.jpg"
 
@@ -138,9 +131,11 @@ def test_paste_drop_filter_errors_and_names_that_look_like_markup(visit, index, 
     expect(page.locator("#results .card")).to_have_count(4)
     page.evaluate(send, ["drop", "no picture"])
     expect(page.locator("#toast")).to_contain_text("not a picture")
-    page.route("**/api/search*", lambda route: route.abort())
+    page.route("**/api/search*", lambda route: route.abort(), times=1)
     page.click("#example")
     expect(page.locator("#status")).to_contain_text("cannot be reached")
+    page.click("#retry")
+    expect(page.locator("#status")).to_contain_text("Best first")
 
 
 def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
@@ -159,3 +154,185 @@ def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
     page.click("#collect-save")
     expect(page.locator("#pair-count")).to_have_text("1")
     assert index.pairs()[0].photo_id in source
+
+
+def strokes_in(page):
+    return page.evaluate("import('./static/desk.js').then(({pad}) => pad.sketch.strokes.length)")
+
+
+def test_history_and_reloads_keep_the_search(visit, sketch):
+    page = visit()
+    draw(page, strokes_of(sketch))
+    page.select_option("#colour", "red")
+    page.fill("#tags", "teapot")
+    expect(page.locator("#results .card")).to_have_count(4)
+    drawn = strokes_in(page)
+    page.locator(".open").first.dblclick(delay=30)
+    expect(page.locator("#viewer .box")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
+    page.go_forward()
+    page.click("#viewer-similar")
+    expect(page.locator("#results .card")).to_have_count(3)
+    page.click("nav >> text=Collect")
+    assert strokes_in(page) == 0
+    page.reload()
+    page.go_back()
+    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    page.go_back()
+    page.reload()
+    best(page).to_have_text("teapot-01.jpg")
+    assert (strokes_in(page), page.input_value("#tags"), page.input_value("#colour")) == (
+        drawn,
+        "teapot",
+        "red",
+    )
+    page.fill("#tags", "nonsense")
+    expect(page.locator("#status")).to_contain_text("No photo has the tag")
+
+
+def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketch, tmp_path):
+    add_variations(photos, 24)
+    for file in list(photos.glob("*.jpg")):
+        (photos / file.stem).mkdir()
+        file.rename(photos / file.stem / file.name)
+    index.update(photos)
+    page = visit()
+    page.fill("#folder", "mugs")
+    expect(page.locator("#results .card")).to_have_count(4)
+    upload = shutil.copy(sketch, tmp_path)
+    page.set_input_files("#file", upload)
+    best(page).to_contain_text("mug")
+    shutil.move(upload, tmp_path / "renamed")
+    page.click("#reset-filters")
+    page.click("#more")
+    expect(page.locator(".rank").last).to_have_text("44")
+    page.locator(".rank").last.scroll_into_view_if_needed()
+    page.keyboard.press("x")
+    expect(page.locator(".rank").first).to_be_in_viewport()
+    shutil.move(photos, tmp_path / "moved")
+    page.locator(".open").first.click()
+    expect(page.locator("#viewer-status")).to_contain_text("has moved or changed")
+
+
+def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, photos):
+    page = visit()
+    page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
+    best(page).to_have_text("lamp-03.jpg")
+    page.reload()
+    with page.expect_request(lambda request: "box=0.1" in request.url):
+        frame = page.locator("#query-frame")
+        side = frame.bounding_box()["width"]
+        frame.drag_to(
+            frame,
+            source_position={"x": side / 7, "y": 9},
+            target_position={"x": side - 9, "y": side - 9},
+        )
+    page.click("#as-sketch")
+    expect(page.locator("#taken-as-sketch")).to_be_visible()
+    page.click("#as-photo")
+    expect(page.locator("#query-photo")).to_be_visible()
+    expect(page.locator("#hint")).to_be_visible()
+
+
+@pytest.mark.parametrize("size", [(375, 553), (667, 331)])
+def test_a_result_is_in_view_while_drawing_on_a_phone(size, visit):
+    page = visit(viewport=dict(zip(("width", "height"), size, strict=True)), has_touch=True)
+    draw(page, SQUARE)
+    best(page).to_be_attached()
+    for part in ("canvas", ".open"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+
+
+def test_a_pen_draws_while_a_palm_rests_and_a_cancelled_touch_leaves_nothing(visit):
+    page = visit(has_touch=True)
+    device, (first, *rest) = page.context.new_cdp_session(page), placed(page, SQUARE[0])
+
+    def touch(kind, *points):
+        fingers = [{"x": x, "y": y} for x, y in points]
+        device.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+
+    touch("Start", rest[0])
+    touch("Cancel")
+    assert strokes_in(page) == 0
+    touch("Start", rest[1])
+    for kind, (x, y) in [("Pressed", first), *(("Moved", p) for p in rest), ("Released", first)]:
+        pen = {"x": x, "y": y, "pointerType": "pen", "button": "left", "buttons": 1}
+        device.send("Input.dispatchMouseEvent", {"type": f"mouse{kind}", **pen})
+    touch("End")
+    assert page.evaluate(
+        "import('./static/desk.js').then(({pad}) => pad.sketch.strokes.map((s) => s.length))"
+    ) == [7]
+
+
+def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, demo):
+    for path, _ in index.random_photos(20):
+        if path != "mugs/mug-02.jpg":
+            index.add_pair(demo / "sketches/mug-01.ndjson", path)
+    page, held = visit(viewport={"width": 375, "height": 553}), []
+    page.click("nav >> text=Collect")
+    page.click("#prompt")
+    page.locator("canvas").click()
+    expect(page.locator("#collect-save")).to_be_disabled()
+    draw(page, SQUARE)
+    page.keyboard.press("n")
+    expect(page.locator("#prompt")).to_be_visible()
+    page.keyboard.press("Control+z")
+    assert strokes_in(page) == 2
+    page.route("**/api/pairs?*", lambda route: held.append(route))
+    page.dblclick("#collect-save")
+    expect(page.locator("#collect-status")).to_have_text("Saving…")
+    (only,) = held
+    only.continue_()
+    expect(page.locator("#toast")).to_contain_text("Saved")
+    page.click("#collect-peek")
+    assert [pair.path for pair in index.pairs()[19:]] == ["mugs/mug-02.jpg"]
+    page.click("#toast button")
+    expect(page.locator("#toast")).to_contain_text("deleted")
+    assert (len(index.pairs()), strokes_in(page)) == (19, 2)
+
+
+def test_facets_filter_products(shop, visit):
+    page = visit()
+    page.select_option("select[name=product_type]", "Mugs")
+    page.get_by_label("Price to").fill("45")
+    expect(page.locator("#results .card")).to_have_count(2)
+    expect(page.locator("#results")).to_contain_text("€36.90")
+
+
+def test_a_visitor_signs_in_on_a_page(browser, home):
+    with serving(home, "--token", "sesame") as url, browser.new_page() as page:
+        page.goto(url)
+        for token in ("wrong", "sesame"):
+            page.get_by_label("Token").fill(token)
+            page.keyboard.press("Enter")
+            expect(page.locator(".error" if token == "wrong" else ".card").first).to_be_visible()
+
+
+def test_the_widget_on_another_origin(browser, index, home, photos, demo, sketch, tmp_path):
+    feed = (
+        (demo / "feed.csv").read_text().replace("Red teapot no. 1", "<img src=x onerror=alert(1)>")
+    )
+    header, *rows = feed.splitlines()
+    links = [f"{row},{'javascript:alert(1)' if 'teapot-01' in row else '/p'}" for row in rows]
+    (tmp_path / "feed.csv").write_text("\n".join([f"{header},link", *links]))
+    index.update(photos, products=tmp_path / "feed.csv")
+    with site_of(tmp_path) as shop, serving(home, "--public", "--allow-origin", shop) as url:
+        (tmp_path / "index.html").write_text(
+            "<style>canvas, a, img, div { display: none !important } * { font-size: 70px; "
+            "text-transform: uppercase } :root { --sketchspace-accent: rgb(1, 2, 3) }</style>"
+            f'<script src="{url}embed.js"></script><sketchspace-search k="4"></sketchspace-search>'
+        )
+        with browser.new_page() as page:
+            page.goto(shop)
+            draw(page, strokes_of(sketch))
+            first = page.locator(".cards[aria-busy=false] .card").first
+            expect(first).to_contain_text("<img src=x", use_inner_text=True)
+            expect(first.locator("strong")).to_have_css("color", "rgb(1, 2, 3)")
+            expect(first).to_have_css("font-size", "15px")
+            expect(first.locator("img")).to_have_js_property("naturalWidth", 320)
+            assert first.get_attribute("href") is None
+            assert page.locator("a.card").first.get_attribute("href") == f"{shop}/p"
+            page.get_by_text("More").click()
+            expect(page.locator(".card")).to_have_count(8)

@@ -5,13 +5,29 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import linalg
+from scipy import linalg, optimize
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.preprocessing import normalize
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, normalize
 
 from sketchspace.common.arrays import cosine
-from sketchspace.subspace import CCA, CCA3V, CDFE, JFSSL, LCFS, PLS, SharedSubspace
+from sketchspace.subspace import (
+    BLM,
+    CCA,
+    CCA3V,
+    CDFE,
+    GMLDA,
+    GMMFA,
+    JFSSL,
+    LCFS,
+    PLS,
+    KernelCCA,
+    SharedSubspace,
+    map_scorer,
+    retrieval_scorer,
+)
 from sketchspace.subspace.label_regression import LabelRegression
 
 both_shapes = pytest.mark.parametrize("width", [5, 40], ids=["primal", "dual"])
@@ -35,7 +51,7 @@ def heat_weights(view, neighbours, width):
 
 
 def spread(weights, left, right):
-    return sum(weights[i, j] * np.sum((left[i] - right[j]) ** 2) for i, j in np.ndindex(18, 18))
+    return np.sum(weights * np.square(left[:, None] - right).reshape(18, 18, -1).sum(axis=2))
 
 
 def smoothed_l21(weights, eps):
@@ -98,6 +114,13 @@ def test_cdfe_reaches_the_optimum_of_its_pairwise_sums(form):
         a, b, LABELS
     )
     reached = np.array([terms(w) for w in np.vstack([fitted.x_weights_, fitted.y_weights_]).T])
+
+    def goal(w):
+        paid, gained = terms(w)
+        return -gained / paid if form == "ratio" else (paid - 0.7 * gained) / (w @ w)
+
+    first = np.append(fitted.x_weights_[:, 0], fitted.y_weights_[:, 0])
+    assert goal(first) == pytest.approx(optimize.minimize(goal, np.ones(8)).fun, rel=1e-5)
     if form == "ratio":
         assert_allclose(reached[:, 1] / reached[:, 0], linalg.eigvalsh(gain, cost)[:-3:-1])
     else:
@@ -142,6 +165,10 @@ def test_jfssl_descends_to_the_minimum_of_equation_11(width, count):
     weights = [jfssl.transform_view(np.eye(width), view) for view in range(count)]
     assert (np.diff(jfssl.objective_history_) <= 1e-10).all()
     assert jfssl.objective_history_[-1] == pytest.approx(objective(weights))
+    if width < 10:
+        start = np.zeros(count * width * 3)
+        solved = optimize.minimize(lambda w: objective(w.reshape(count, width, 3)), start)
+        assert_allclose(np.ravel(weights), solved.x, atol=1e-4)
     assert_minimum(objective, weights)
 
 
@@ -172,3 +199,47 @@ def test_subclass_scores_are_one_kernel_ridge_regression_over_both_views():
     new = np.random.default_rng(1).normal(size=(4, 40))
     assert_allclose(fitted.transform(new + 5), peer.predict(normalize(new)), atol=1e-9)
     assert_allclose(fitted.transform_y(3 * new), peer.predict(normalize(new)), atol=1e-9)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_kernel_cca_matches_cca_zoo(kernel):
+    from cca_zoo.nonparametric import KCCA
+
+    a, b = centred_views(5)
+    ours = KernelCCA(2, kernel=kernel, gamma=0.1, ridge=1.0, scale=False).fit(a, b)
+    peer = KCCA(2, shrinkage=0.5, kernel=kernel, gamma=0.1).fit([a, b])
+    new = [view[:9] + 0.3 for view in (a, b)]
+    for mine, theirs in zip(
+        (ours.transform(new[0]), ours.transform_y(new[1])), peer.transform(new), strict=True
+    ):
+        assert_allclose(abs(np.diag(np.corrcoef(mine.T, theirs.T), 2)), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", [BLM, CCA, CCA3V, CDFE, GMLDA, GMMFA, JFSSL, LCFS, PLS])
+def test_nystroem_finds_classes_that_no_line_separates(method):
+    rng, labels = np.random.default_rng(0), np.arange(600) % 2
+    a, b = (normalize(rng.normal(size=(600, 3))) * (1 + 2 * labels[:, None]) for _ in "ab")
+    scores = []
+    for landmarks in (None, 60):
+        estimator = method(nystroem=landmarks)
+        estimator.set_params(**({"n_components": 1} if "n_components" in vars(estimator) else {}))
+        scores.append(
+            estimator.fit(a[:400], b[:400], labels[:400]).score(a[400:], b[400:], labels[400:])
+        )
+    assert scores[0] < 0.65 and scores[1] > 0.9
+
+
+@pytest.mark.parametrize("method", [CCA, PLS, GMLDA])
+def test_many_rows_are_condensed_to_the_same_answer(method, monkeypatch):
+    rng, labels = np.random.default_rng(0), np.arange(9000) % 4
+    a, b = (rng.normal(size=(9000, 6)) + rng.normal(size=(4, 6))[labels] for _ in "ab")
+    condensed = method(3).fit(a, b, labels)
+    monkeypatch.setattr(method, "_needs_only_moments", False)
+    assert_allclose(condensed.y_weights_, method(3).fit(a, b, labels).y_weights_, atol=1e-7)
+
+
+def test_scorers_take_a_pipeline():
+    a, b = centred_views(5)
+    pipeline = make_pipeline(StandardScaler(), CCA(2))
+    for scorer in (retrieval_scorer(3), map_scorer(b, LABELS)):
+        assert cross_val_score(pipeline, a, b, scoring=scorer, cv=2).min() > 0.3

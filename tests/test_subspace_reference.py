@@ -1,4 +1,8 @@
-"""The Wikipedia set, against the output of the methods' authors' MATLAB code."""
+"""The Wikipedia set, against the output of the methods' authors' MATLAB code.
+
+There is no such code for CDFE or JFSSL. Their MAPs here come from a prototype of our own, so they
+only guard against change; test_subspace_objectives.py checks those two against a general solver.
+"""
 
 import numpy as np
 import pytest

@@ -13,6 +13,7 @@ from sketchspace import evaluate, train
 from sketchspace.common.tables import csv_bytes
 from sketchspace.datasets import Pair, read_pairs
 from sketchspace.datasets.feature_files import read_features, read_labels
+from sketchspace.datasets.views import read_views
 from sketchspace.errors import InputError
 
 SAVED = {
@@ -84,8 +85,8 @@ def test_decimal_commas_spaces_and_row_names(text, tmp_path):
         (read_pairs, 'sketch,photo,label\na.png,b.jpg,"x\nc.png,d.jpg,y\n', "never closed"),
         (read_pairs, b"sketch,photo\nno\xebl.png,b.jpg\n", "line 2, is not UTF-8"),
         (read_features, "1,2\n3,x\n", "line 2: 'x' is not a number"),
-        (read_features, "1,2\n3,\n5,6\n", "line 2"),
-        (read_features, "1,2\n3,nan\n", "row 2, holds NaN"),
+        (read_features, "1,7\n3,\n5,6\n", "line 2"),
+        (read_features, "1,7\n3,nan\n", "row 2, holds NaN"),
         (read_features, "1,234;2\n3;4\n", "decimals or thousands"),
         (read_features, "id,a,b\n1,2,3\n2,4,5\nTotal,6,8\n", "line 4, sums up"),
     ],
@@ -142,7 +143,12 @@ def test_any_manifest_is_read_or_refused(tmp_path_factory, body):
 
 @pytest.mark.parametrize(
     ("sketches", "photos"),
-    [("{}/sketches", "{}/images"), ("Set_sketch_{}", "Set_photo"), ("{}A", "{}B")],
+    [
+        ("{}/sketches", "{}/images"),
+        ("Set_sketch_{}", "Set_photo"),
+        ("{}A", "{}B"),
+        ("{}ing sketch", "{}ing photo"),
+    ],
 )
 def test_the_fields_folder_layout(sketches, photos, tmp_path):
     expected = []
@@ -171,3 +177,67 @@ def test_a_photo_in_both_train_and_test_is_reported(demo, tmp_path, caplog):
     evaluate([*pairs, Pair(pairs[0].sketch, tmp_path / "copy.jpg", "bottles", "test")])
     assert "both train and test" in caplog.text
     assert "copy.jpg" in caplog.text
+
+
+def table(folder, name, header, *columns):
+    rows = (",".join(map(str, row)) for row in zip(*columns, strict=True))
+    return written(folder, "\n".join([header, *rows]) + "\n", name)
+
+
+@pytest.mark.parametrize("heading", ["sample_id", "id", '""', "Unnamed: 0"])
+def test_labels_and_row_names_are_never_features(heading, tmp_path, caplog):
+    x, y = np.random.default_rng(0).normal(size=(2, 12)).round(3)
+    a = table(tmp_path, "a.csv", f"{heading},x,y,kind", range(1, 13), x, y, np.arange(12) % 3)
+    with caplog.at_level("INFO", "sketchspace"):
+        first, second, labels = read_views((a, a), f"{a}:kind")
+    assert first.tolist() == second.tolist() == np.column_stack([x, y]).tolist()
+    assert labels.tolist() == list("012" * 4)
+    assert "12 rows, 2 feature columns (x to y); set aside" in caplog.text
+
+
+def test_views_are_paired_by_their_ids(tmp_path):
+    a = table(tmp_path, "a.csv", "id,x", "pqr", [1.5, 2.5, 3.5])
+    assert read_views((a, table(tmp_path, "b.csv", "id,x", "rpq", [3, 1, 2])), None)[
+        1
+    ].tolist() == [[1], [2], [3]]
+    with pytest.raises(InputError, match="different values of id"):
+        read_views((a, table(tmp_path, "b.csv", "id,x", "rpz", [3, 1, 2])), None)
+
+
+@pytest.mark.parametrize("header", ["0,1", "1,2", "id,0,1", ",0,1"])
+def test_numbers_as_a_header(header, tmp_path):
+    columns = [[7, 8]] * (header.count(",") - 1) + [[0.5, 1.5], [2.5, 3.5]]
+    assert read_features(table(tmp_path, "a.csv", header, *columns)).tolist() == [
+        [0.5, 2.5],
+        [1.5, 3.5],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("label\nboot; tall\nboot\nboot; low\n", ["boot; tall", "boot", "boot; low"]),
+        ("species\na\nb\na\n", ["a", "b", "a"]),
+        ("a,b\n1,0\n0,1\n1,0\n", ["a", "b", "a"]),
+        ("a,b\n1,1\n0,1\n1,0\n", [[True, True], [False, True], [True, False]]),
+    ],
+)
+def test_ordinary_tables_of_labels(text, labels, tmp_path):
+    assert read_labels(written(tmp_path, text), 3).tolist() == labels
+
+
+@pytest.mark.parametrize("label", ["Tall.\nVery tall.", "a\r=1+1", "a\r\nb"])
+def test_cells_of_several_lines(label, tmp_path):
+    content = csv_bytes([("sketch", "photo", "label"), ("s.png", "p.jpg", label)])
+    assert len(list(csv.reader(io.StringIO(content.decode(), newline="")))) == 2
+    assert read_pairs(written(tmp_path, content))[0].label == label
+
+
+@given(st.text('01x.,;"\n\t -e', max_size=30), st.sampled_from(["table.csv", "a.npy", "a.mat"]))
+def test_any_feature_file_is_read_or_refused(tmp_path_factory, body, name):
+    file = written(tmp_path_factory.mktemp("table"), body, name)
+    for read in (read_features, lambda spec: read_labels(spec, 2)):
+        try:
+            assert len(read(file))
+        except InputError as error:
+            assert name in str(error)

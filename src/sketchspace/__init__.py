@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 from sketchspace.errors import SketchspaceError
 
 if TYPE_CHECKING:
-    from sketchspace.index import Changes, CollectedPair, Hit, Index, ModelRecord, Retraining
+    from sketchspace.index import (
+        Changes,
+        CollectedPair,
+        FeedReport,
+        Hit,
+        Hits,
+        Index,
+        ModelRecord,
+        Retraining,
+    )
     from sketchspace.model.evaluation import evaluate
     from sketchspace.model.model import Model
     from sketchspace.model.training import train
@@ -15,7 +24,9 @@ __version__ = "0.1.0"
 __all__ = [
     "Changes",
     "CollectedPair",
+    "FeedReport",
     "Hit",
+    "Hits",
     "Index",
     "Model",
     "ModelRecord",
@@ -28,7 +39,7 @@ __all__ = [
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     **dict.fromkeys(("Changes", "CollectedPair", "Hit", "Index"), "index"),
-    **dict.fromkeys(("ModelRecord", "Retraining"), "index"),
+    **dict.fromkeys(("FeedReport", "Hits", "ModelRecord", "Retraining"), "index"),
     "Model": "model.model",
     "evaluate": "model.evaluation",
     "train": "model.training",

@@ -1,6 +1,7 @@
 """The exceptions that users see. Each message names the cause in a sentence."""
 
 __all__ = [
+    "ArgumentError",
     "BusyError",
     "DamagedError",
     "InputError",
@@ -17,6 +18,10 @@ class SketchspaceError(Exception):
 
 class InputError(SketchspaceError, ValueError):
     """A picture, table, folder or option cannot be used as given."""
+
+
+class ArgumentError(InputError, TypeError):
+    """An argument is of a type that cannot be used."""
 
 
 class LimitError(InputError):

@@ -2,32 +2,51 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from sketchspace.common.arguments import as_count, as_path, as_text
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, silent
-from sketchspace.errors import DamagedError
-from sketchspace.features.registry import make_extractor
+from sketchspace.common.work import Progress, blas_threads_for, silent
+from sketchspace.errors import DamagedError, InputError
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.feedback.lookup import SketchLookup
 from sketchspace.feedback.retrain import Retraining, retrain
-from sketchspace.imaging.sources import SketchSource, lines_of, naming, only_drawing
+from sketchspace.imaging.sources import (
+    PictureSource,
+    SketchSource,
+    naming,
+    only_drawing,
+    require_a_shape,
+)
 from sketchspace.ingest.files import read_photo
 from sketchspace.ingest.history import ModelRecord, history, restore
-from sketchspace.ingest.update import Changes, update
+from sketchspace.ingest.products import FeedReport
+from sketchspace.ingest.update import Changes, Request, update
 from sketchspace.model.model import Model, given_model, read_sketch
-from sketchspace.search.pipeline import search
-from sketchspace.search.query import Hit, Query
+from sketchspace.search.asking import Asking, Options
+from sketchspace.search.query import Hit, Hits
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store import mending
 from sketchspace.store.catalog import Catalog, changing, reading
+from sketchspace.store.conditions import InFolder
+from sketchspace.store.photos import MOST_LISTED
 
-__all__ = ["Changes", "CollectedPair", "Hit", "Index", "ModelRecord", "Retraining"]
+__all__ = [
+    "Changes",
+    "CollectedPair",
+    "FeedReport",
+    "Hit",
+    "Hits",
+    "Index",
+    "ModelRecord",
+    "Retraining",
+]
 
 
 class Index:
@@ -38,7 +57,7 @@ class Index:
     """
 
     def __init__(self, folder: PathLike) -> None:
-        self._folder = Path(folder)
+        self._folder = as_path(folder, "The index's folder")
         self._collection = Collection(self._folder)
         self._lookup = SketchLookup(self._folder)
         self._snapshot: Snapshot | None = None
@@ -46,86 +65,133 @@ class Index:
 
     def update(
         self,
-        photos: PathLike | Iterable[PathLike],
+        photos: PathLike | Iterable[PathLike] = (),
         *,
         model: Model | PathLike | None = None,
         features: str | None = None,
         backbone: str | None = None,
         tags: PathLike | None = None,
+        words: bool = False,
+        products: PathLike | None = None,
+        shop_url: str | None = None,
         rebuild: bool = False,
         executor: Executor | None = None,
         progress: Progress = silent,
     ) -> Changes:
         """Create the index, or read what has changed in one folder or several, and mend damage.
 
-        The index keeps its model and tags unless new ones are given. With none, it learns from
-        the photos alone. `rebuild` reads every photo again.
+        The index keeps its model, tags, words and products unless new ones are given. With no
+        model, it learns from the photos alone. `shop_url` completes a feed's relative links.
+        `rebuild` reads every photo again.
         """
-        folders = [photos] if isinstance(photos, str | os.PathLike) else photos
-        return update(
-            self._folder,
-            [Path(folder) for folder in folders],
-            model=given_model(model, features, backbone),
-            extractor=make_extractor(features or "deep", backbone)
-            if features or backbone
-            else None,
-            tags=None if tags is None else Path(tags),
-            rebuild=rebuild,
-            executor=executor,
-            progress=progress,
+        is_one = isinstance(photos, str | os.PathLike) or not isinstance(photos, Iterable)
+        folders = [as_path(f, "A photo folder") for f in ([photos] if is_one else photos)]  # type: ignore[union-attr]
+        request = Request(
+            given_model(model, features, backbone),
+            features,
+            backbone,
+            None if tags is None else as_path(tags, "tags"),
+            None if products is None else as_path(products, "products"),
+            shop_url,
+            words,
+            rebuild,
         )
+        return update(self._folder, folders, request, executor, progress)
 
     def search(
         self,
-        sketch: SketchSource,
+        sketch: SketchSource | None = None,
         k: int = 10,
         *,
+        text: str | None = None,
+        photo: PictureSource | None = None,
+        box: Sequence[float] | str | None = None,
+        color: str | None = None,
+        mirror: bool = True,
+        where: str | Iterable[str] = (),
+        offset: int = 0,
         tags: str | Iterable[str] = (),
         folder: str | None = None,
-    ) -> list[Hit]:
-        """The `k` best photos for a path, file content, image, array or list of strokes.
+        fields: Iterable[str] | None = None,
+    ) -> Hits:
+        """The `k` best photos, or products, for any mix of a sketch, words, a photo and a colour.
 
-        `tags` raise the photos that share them; `folder` keeps to one subfolder.
+        A sketch is a path, file content, image, array or list of strokes. `photo` is any picture,
+        and `box` a part of it. All of `where`, such as "price<50", must hold, on no feed fields
+        but `fields` if given. `tags` raise the photos that share them.
         """
+        if box is not None and photo is None:
+            raise InputError("A box is a part of a photo, so it needs one.")
+        options = Options(k, text, color, where, offset, tags, folder, fields)
         with self._searching() as (catalog, snapshot):
-            model = snapshot.model
-            poses = model.projection.sketches(model.extractor.poses(read_sketch(model, sketch)))
-            return search(catalog, snapshot, Query.of(poses, k, tags=tags, folder=folder))
+            asking = Asking(catalog, snapshot, options)
+            if sketch is not None:
+                asking.add_sketch(sketch, mirror)
+            if photo is not None:
+                asking.add_photo(photo, box)
+            return asking.hits()
 
-    def similar(self, photo: str, k: int = 10, *, folder: str | None = None) -> list[Hit]:
-        """The photos most like an indexed one."""
+    def similar(
+        self,
+        photo: str,
+        k: int = 10,
+        *,
+        box: Sequence[float] | str | None = None,
+        text: str | None = None,
+        color: str | None = None,
+        where: str | Iterable[str] = (),
+        offset: int = 0,
+        tags: str | Iterable[str] = (),
+        folder: str | None = None,
+        fields: Iterable[str] | None = None,
+    ) -> Hits:
+        """The photos most like an indexed one, or like its region at a hit's `box`."""
+        options = Options(k, text, color, where, offset, tags, folder, fields)
         with self._searching() as (catalog, snapshot):
-            digest, vector = _embedded(catalog, photo)
-            query = Query.of(vector[None], k, folder=folder, without=digest)
-            return search(catalog, snapshot, query)
+            asking = Asking(catalog, snapshot, options)
+            asking.add_indexed(photo, box)
+            return asking.hits()
 
     def search_sketches(self, photo: str, k: int = 10) -> list[tuple[CollectedPair, float]]:
         """The collected sketches most like an indexed photo, with their scores."""
         with self._searching() as (catalog, snapshot):
-            vector = _embedded(catalog, photo)[1]
-        return self._lookup.nearest(snapshot.model, vector, k)
+            entry = catalog.photos.find(as_text(photo, "photo"))[0]
+            vector = catalog.vectors.of_photo(entry.content)[1][0, :-1]
+        return self._lookup.nearest(snapshot.model, vector, as_count(k, "The number of results", 0))
 
     def lines(self, sketch: SketchSource) -> Array:
         """What a search sees in a sketch: a square picture that is 255 on its lines."""
         return read_sketch(self.model, sketch)
 
-    def random_photos(self, k: int = 10) -> list[tuple[str, str]]:
+    def random_photos(
+        self, k: int = 10, *, folder: str | None = None, unpaired_first: bool = False
+    ) -> list[tuple[str, str]]:
         """The paths and ids of up to `k` distinct photos."""
+        count, paired = as_count(k, "The number of photos", least=0), set()
+        if unpaired_first:
+            with suppress(DamagedError):
+                paired = {pair.photo_id for pair in self.pairs()}
         with reading(self._folder) as catalog:
-            return [(entry.path, entry.id) for entry in catalog.photos.random(k)]
+            within = [InFolder((as_text(folder, "folder"),))] if folder else []
+            entries = catalog.photos.random(count + len(paired), within)
+        return [(e.path, e.id) for e in sorted(entries, key=lambda e: e.id in paired)[:count]]
+
+    def path_of(self, photo: str) -> str:
+        """An indexed photo's path within `root`."""
+        with reading(self._folder) as catalog:
+            return catalog.photos.find(as_text(photo, "photo"))[0].path
 
     def read_photo(self, photo: str) -> bytes:
         """An indexed photo's file, provided that it has not changed."""
         with reading(self._folder) as catalog:
-            return read_photo(catalog, photo)[1]
+            return read_photo(catalog, as_text(photo, "photo"))[1]
 
     def add_pair(self, sketch: SketchSource, photo: str) -> CollectedPair:
         """Record that a sketch depicts an indexed photo. The same pair is never saved twice."""
-        with naming(sketch):
-            drawing = only_drawing(sketch)
-            lines_of(drawing)  # A blank sketch must not get in.
         with reading(self._folder) as catalog:
-            path, data = read_photo(catalog, photo)
+            path, data = read_photo(catalog, as_text(photo, "photo"))
+        with naming(sketch):
+            require_a_shape(drawing := only_drawing(sketch))
         return self._collection.add(drawing, path, data)
 
     def pairs(self) -> list[CollectedPair]:
@@ -150,11 +216,11 @@ class Index:
 
     def export_pairs(self, folder: PathLike) -> None:
         """Write the collected pairs as a PAIRS folder: all of them, or nothing."""
-        self._collection.export(Path(folder))
+        self._collection.export(as_path(folder, "The folder"))
 
     def retrain(self, *, progress: Progress = silent) -> Retraining:
         """Learn from the collected pairs, and adopt the result if held-out pairs speak for it."""
-        with changing(self._folder) as catalog:
+        with changing(self._folder) as catalog, blas_threads_for(self._collection.count()):
             return retrain(catalog, progress)
 
     def models(self) -> list[ModelRecord]:
@@ -170,10 +236,14 @@ class Index:
     def info(self) -> dict[str, Any]:
         """What the index holds. With damaged pairs, `pairs` is None and `problems` says why."""
         with self._searching() as (catalog, snapshot):
+            tags = snapshot.kept("tags", catalog.photos.tag_counts)
             facts = {
                 "photos": catalog.state["photos"],
-                "folders": catalog.photos.folders(),
-                "tags": catalog.photos.vocabulary(),
+                "folders": list(snapshot.kept("folders", catalog.photos.folders)),
+                "tags": sorted(tag for tag, _ in tags.most_common(MOST_LISTED)),
+                "products": snapshot.products,
+                "fields": deepcopy(snapshot.fields),
+                "spaces": list(snapshot.spaces),
                 "model": snapshot.model.info,
                 "models": [asdict(record) for record in history(catalog)],
             }
@@ -181,6 +251,11 @@ class Index:
             return facts | {"pairs": self._collection.count(), "problems": []}
         except DamagedError as error:
             return facts | {"pairs": None, "problems": [str(error)]}
+
+    def fields(self) -> dict[str, dict[str, Any]]:
+        """Each field of the feed: whether it is `shown` in public, and its values or range."""
+        with reading(self._folder) as catalog:
+            return catalog.products.fields()
 
     def check(self) -> list[str]:
         """Read everything that is stored, and return a sentence for each kind of damage."""
@@ -225,9 +300,3 @@ class Index:
                     self._snapshot = Snapshot(catalog)
                 snapshot = self._snapshot
             yield catalog, snapshot
-
-
-def _embedded(catalog: Catalog, photo: str) -> tuple[bytes, Array]:
-    """A photo's digest, and its main object's embedding."""
-    entry = catalog.photos.find(photo)[0]
-    return bytes.fromhex(entry.id), catalog.vectors.of_photo(entry.content)[1][0, :-1]

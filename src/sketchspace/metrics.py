@@ -7,6 +7,10 @@ Ties never help: among equal scores, the irrelevant items rank first. Every quer
 mean, so one with nothing relevant in the gallery is a miss. Non-finite scores are an error.
 """
 
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -20,28 +24,44 @@ __all__ = [
     "cmc",
     "match_ranks",
     "mean_average_precision",
+    "precision_at",
+    "precision_recall",
     "relevance",
+    "retrieval_metrics",
 ]
+
+Denominator = Literal["relevant", "retrieved", "least"]
+
+_BLOCK_ENTRIES = 4_000_000
+_METRIC = re.compile(r"(map|pr)|(map|map-retrieved|map-least|p|acc)@([1-9]\d*)")
 
 
 def relevance(query_keys: ArrayLike, gallery_keys: ArrayLike) -> Array:
-    """Mark the gallery items that share each query's key, such as a label or a photo id."""
-    return np.asarray(np.asarray(query_keys)[:, None] == np.asarray(gallery_keys)[None, :])
+    """Mark the gallery items that share each query's key, such as a label or a photo id.
+
+    With several labels to a row, give matrices of 0 and 1: sharing any label is then enough.
+    """
+    queries, gallery = np.asarray(query_keys), np.asarray(gallery_keys)
+    if queries.ndim == gallery.ndim == 2 and queries.shape[1] == gallery.shape[1] > 1:
+        return np.asarray(np.asarray(queries, np.float32) @ np.asarray(gallery, np.float32).T > 0)
+    if queries.size != len(queries) or gallery.size != len(gallery):
+        raise InputError(f"Keys of shapes {queries.shape} and {gallery.shape} cannot be compared.")
+    return np.asarray(queries.reshape(-1, 1) == gallery.reshape(1, -1))
 
 
 def match_ranks(scores: ArrayLike, relevant: ArrayLike) -> Array:
     """The rank of each query's best relevant item, from 1; infinite if it has none."""
-    values, wanted = _checked(scores, relevant)
-    best = np.where(wanted, values, -np.inf).max(axis=1, keepdims=True)
-    ranks = 1.0 + ((values >= best) & ~wanted).sum(axis=1)
-    return np.where(wanted.any(axis=1), ranks, np.inf)
+    ranks = []
+    for values, wanted in _blocks(scores, relevant):
+        best = np.where(wanted, values, -np.inf).max(axis=1, keepdims=True)
+        ahead = ((values >= best) & ~wanted).sum(axis=1)
+        ranks.append(np.where(wanted.any(axis=1), 1.0 + ahead, np.inf))
+    return np.concatenate(ranks)
 
 
 def accuracy_at(scores: ArrayLike, relevant: ArrayLike, k: int = 1) -> float:
     """The share of queries with a relevant item in the first `k`."""
-    if k < 1:
-        raise InputError(f"k must be at least 1, not {k}.")
-    return float(np.mean(match_ranks(scores, relevant) <= k))
+    return float(np.mean(match_ranks(scores, relevant) <= _cutoff(k)))
 
 
 def cmc(scores: ArrayLike, relevant: ArrayLike) -> Array:
@@ -51,39 +71,153 @@ def cmc(scores: ArrayLike, relevant: ArrayLike) -> Array:
     return np.searchsorted(ranks, cutoffs, side="right") / len(ranks)
 
 
-def mean_average_precision(scores: ArrayLike, relevant: ArrayLike) -> float:
-    """MAP over the whole ranking; each query divides by its number of relevant items."""
-    values, wanted = _checked(scores, relevant)
-    hits = np.take_along_axis(wanted, np.lexsort((wanted, -values), axis=1), axis=1)
-    precision = hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
-    return float(np.mean((precision * hits).sum(axis=1) / np.maximum(hits.sum(axis=1), 1)))
+def mean_average_precision(
+    scores: ArrayLike,
+    relevant: ArrayLike,
+    k: int | None = None,
+    *,
+    denominator: Denominator = "relevant",
+) -> float:
+    """MAP over the whole ranking, or MAP@R over the first `k`.
+
+    Each query's sum of precisions is divided by the number of its `relevant` items, as trec_eval
+    does; by the number `retrieved` in the first `k`, as most cross-modal hashing papers do; or by
+    the `least` of `k` and the first of those.
+    """
+    if denominator not in ("relevant", "retrieved", "least"):
+        raise InputError(f"The denominator is relevant, retrieved or least, not {denominator!r}.")
+    depth = np.inf if k is None else _cutoff(k)
+    hits = hit_ranks(scores, relevant)
+    return float(np.mean([_average_precision(ranks, depth, denominator) for ranks in hits]))
+
+
+def precision_at(scores: ArrayLike, relevant: ArrayLike, k: int = 10) -> float:
+    """The mean number of relevant items in the first `k`, divided by `k`."""
+    return float(np.mean(list(map(measure(f"p@{_cutoff(k)}"), hit_ranks(scores, relevant)))))
+
+
+def precision_recall(
+    scores: ArrayLike, relevant: ArrayLike, levels: int = 11
+) -> tuple[Array, Array]:
+    """Mean interpolated precision, and the evenly spaced levels of recall that it belongs to.
+
+    Precision at a level is the highest that the query has at that recall or beyond.
+    """
+    curves = [_interpolated(ranks, levels) for ranks in hit_ranks(scores, relevant)]
+    return np.mean(curves, axis=0), np.linspace(0, 1, levels)
+
+
+def retrieval_metrics(
+    queries: ArrayLike,
+    gallery: ArrayLike,
+    query_keys: ArrayLike,
+    gallery_keys: ArrayLike,
+    metrics: Iterable[str] = ("map", "p@10"),
+) -> dict[str, Any]:
+    """Rank embeddings by cosine, a block of queries at a time, so no score table is ever held.
+
+    A metric is `map`, `map@R`, `map-retrieved@R`, `map-least@R`, `p@K`, `acc@K`, or `pr` for
+    the eleven precisions of `precision_recall`. Keys are as for `relevance`.
+    """
+    asked, searched, keys = np.asarray(queries), np.asarray(gallery), np.asarray(query_keys)
+    if asked.ndim != 2 or searched.shape[1:] != asked.shape[1:] or len(keys) != len(asked):
+        raise InputError("Queries and gallery must be equally wide, with a key for each row.")
+    measures = {name: measure(name) for name in metrics}
+    lengths = np.sqrt(np.einsum("ij,ij->i", searched, searched, dtype=np.float64))
+    scales = 1 / np.where(lengths > 0, lengths, 1)
+    others = np.asarray(gallery_keys)
+    others = others.astype(np.float32) if others.ndim == 2 and others.shape[1] > 1 else others
+    values = []
+    for rows in row_blocks(len(asked), len(searched)):
+        scores = asked[rows].astype(np.result_type(searched, np.float32)) @ searched.T * scales
+        for ranks in hit_ranks(scores, relevance(keys[rows], others)):
+            values.append([function(ranks) for function in measures.values()])
+    columns = zip(measures, zip(*values, strict=True), strict=True)
+    return {name: np.mean(column, axis=0).tolist() for name, column in columns}
 
 
 def chance_accuracy_at(relevant: ArrayLike, k: int = 1) -> float:
     """The exact expectation of `accuracy_at` under a random ranking."""
     wanted = np.asarray(relevant, dtype=bool)
-    remaining = wanted.shape[1] - np.arange(min(k, wanted.shape[1]))
-    miss = np.clip(1 - wanted.sum(axis=1, keepdims=True) / remaining, 0, None).prod(axis=1)
-    return float(np.mean(1 - miss))
+    return expected_accuracy(wanted.sum(axis=1), wanted.shape[1], k)
 
 
 def chance_map(relevant: ArrayLike) -> float:
     """The exact expectation of `mean_average_precision` under a random ranking."""
     wanted = np.asarray(relevant, dtype=bool)
-    size, count = wanted.shape[1], wanted.sum(axis=1)
-    others_relevant = (count - 1) / max(size - 1, 1)
+    return expected_map(wanted.sum(axis=1), wanted.shape[1])
+
+
+def expected_accuracy(counts: Array, size: int, k: int) -> float:
+    """`chance_accuracy_at`, from each query's number of relevant items among `size`."""
+    remaining = size - np.arange(min(k, size))
+    return float(np.mean(1 - np.clip(1 - counts[:, None] / remaining, 0, None).prod(axis=1)))
+
+
+def expected_map(counts: Array, size: int) -> float:
+    others_relevant = (counts - 1) / max(size - 1, 1)
     mean_inverse_rank = np.mean(1 / np.arange(1, size + 1))
     expected = others_relevant + (1 - others_relevant) * mean_inverse_rank
-    return float(np.mean(np.where(count > 0, expected, 0)))
+    return float(np.mean(np.where(counts > 0, expected, 0)))
 
 
-def _checked(scores: ArrayLike, relevant: ArrayLike) -> tuple[Array, Array]:
-    values, wanted = np.asarray(scores, dtype=np.float64), np.asarray(relevant, dtype=bool)
+def measure(name: str) -> Callable[[Array], Any]:
+    """The metric of that name for one query, as a function of its `hit_ranks`."""
+    if not (parts := _METRIC.fullmatch(name)):
+        raise InputError(
+            f"There is no metric {name!r}; choose map, map@R, map-retrieved@R, map-least@R or p@K."
+        )
+    kind, depth = parts[1] or parts[2], float(parts[3] or np.inf)
+    if kind == "pr":
+        return _interpolated
+    if kind.startswith("map"):
+        return lambda ranks: _average_precision(ranks, depth, kind[4:] or "relevant")
+    return lambda ranks: (ranks <= depth).sum() / depth if kind == "p" else (ranks <= depth).any()
+
+
+def hit_ranks(scores: ArrayLike, relevant: ArrayLike) -> Iterator[Array]:
+    """For each query, the ranks of its relevant items, from 1 and rising."""
+    for values, wanted in _blocks(scores, relevant):
+        for row, mask in zip(values, wanted, strict=True):
+            hits, misses = np.sort(-row[mask]), np.sort(-row[~mask])
+            yield np.searchsorted(misses, hits, side="right") + np.arange(1, len(hits) + 1)
+
+
+def row_blocks(rows: int, columns: int) -> Iterator[slice]:
+    """Slices of a table's rows, each of a bounded number of entries."""
+    step = max(1, _BLOCK_ENTRIES // max(columns, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def _average_precision(ranks: Array, depth: float, denominator: str) -> float:
+    found = ranks[ranks <= depth]
+    counts = {"relevant": len(ranks), "retrieved": len(found), "least": min(len(ranks), depth)}
+    return float((np.arange(1, len(found) + 1) / found).sum() / max(counts[denominator], 1))
+
+
+def _interpolated(ranks: Array, levels: int = 11) -> Array:
+    if not len(ranks):
+        return np.zeros(levels)
+    best = np.maximum.accumulate((np.arange(1, len(ranks) + 1) / ranks)[::-1])[::-1]
+    needed = -(-np.arange(levels) * len(ranks) // max(levels - 1, 1))
+    return np.asarray(best[np.maximum(needed - 1, 0)])
+
+
+def _cutoff(k: int) -> int:
+    if k < 1:
+        raise InputError(f"k must be at least 1, not {k}.")
+    return k
+
+
+def _blocks(scores: ArrayLike, relevant: ArrayLike) -> Iterator[tuple[Array, Array]]:
+    values, wanted = np.asarray(scores), np.asarray(relevant)
     if values.ndim != 2 or values.shape != wanted.shape or values.size == 0:
         raise InputError(
             "Scores and relevance must both be queries by gallery, and not empty; "
             f"their shapes are {values.shape} and {wanted.shape}."
         )
-    if not np.isfinite(values).all():
-        raise InputError("The scores contain NaN or infinity, so they cannot be ranked.")
-    return values, wanted
+    for rows in row_blocks(*values.shape):
+        block = np.asarray(values[rows], np.float64)
+        if not np.isfinite(block).all():
+            raise InputError("The scores contain NaN or infinity, so they cannot be ranked.")
+        yield block, np.asarray(wanted[rows], bool)

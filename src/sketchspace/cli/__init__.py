@@ -64,6 +64,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.getLogger("sketchspace").handlers = [WarningPrinter()]
+    logging.getLogger("sketchspace").setLevel(logging.INFO)
     try:
         app(prog_name="sketchspace")
     except (SketchspaceError, OSError) as error:

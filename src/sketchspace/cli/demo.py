@@ -26,9 +26,14 @@ def demo(
     with progress_bars() as progress:
         sketch = write_demo(folder, progress=progress)
         changes = Index(index).update(
-            folder / "photos", tags=folder / "tags.csv", progress=progress
+            folder / "photos",
+            tags=folder / "tags.csv",
+            products=folder / "feed.csv",
+            progress=progress,
         )
     note(f"Indexed {changes.photos} rendered objects in {folder / 'photos'}. Searching with:")
-    search.search([str(sketch)], index, k=5, sheet=folder / "result.png")
+    search.search(index, [str(sketch)], k=5, sheet=folder / "result.png")
     if not no_serve:
-        serve.serve(index, port, browser=sys.stdout.isatty())
+        from sketchspace.web.settings import Settings
+
+        serve.start(Settings(index, widget=True), "127.0.0.1", port, sys.stdout.isatty())

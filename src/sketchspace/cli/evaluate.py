@@ -18,13 +18,25 @@ def evaluate(
     features: UnpairedFeatures = None,
     backbone: Backbone = None,
     as_json: AsJson = False,
+    gallery: Annotated[
+        Path | None, Option(metavar="DIR", help="Search among this folder's photos too.")
+    ] = None,
+    within_label: Annotated[
+        bool, Option("--within-label", help="Search only the photos of the sketch's own label.")
+    ] = False,
 ) -> None:
     """Measure accuracy on the test split."""
     from sketchspace.model import evaluation
 
     with progress_bars() as progress:
         report = evaluation.evaluate(
-            pairs, model, features=features, backbone=backbone, progress=progress
+            pairs,
+            model,
+            features=features,
+            backbone=backbone,
+            gallery=gallery,
+            within_label=within_label,
+            progress=progress,
         )
     if as_json:
         print(json.dumps(report))

@@ -1,17 +1,24 @@
 """`sketchspace index`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from sketchspace.cli.options import Backbone, IndexFolder, Scheduler, UnpairedFeatures
 from sketchspace.cli.output import counted, note, progress_bars
 
+if TYPE_CHECKING:
+    from sketchspace.index import FeedReport
+
+_SHOWN = 10
+
 
 def index(
-    photos: Annotated[list[Path], Argument(metavar="PHOTOS...", help="Every photo folder.")],
     folder: IndexFolder,
+    photos: Annotated[
+        list[Path] | None, Argument(metavar="PHOTOS...", help="Every photo folder.")
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A trained model; the index keeps a copy.")
     ] = None,
@@ -20,22 +27,37 @@ def index(
     tags: Annotated[
         Path | None, Option(metavar="CSV", help="A table with the columns photo and tags.")
     ] = None,
+    words: Annotated[
+        bool, Option("--words", help="Make it searchable with words too; needs the deep extra.")
+    ] = False,
+    products: Annotated[
+        Path | None,
+        Option(metavar="FEED", help="A Shopify, WooCommerce, Magento or Google Merchant export."),
+    ] = None,
+    shop_url: Annotated[
+        str | None, Option(metavar="URL", help="Where the feed's relative links start from.")
+    ] = None,
     rebuild: Annotated[
         bool, Option("--rebuild", help="Read every photo again, and learn afresh.")
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Make photo folders searchable, or catch up with them."""
-    from sketchspace.common.work import cluster
+    if not photos and not products:
+        raise BadParameter("name at least one photo folder.", param_hint="PHOTOS...")
+    from sketchspace.common.cluster import cluster
     from sketchspace.index import Index
 
     with cluster(scheduler) as executor, progress_bars() as progress:
         changes = Index(folder).update(
-            photos,
+            photos or (),
             model=model,
             features=features,
             backbone=backbone,
             tags=tags,
+            words=words,
+            products=products,
+            shop_url=shop_url,
             rebuild=rebuild,
             executor=executor,
             progress=progress,
@@ -46,3 +68,26 @@ def index(
     )
     if changes.skipped:
         note(f"For the skipped files and why, run: sketchspace info --index {folder}")
+    if others := changes.passed_over:
+        kinds = ", ".join(f"{n:,} {suffix or 'without suffix'}" for suffix, n in others.items())
+        note(f"Passed over {counted(sum(others.values()), 'other file')}: {kinds[:200]}.")
+    if changes.feed:
+        _report(changes.feed)
+
+
+def _report(feed: "FeedReport") -> None:
+    print(
+        f"{counted(feed.products, 'product')} with {counted(feed.variants, 'variant')} read from "
+        f"the {feed.format} feed: {counted(feed.matched_photos, 'photo')} matched, "
+        f"{feed.other_photos:,} in no row, {counted(len(feed.unmatched), 'picture')} not matched."
+    )
+    if feed.unpublished:
+        note(f"Left out, with their photos: {counted(feed.unpublished, 'unpublished product')}.")
+    for name, reason in list(feed.unmatched.items())[:_SHOWN]:
+        note(f"Not matched: {name}: {reason}.")
+    if len(feed.unmatched) > _SHOWN:
+        note(f"Not matched: {len(feed.unmatched) - _SHOWN:,} more.")
+    for lack, ids in (("photo", feed.without_photo), ("price", feed.without_price)):
+        if ids:
+            names = ", ".join(ids[:_SHOWN]) + ", ..." * (len(ids) > _SHOWN)
+            note(f"{counted(len(ids), 'product')} without a {lack}: {names}")

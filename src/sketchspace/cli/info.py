@@ -53,6 +53,10 @@ def _describe(index: "Index", facts: dict[str, Any]) -> None:
     model, pairs = facts["model"], facts["pairs"]
     print(printable(f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots'])}"))
     print(f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}")
+    print(f"Search with: {', '.join(facts['spaces'])}")
+    if facts["products"]:
+        fields = (name + " (private)" * (not f["shown"]) for name, f in facts["fields"].items())
+        print(printable(f"{counted(facts['products'], 'product')}; fields: {', '.join(fields)}"))
     print(f"Collected: {'damaged' if pairs is None else counted(pairs, 'pair')}\n")
     rows = [
         (str(m.number), "in use" if m.in_use else "previous" * m.previous, m.created or "", str(m))

@@ -10,13 +10,14 @@ PAIRS_HELP = "A pairs CSV, a folder that holds pairs.csv, or folders of sketches
 Pairs = Annotated[Path, Argument(metavar="PAIRS", help=PAIRS_HELP)]
 IndexFolder = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Features = Annotated[str, Option(metavar="shape|hog|deep", help="How pictures are described.")]
+_KINDS = "auto|shape|hog|deep|scene"
+Features = Annotated[str, Option(metavar=_KINDS, help="How pictures are described.")]
 UnpairedFeatures = Annotated[
     str | None,
-    Option("--features", metavar="shape|hog|deep", help="Features to use without a model."),
+    Option("--features", metavar=_KINDS, help="Features to use without a model; at first auto."),
 ]
 Backbone = Annotated[
-    str | None, Option(metavar="NAME", help="For deep: a DINOv2 or SigLIP hub name or folder.")
+    str | None, Option(metavar="NAME", help="A SigLIP or, for deep, DINOv2 hub name or folder.")
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Share the work through this Dask scheduler.")

@@ -3,12 +3,18 @@
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 
 import typer
 
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
+# Control characters, line separators, and those that reverse the direction of text.
+_STEERING = (0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {
+    code: f"\\u{code:04x}" for code in _STEERING
+}
 
 
 def group(description: str) -> typer.Typer:
@@ -49,20 +55,30 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 class WarningPrinter(logging.Handler):
     """Shows the library's warnings, above any progress bar."""
 
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        if (message := record.getMessage()) != self._last:  # Each sketch would repeat one.
+            note(message)
+        self._last = message
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each task on a terminal; elsewhere, a line at each quarter of a long task."""
+    """A bar for each task on a terminal; elsewhere, a line each quarter or minute."""
     if not sys.stderr.isatty():
-        quarters: dict[str, int] = {}
+        shown: dict[str, tuple[int, float]] = {}
+        began: dict[str, tuple[int, float]] = {}
 
         def log(task: str, done: int, total: int) -> None:
-            if total >= 10 and quarters.get(task, 0) != 4 * done // total:
-                quarters[task] = 4 * done // total
-                note(f"{task}: {done}/{total}")
+            now, quarter = time.monotonic(), 4 * done // max(total, 1)
+            first, start = began.setdefault(task, (done, now))
+            last_quarter, last_time = shown.get(task, (0, start))
+            if total >= 10 and (quarter != last_quarter or now - last_time > 60):
+                shown[task] = quarter, now
+                left = (now - start) * (total - done) / max(done - first, 1)
+                ending = f", about {timedelta(seconds=round(left))} left" if left >= 5 else ""
+                note(f"{task}: {done}/{total}{ending}")
 
         yield log
         return

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from sketchspace.cli.options import AsJson, IndexFolder
 from sketchspace.cli.output import note, print_table, printable
@@ -14,15 +14,33 @@ from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
     from sketchspace.imaging.sources import Loaded
+    from sketchspace.index import Hit
 
 
 def search(
-    sketches: Annotated[
-        list[str], Argument(metavar="SKETCH...", help="Pictures, SVG or Quick, Draw! ndjson.")
-    ],
     folder: IndexFolder,
-    k: Annotated[int, Option("-k", min=1, metavar="N", help="Results for each sketch.")] = 10,
+    sketches: Annotated[
+        list[str] | None,
+        Argument(metavar="[SKETCH...]", help="Pictures, SVG, PDF or Quick, Draw! ndjson."),
+    ] = None,
+    k: Annotated[int, Option("-k", min=1, metavar="N", help="Results for each search.")] = 10,
     as_json: AsJson = False,
+    text: Annotated[str | None, Option(metavar="WORDS", help="What it is, in any words.")] = None,
+    photo: Annotated[Path | None, Option(metavar="FILE", help="A photo of it.")] = None,
+    box: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="A part of the photo, in fractions of it.")
+    ] = None,
+    color: Annotated[
+        str | None, Option("--color", "--colour", metavar="NAME|#HEX", help="Its colour.")
+    ] = None,
+    no_mirror: Annotated[
+        bool, Option("--no-mirror", help="It must face as the sketch does.")
+    ] = False,
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="CONDITION", help="Such as 'price<50' or tag=boot. All must hold."),
+    ] = None,
+    offset: Annotated[int, Option(min=0, metavar="N", help="Pass over this many results.")] = 0,
     tags: Annotated[str, Option(metavar="WORDS", help="Raise photos with these tags.")] = "",
     subfolder: Annotated[
         str | None, Option("--folder", metavar="NAME", help="Search only this subfolder.")
@@ -31,30 +49,68 @@ def search(
         Path | None, Option(metavar="FILE", help="Also write a contact sheet, as PNG or JPEG.")
     ] = None,
 ) -> None:
-    """Find the photos that sketches depict."""
+    """Find photos by sketch, words, photo or colour."""
+    asked = [str(part) for part in (text, photo, color, *(where or ())) if part]
+    if not sketches and not asked:
+        raise BadParameter("give a sketch, --text, --photo, --color or --where.")
     from sketchspace.cli.sheet import ContactSheet
     from sketchspace.index import Index
 
     index = Index(folder)
     contact = ContactSheet(sheet, index)
+
+    def show(label: dict[str, Any], drawing: "Loaded | None") -> None:
+        hits = index.search(
+            drawing,
+            k,
+            text=text,
+            photo=photo,
+            box=box,
+            color=color,
+            mirror=not no_mirror,
+            where=where or (),
+            offset=offset,
+            tags=tags,
+            folder=subfolder,
+        )
+        contact.add(drawing, photo, ", ".join(asked), hits, offset)
+        if as_json:
+            warnings = {"warnings": hits.warnings} if hits.warnings else {}
+            print(json.dumps({**label, "results": [hit.as_record() for hit in hits], **warnings}))
+        else:
+            print(printable(", drawing ".join(map(str, label.values()))))
+            _print_hits(hits, offset)
+
     failed = False
-    for name in sketches:
+    if not sketches:
+        show({"query": ", ".join(asked)}, None)
+    for name in sketches or ():
         try:
             for label, drawing in _drawings(name):
-                hits = index.search(drawing, k, tags=tags, folder=subfolder)
-                contact.add(drawing, hits)
-                if as_json:
-                    print(json.dumps({**label, "results": [hit.as_record() for hit in hits]}))
-                    continue
-                print(printable(", drawing ".join(map(str, label.values()))))
-                rows = [(str(n), f"{hit.score:.3f}", hit.path) for n, hit in enumerate(hits, 1)]
-                print_table(("Rank", "Score", "Photo"), rows)
+                show(label, drawing)
         except InputError as error:
             note(f"Error: {error}")
             failed = True
+            if name not in str(error):  # It is about an option, so every sketch would meet it.
+                break
     contact.save()
     if failed:
         raise Exit(1)
+
+
+def _print_hits(hits: "list[Hit]", offset: int) -> None:
+    def described(product: dict[str, Any] | None) -> list[str]:
+        if product is None:
+            return ["", ""]
+        price = "" if product["price"] is None else f"{product['price']:.2f}"
+        return [f"{price} {product['currency'] or ''}".strip(), product["title"]]
+
+    columns = ("Price", "Product") if any(hit.product for hit in hits) else ()
+    rows = [
+        [str(rank), f"{hit.score:.3f}", *described(hit.product)[: len(columns)], hit.path]
+        for rank, hit in enumerate(hits, offset + 1)
+    ]
+    print_table(("Rank", "Score", *columns, "Photo"), rows)
 
 
 def _drawings(name: str) -> Iterator[tuple[dict[str, Any], "Loaded"]]:

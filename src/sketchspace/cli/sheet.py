@@ -3,20 +3,30 @@
 import io
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from sketchspace.cli.output import note
+from sketchspace.cli.lettering import LINE_HEIGHT, wrapped, write
+from sketchspace.cli.output import note, printable
 from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
+from sketchspace.imaging.boxes import WHOLE, Box
+from sketchspace.imaging.raster import resize
 from sketchspace.imaging.sources import SketchSource
 from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
 from sketchspace.index import Hit, Index
 
-_TILE, _GAP, _CAPTION = 160, 12, 36
+_TILE, _GAP = 160, 12
 _MOST_ROWS, _MOST_COLUMNS = 100, 20
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+
+
+class _Tile(NamedTuple):
+    picture: Array | Path | None
+    lines: list[str]
+    box: Box = WHOLE
 
 
 class ContactSheet:
@@ -26,37 +36,61 @@ class ContactSheet:
         if path is not None and path.suffix.lower() not in _FORMATS:
             raise InputError(f"A contact sheet's name must end in .png or .jpg, unlike {path}.")
         self._path, self._index, self._root = path, index, index.root
-        self._rows: list[tuple[Array, list[Hit]]] = []
+        self._rows: list[list[_Tile]] = []
 
-    def add(self, sketch: SketchSource, hits: list[Hit]) -> None:
-        if self._path is not None and len(self._rows) < _MOST_ROWS:
-            self._rows.append((self._index.lines(sketch), hits[:_MOST_COLUMNS]))
+    def add(
+        self,
+        sketch: SketchSource | None,
+        photo: Path | None,
+        asked: str,
+        hits: list[Hit],
+        offset: int,
+    ) -> None:
+        if self._path is None or len(self._rows) == _MOST_ROWS:
+            return
+        query = photo if sketch is None else sketch_thumbnail(self._index.lines(sketch), _TILE)
+        row = [_Tile(query, _caption("Query" if sketch is None else "Sketch", asked))]
+        for rank, hit in enumerate(hits[:_MOST_COLUMNS], start=offset + 1):
+            name = hit.product["title"] if hit.product else hit.path
+            caption = _caption(f"{rank}.  {hit.score:.3f}", name)
+            row.append(_Tile(self._root / hit.path, caption, hit.box))
+        self._rows.append(row)
 
     def save(self) -> None:
         if self._path is None or not self._rows:
             return
-        columns = 1 + max(len(hits) for _, hits in self._rows)
-        size = (_GAP + columns * (_TILE + _GAP), _GAP + len(self._rows) * (_TILE + _CAPTION + _GAP))
-        sheet = Image.new("RGB", size, "#eef0f3")
-        for row, (lines, hits) in enumerate(self._rows):
-            _place(sheet, row, 0, sketch_thumbnail(lines, _TILE), "Sketch")
-            for rank, hit in enumerate(hits, start=1):
-                picture = None
-                with suppress(InputError):  # The photo may have gone since it was indexed.
-                    picture = photo_thumbnail(self._root / hit.path, _TILE)
-                name = hit.path.encode("ascii", "replace").decode()[-24:]
-                _place(sheet, row, rank, picture, f"{rank}.  {hit.score:.3f}\n{name}")
+        lines = [max(len(tile.lines) for tile in row) for row in self._rows]
+        heights = [_TILE + LINE_HEIGHT * count + _GAP for count in lines]
+        width = _GAP + max(map(len, self._rows)) * (_TILE + _GAP)
+        sheet = Image.new("RGB", (width, _GAP + sum(heights)), "#eef0f3")
+        for number, row in enumerate(self._rows):
+            for column, tile in enumerate(row):
+                _place(sheet, _GAP + column * (_TILE + _GAP), _GAP + sum(heights[:number]), tile)
         data = io.BytesIO()
         sheet.save(data, _FORMATS[self._path.suffix.lower()])
         write_atomically(self._path, data.getvalue())
         note(f"Wrote {self._path}")
 
 
-def _place(sheet: Image.Image, row: int, column: int, picture: Array | None, caption: str) -> None:
-    left, top = _GAP + column * (_TILE + _GAP), _GAP + row * (_TILE + _CAPTION + _GAP)
+def _caption(first: str, rest: str) -> list[str]:
+    return [first, *wrapped(printable(rest[-400:]), _TILE)]
+
+
+def _place(sheet: Image.Image, left: int, top: int, tile: _Tile) -> None:
     draw = ImageDraw.Draw(sheet)
     draw.rectangle((left, top, left + _TILE - 1, top + _TILE - 1), "white")
-    if picture is not None:
-        tile = Image.fromarray(picture)
-        sheet.paste(tile, (left + (_TILE - tile.width) // 2, top + (_TILE - tile.height) // 2))
-    draw.multiline_text((left, top + _TILE + 3), caption, "#222", ImageFont.load_default(12))
+    for number, line in enumerate(tile.lines):
+        write(draw, left, top + _TILE + LINE_HEIGHT * (number + 1), line)
+    if (pixels := tile.picture) is None:
+        return
+    with suppress(InputError):  # The photo may have gone since it was indexed.
+        pixels = photo_thumbnail(pixels, _TILE) if isinstance(pixels, Path) else pixels
+        picture = Image.fromarray(resize(pixels, _TILE))
+        if tile.box != WHOLE:
+            x, y, width, height = (v * picture.size[n % 2] for n, v in enumerate(tile.box))
+            corners = (x, y, x + max(width - 1, 0), y + max(height - 1, 0))
+            for colour, thickness in (("white", 3), ("#2f5fd0", 2)):
+                ImageDraw.Draw(picture).rectangle(corners, outline=colour, width=thickness)
+        sheet.paste(
+            picture, (left + (_TILE - picture.width) // 2, top + (_TILE - picture.height) // 2)
+        )

@@ -17,6 +17,23 @@ def study(
         Option(metavar="A B", help="Two feature files instead: .npy, .npz:KEY, .mat:KEY or .csv."),
     ] = None,
     labels: Annotated[str | None, Option(metavar="L", help="Class labels for --views.")] = None,
+    methods: Annotated[
+        str | None,
+        Option(metavar="A,B", help="Names, module:Class, or the sets nine, paper and all."),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="Test every row against this one, not the best.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="KIND|FILE", help="random, unseen (by class), official, or a splits.csv."),
+    ] = None,
+    metrics: Annotated[
+        str, Option(metavar="A,B", help="Also map@R, map-retrieved@R, map-least@R or p@K.")
+    ] = "",
+    nystroem: Annotated[
+        int | None, Option(min=1, metavar="N", help="Make the nine non-linear, from N landmarks.")
+    ] = None,
     features: Features = "hog",
     backbone: Backbone = None,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Random splits.")] = 50,
@@ -32,7 +49,7 @@ def study(
     scheduler: Scheduler = None,
 ) -> None:
     """Run the paper's comparison of methods, and write a report."""
-    from sketchspace.common.work import cluster
+    from sketchspace.common.cluster import cluster
     from sketchspace.study import run_study
 
     with cluster(scheduler) as executor, progress_bars() as progress:
@@ -41,6 +58,11 @@ def study(
             output=output,
             views=views,
             labels=labels,
+            methods=methods,
+            baseline=baseline,
+            split=split,
+            metrics=metrics,
+            nystroem=nystroem,
             features=features,
             backbone=backbone,
             repeats=repeats,
@@ -51,7 +73,7 @@ def study(
             executor=executor,
             progress=progress,
         )
-    direction, methods = next(iter(means.items()))
-    rows = [[name, *(f"{value:.4f}" for value in row.values())] for name, row in methods.items()]
-    print_table([direction.replace("_", " "), *methods["Chance"]], rows)
+    direction, found = next(iter(means.items()))
+    rows = [[name, *(f"{value:.4f}" for value in row.values())] for name, row in found.items()]
+    print_table([direction.replace("_", " "), *found["Chance"]], rows)
     print(f"\nWrote {output / 'report.html'}")

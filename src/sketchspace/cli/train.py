@@ -21,7 +21,7 @@ def train(
     scheduler: Scheduler = None,
 ) -> None:
     """Learn a model from sketches paired with photos."""
-    from sketchspace.common.work import cluster
+    from sketchspace.common.cluster import cluster
     from sketchspace.model import training
 
     if output.is_dir() or output.suffix.lower() == ".csv":
@@ -37,7 +37,8 @@ def train(
         )
     model.save(output)
     info = model.info
-    print(f"Wrote {output}: {info['method']} on {features}, from {counted(info['pairs'], 'pair')}.")
+    source = counted(info["pairs"], "pair")
+    print(f"Wrote {output}: {info['method']} on {info['features']}, from {source}.")
     if cv := info["cv"]:
         chosen = ", ".join(f"{k} {'auto' if v is None else v}" for k, v in info["settings"].items())
         print(

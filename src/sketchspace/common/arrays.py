@@ -1,8 +1,13 @@
 """Row operations that several layers need without importing scikit-learn."""
 
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from sketchspace.common.types import Array
+
+T = TypeVar("T")
 
 
 def unit_rows(rows: Array) -> Array:
@@ -24,6 +29,11 @@ def kernel(left: Array, right: Array) -> Array:
 def spread(size: int, most: int) -> Array:
     """A seeded choice of at most `most` positions, in order."""
     return np.sort(np.random.default_rng(0).permutation(size)[:most])
+
+
+def shuffled(items: Sequence[T]) -> Iterator[T]:
+    """In a seeded order."""
+    return (items[position] for position in np.random.default_rng(0).permutation(len(items)))
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:

@@ -6,10 +6,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TypeAlias, TypeVar
+from weakref import WeakSet
 
-from sketchspace.errors import InputError, SketchspaceError
+from sketchspace.errors import SketchspaceError
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called with what is being done, how many are finished, and how many there are."""
@@ -18,9 +19,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _IN_FLIGHT = 256
+_ROWS_WORTH_THREADS = 1500
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+
+
+_own_pools: WeakSet[Executor] = WeakSet()
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -48,7 +53,8 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
+        # Our own pool kills its workers and fails their tasks, which it cannot once cancelled.
+        for future in () if executor in _own_pools else pending:
             future.cancel()
 
 
@@ -64,6 +70,7 @@ def local_pool(executor: Executor | None, worthwhile: bool) -> Iterator[Executor
     pool = loky.ProcessPoolExecutor(
         loky.cpu_count(), env=_ONE_THREAD, initializer=_follow_parent, initargs=(os.getpid(),)
     )
+    _own_pools.add(pool)
     try:
         yield pool
     except loky.BrokenProcessPool:
@@ -75,23 +82,12 @@ def local_pool(executor: Executor | None, worthwhile: bool) -> Iterator[Executor
 
 
 @contextmanager
-def cluster(address: str | None) -> Iterator[Executor | None]:
-    """An executor on a Dask scheduler, or None without an address."""
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            '--scheduler needs the cluster extra: run pip install ".[cluster]" in the checkout.'
-        ) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)
+def blas_threads_for(rows: int) -> Iterator[None]:
+    """One thread for small problems: more gain little, and on a busy machine they spin."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas") if rows < _ROWS_WORTH_THREADS else nullcontext():
+        yield
 
 
 def _follow_parent(parent: int) -> None:

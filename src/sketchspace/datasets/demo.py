@@ -19,6 +19,7 @@ _SIDE = 480
 _LIGHT = np.array([-0.5, -0.45, 0.74], np.float32)
 _HALFWAY = np.array([-0.27, -0.24, 0.93], np.float32)
 _COLOURS = {"red": 0.99, "orange": 0.07, "yellow": 0.13, "green": 0.36, "teal": 0.49, "blue": 0.6}
+_FEED_COLUMNS = ("id", "title", "image_link", "price", "availability", "product_type", "color")
 
 Pick = Callable[[float, float], float]
 
@@ -111,8 +112,8 @@ _KINDS = {"vases": _vase, "bottles": _bottle, "lamps": _lamp, "mugs": _mug, "tea
 
 
 def write_demo(folder: Path, per_kind: int = 48, progress: Progress = silent) -> Path:
-    """Write `photos/`, `tags.csv` and some `sketches/`; return the sketch to search with."""
-    tags = [("photo", "tags")]
+    """Write `photos/`, `tags.csv`, `feed.csv` and `sketches/`; return a sketch to search with."""
+    tags, feed = [("photo", "tags")], [_FEED_COLUMNS]
     for number in range(per_kind):
         for position, (kind, design) in enumerate(_KINDS.items()):
             rng = np.random.default_rng([position, number])
@@ -126,8 +127,13 @@ def write_demo(folder: Path, per_kind: int = 48, progress: Progress = silent) ->
                 record = json.dumps({"drawing": _draw(thing, rng)})
                 write_atomically(folder / "sketches" / f"{name}.ndjson", f"{record}\n".encode())
             tags.append((f"{kind}/{name}.jpg", f"{kind[:-1]} {colour}"))
+            title = f"{colour.title()} {kind[:-1]} no. {number + 1}"
+            price = f"{(position + 1) * 9 + number * 7 % 30}.90 EUR"
+            stock = "in stock" if (number + position) % 6 < 5 else "out of stock"
+            feed.append((name, title, f"{kind}/{name}.jpg", price, stock, kind.title(), colour))
         progress("Rendering the catalogue", number + 1, per_kind)
     write_atomically(folder / "tags.csv", csv_bytes(tags))
+    write_atomically(folder / "feed.csv", csv_bytes(feed))
     return folder / "sketches" / "teapot-01.ndjson"
 
 

@@ -1,51 +1,120 @@
 """A researcher's own arrays: .npy, .npz, .mat and CSV, written FILE or FILE:KEY."""
 
-import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import io, sparse
 
-from sketchspace.common.tables import DELIMITERS, Row, read_text, split_rows
+from sketchspace.common.tables import Row, read_text, split_rows
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import warn_of_mixed_case
+from sketchspace.datasets.sheets import (
+    NO_DELIMITER,
+    Sheet,
+    as_numbers,
+    is_counter,
+    is_number,
+    rows_of,
+)
 from sketchspace.errors import InputError
 
 _BINARY = (".npy", ".npz", ".mat")
-_LABEL_HEADERS = ("label", "labels", "class", "category", "y")
-_ROW_NAME_HEADERS = ("id", "index", "name", "file", "filename", "path", "unnamed: 0")
-_SUMMARIES = ("total", "grand total", "sum", "mean", "average")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_LABEL_HEADERS = ("label", "labels", "class", "category", "target", "species", "y")
+_NO_FEATURES = (*_LABEL_HEADERS[:-1], "split", "fold")
+
+
+class AmbiguousHeaderError(InputError):
+    """Only the number of rows in the other view could settle it."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A row a sample. A table also has `names` for its columns, `ids`, and columns set `aside`."""
+
+    values: Array
+    names: list[str] = field(default_factory=list)
+    ids: dict[str, list[str]] = field(default_factory=dict)
+    aside: list[str] = field(default_factory=list)
+
+    def without(self, columns: list[int]) -> "Columns":
+        names = [name for column, name in enumerate(self.names) if column not in columns]
+        aside = self.aside + [self.names[column] for column in columns]
+        return replace(self, values=np.delete(self.values, columns, 1), names=names, aside=aside)
 
 
 def read_features(spec: str) -> Array:
     """A matrix of finite numbers, a row a sample."""
-    path, key = _parse(spec)
-    matrix = _stored_array(path, key) if path.suffix.lower() in _BINARY else _numbers(path)
-    if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.size:
-        raise InputError(f"{spec} must be a matrix of numbers, not {matrix.dtype} {matrix.shape}.")
-    if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
-        raise InputError(f"{spec}, row {bad[0] + 1}, holds NaN or infinity.")
-    return matrix.astype(np.float64)
+    return read_view(spec).values
 
 
 def read_labels(spec: str, count: int) -> Array:
-    """`count` labels as text, from a vector, a one-hot matrix or a column of a table."""
+    """`count` labels as text, or a boolean matrix if a row may have several."""
+    return read_label_columns(spec, count).values
+
+
+def read_view(spec: str, count: int | None = None, labels: str | None = None) -> Columns:
+    """`count` is the number of rows, if it is known, and `labels` the spec of the labels."""
     path, key = _parse(spec)
     if path.suffix.lower() in _BINARY:
-        labels = np.squeeze(_stored_array(path, key))
-    else:
-        labels = _label_column(path, key, count)
-    if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
-        labels = labels.argmax(axis=1)
+        return Columns(checked_features(_stored_array(path, key), spec))
+    sheet = _feature_sheet(path, count)
+    label_key = _parse(labels)[1] if labels and _parse(labels)[0].samefile(path) else None
+    unwanted = (
+        {*_NO_FEATURES, label_key.lower()}
+        if label_key and not label_key.isdigit()
+        else {*_NO_FEATURES}
+    )
+    aside = set(sheet.row_names())
+    for column, position in enumerate(sheet.positions):
+        is_text = sheet.header and not any(map(is_number, sheet.column(column)))
+        is_label = label_key == str(position)
+        if is_text or is_label or sheet.name(column).lower() in unwanted:
+            aside.add(column)
+    kept = [column for column in range(len(sheet.positions)) if column not in aside]
+    if not kept:
+        raise InputError(f"{path} has no column of numbers besides ids and labels.")
+    names = [[sheet.name(column) for column in columns] for columns in (kept, sorted(aside))]
+    return Columns(checked_features(as_numbers(sheet, kept), spec), names[0], sheet.ids(), names[1])
+
+
+def read_label_columns(spec: str, count: int) -> Columns:
+    """From a vector, a matrix of 0 and 1, or a table's column or columns."""
+    path, key = _parse(spec)
+    if path.suffix.lower() in _BINARY:
+        return Columns(checked_labels(_stored_array(path, key), count, spec))
+    sheet, columns = _label_sheet(path, key, count)
+    values = sheet.column(columns[0]) if len(columns) == 1 else as_numbers(sheet, columns)
+    names = [sheet.name(column) for column in columns]
+    ids = {name: cells for name, cells in sheet.ids().items() if cells != sheet.column(columns[0])}
+    return Columns(checked_labels(values, count, spec, names if sheet.header else None), names, ids)
+
+
+def checked_features(values: ArrayLike, name: str) -> Array:
+    matrix = np.asarray(values.toarray() if sparse.issparse(values) else values)  # type: ignore[union-attr]
+    if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"{name} must be a matrix of numbers, not {matrix.dtype} {matrix.shape}.")
+    if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
+        raise InputError(f"{name}, row {bad[0] + 1}, holds NaN or infinity.")
+    return matrix.astype(np.float64)
+
+
+def checked_labels(
+    values: ArrayLike, count: int, name: str, classes: list[str] | None = None
+) -> Array:
+    labels = np.squeeze(values.toarray() if sparse.issparse(values) else values)  # type: ignore[union-attr]
+    if labels.ndim == 2 and len(labels) == count and np.isin(labels, (0, 1)).all():
+        if (labels.sum(axis=1) != 1).any():
+            return labels.astype(bool)
+        labels = np.array(classes or range(labels.shape[1]))[labels.argmax(axis=1)]
     if labels.shape != (count,):
         raise InputError(
-            f"{spec} must hold one label for each of {count} rows, not {labels.shape}."
+            f"{name} must hold one label for each of {count} rows, not {labels.shape}."
         )
     names = np.array([str(np.squeeze(label)).strip() for label in labels])
-    if len(missing := np.flatnonzero(np.isin(names, ("", "nan")))):
-        raise InputError(f"{spec} has no label for row {missing[0] + 1}.")
+    if len(missing := np.flatnonzero(np.isin(names, ("", "nan", "<NA>")))):
+        raise InputError(f"{name} has no label for row {missing[0] + 1}.")
     warn_of_mixed_case(names.tolist())
     return names
 
@@ -53,9 +122,9 @@ def read_labels(spec: str, count: int) -> Array:
 def _parse(spec: str) -> tuple[Path, str | None]:
     name, _, key = spec.rpartition(":")
     if Path(spec).is_file():
-        return Path(spec), None
+        return Path(spec).absolute(), None
     if Path(name).is_file():
-        return Path(name), key
+        return Path(name).absolute(), key
     raise InputError(f"There is no file at {spec}.")
 
 
@@ -76,78 +145,88 @@ def _stored_array(path: Path, key: str | None) -> Array:
     return np.asarray(arrays[key].toarray() if sparse.issparse(arrays[key]) else arrays[key])
 
 
-def _rows(path: Path) -> list[Row]:
-    """Split on the separator that the last line uses. Commas come last: they may be decimal."""
-    text = read_text(path)
-    for delimiter in (*DELIMITERS[1:], DELIMITERS[0]):
-        rows = split_rows(text, delimiter, path)
-        if rows and len(rows[-1].cells) > 1:
-            return rows
-    if not rows:
-        raise InputError(f"{path} is empty.")
-    return rows
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
-    except ValueError:
-        return False
-    return True
-
-
-def _numbers(path: Path) -> Array:
-    rows = _rows(path)
-    if all(len(row.cells) == 1 for row in rows):  # Spaces, as numpy.savetxt writes.
-        rows = [Row(row.line, row.cells[0].split()) for row in rows]
-    used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
-    header: list[str] = []
-    while rows and _is_heading(rows[0].cells, used):
-        header = rows.pop(0).cells
+def _feature_sheet(path: Path, count: int | None) -> Sheet:
+    rows, header = rows_of(path, numbers=True), None
+    width = len(list(filter(None, rows[-1].cells)))
+    while rows and _is_heading(rows, width, count, path):
+        cells = rows.pop(0).cells
+        filled = list(filter(None, cells))
+        numbers = list(filter(is_number, filled))
+        is_remark = len(filled) < min(2, width - 1) or (numbers and not is_counter(numbers))
+        header = None if is_remark else cells
+        is_whole = (
+            len(filled) + (not cells[0]) >= width and rows and any(map(is_number, rows[0].cells))
+        )
+        if header and (numbers or is_whole):
+            break
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
-    if len(header) > max(used[-1], 1):
-        unnamed = [] if header[used[0]] else used[:1]
-        used = [c for c in used if c not in unnamed and header[c].lower() not in _ROW_NAME_HEADERS]
-    if any(cell.lower() in _SUMMARIES for cell in rows[-1].cells):
-        raise InputError(f"{path}, line {rows[-1].line}, sums up the other rows; remove it.")
-    used = [c for c in used if any(c < len(row.cells) and row.cells[c] for row in rows)]
-    table = [[row.cells[c] if c < len(row.cells) else "" for c in used] for row in rows]
-    for row, cells in zip(rows, table, strict=True):
-        if (bad := next((cell for cell in cells if not _is_number(cell)), None)) is not None:
-            raise InputError(f"{path}, line {row.line}: {bad!r} is not a number.")
-    commas = [(r.line, c) for r, cells in zip(rows, table, strict=True) for c in cells if "," in c]
-    has_points = any("." in cell for cells in table for cell in cells)
-    if commas and (has_points or all(_THOUSANDS.fullmatch(cell) for _, cell in commas)):
-        line, cell = commas[0]
-        raise InputError(
-            f"{path}, line {line}: the comma in {cell!r} may mark decimals or thousands; "
-            "save the numbers with a decimal point and no grouping."
-        )
-    return np.array([[float(cell.replace(",", ".")) for cell in cells] for cells in table])
+    is_title = header and len(list(filter(None, header))) < width - 1
+    return Sheet.of(path, None if is_title else header, rows)
 
 
-def _is_heading(cells: list[str], used: list[int]) -> bool:
-    """Whether a row is a title, column names, or the 0, 1, 2, ... that pandas writes."""
+def _is_heading(rows: list[Row], width: int, count: int | None, path: Path) -> bool:
+    """Whether the first row is a title, column names, or the 0, 1, 2, ... that pandas writes."""
+    cells = rows[0].cells
     filled = [cell for cell in cells if cell]
-    numbered = len(filled) > 2 and filled == [str(n) for n in range(len(filled))]
-    is_title = len(filled) < len(used) and not _is_number(filled[0])
-    return numbered or is_title or not any(map(_is_number, filled))
+    numbers = [cell for cell in filled if is_number(cell)]
+    if not numbers or (len(filled) < width and not is_number(filled[0])):
+        return True
+    below = rows[-1].cells
+    pairs = [(top, bottom) for top, bottom in zip(cells, below, strict=False) if bottom]
+    is_broken = any(is_number(top) and not is_number(bottom) for top, bottom in pairs)
+    if not is_counter(numbers) or len(rows) == 1 or is_broken:
+        return False
+    if any(not is_number(top) and is_number(bottom) for top, bottom in pairs):
+        return True
+    if (not cells[0] and below[0]) or cells[0].lower() in (
+        "id",
+        "index",
+        "name",
+        "file",
+        "sample_id",
+    ):
+        return True
+    if count in (len(rows), len(rows) - 1):
+        return count < len(rows)
+    if len(numbers) > 4 or any(is_number(c) and not c.isdigit() for r in rows[1:] for c in r.cells):
+        return len(numbers) > 1
+    raise AmbiguousHeaderError(
+        f"{path}, line {rows[0].line}: {','.join(filled)} may be a header or a row of data; "
+        "give the columns a header of names."
+    )
 
 
-def _label_column(path: Path, key: str | None, count: int) -> Array:
-    rows = _rows(path)
+def _label_sheet(path: Path, key: str | None, count: int) -> tuple[Sheet, list[int]]:
+    """The table, and its column of labels or its columns of 0 and 1."""
+    rows = rows_of(path, numbers=False)
+    header = rows[-count - 1].cells if len(rows) > count else None
+    if header and len(header) == 1 and not (key or "").isdigit():
+        whole = split_rows(read_text(path), NO_DELIMITER, path)
+        if not all(map(is_number, filter(None, rows[-1].cells[1:]))):
+            rows = whole  # Under a single heading, a separator is part of the label.
     wanted = (key.lower(),) if key else _LABEL_HEADERS
     for position, row in enumerate(rows[: max(1, len(rows) - count + 1)]):
-        columns = [c for c, cell in enumerate(row.cells) if cell.lower() in wanted]
-        if columns and (key or len(rows) > count or row.cells[columns[0]].lower() != "y"):
-            below = rows[position + 1 :]
-            return np.array(["".join(row.cells[columns[0] : columns[0] + 1]) for row in below])
-    filled = [[cell for cell in row.cells if cell] for row in rows]
-    if key is None and all(len(cells) == 1 for cells in filled):
-        return np.array(filled).ravel()
-    if key and key.isdigit():
-        return np.array(["".join(row.cells[int(key) - 1 : int(key)]) for row in rows])
+        named = set(wanted) & {cell.lower() for cell in row.cells}
+        if named and not (key or "").isdigit() and (key or len(rows) > count or named != {"y"}):
+            sheet = Sheet.of(path, row.cells, rows[position + 1 :])
+            names = [sheet.name(column).lower() for column in range(len(sheet.positions))]
+            if found := [name for name in wanted if name in names]:
+                return sheet, [names.index(found[0])]
+    # A first row that is also a label is more likely one row too many than a heading.
+    if header and len(header) == 1 and any(row.cells == header for row in rows[-count:]):
+        header = None
+    sheet = Sheet.of(path, header, rows[-count:] if header and len(rows) <= count + 3 else rows)
+    if key and key.isdigit() and int(key) in sheet.positions:
+        return sheet, [sheet.positions.index(int(key))]
+    columns = [c for c in range(len(sheet.positions)) if c not in sheet.row_names()] or [0]
+    is_indicator = all(
+        is_number(r.cells[c]) and float(r.cells[c].replace(",", ".")) in (0, 1)
+        for r in sheet.rows
+        for c in columns
+    )
+    if key is None and (len(columns) == 1 or is_indicator):
+        return sheet, columns
     raise InputError(
         f"Choose the label column of {path} as {path.name}:NAME or {path.name}:NUMBER."
     )

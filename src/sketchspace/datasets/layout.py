@@ -4,14 +4,22 @@ import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
+from sketchspace.common.names import composed
 from sketchspace.errors import InputError
 from sketchspace.imaging.folders import walk
-from sketchspace.imaging.sources import SKETCH_SUFFIXES
+from sketchspace.imaging.sources import PHOTO_SUFFIXES, SKETCH_SUFFIXES
 
 # trainA and trainB are how QMUL's V2 sets are distributed.
 _SKETCH_FOLDER = re.compile(r"sketch|drawing|^(train|test)_?a$", re.IGNORECASE)
 _PHOTO_FOLDER = re.compile(r"photo|image|^imgs?$|^(train|test)_?b$", re.IGNORECASE)
-_SPLIT_FOLDER = re.compile(r"(?:^|[_-])(train|test)(?:ing|a|b)?(?:$|[_-])", re.IGNORECASE)
+_DATA_WORDS = r"(?:[\W\d_]|sketch(?:es)?|(?:drawing|photo|image|img|picture|set|split)s?|data)*"
+# With a space or nothing between the words, the others must be plain: "test tube" is a kind.
+_SPLIT_FOLDER = re.compile(
+    rf"(?:^|[_-])(train|test)(?:ing|a|b)?(?:$|[_-])|^{_DATA_WORDS}(train|test)(?:ing)?{_DATA_WORDS}$"
+    r"|\b(train|test)(?:ing)?\W+(?:sketch|drawing|photo|image|set|data)"
+    r"|(?:sketch(?:es)?|drawings?|photos?|images?)\W+(?:for\W+)?(train|test)(?:ing)?\b",
+    re.IGNORECASE,
+)
 
 
 def match_by_name(root: Path) -> list[tuple[Path, Path, str | None]]:
@@ -20,28 +28,31 @@ def match_by_name(root: Path) -> list[tuple[Path, Path, str | None]]:
     def refuse(name: str, error: OSError) -> None:
         raise InputError(f"Cannot read {root / name}: {str(error.strerror).lower()}.")
 
-    sketches, photos = [], defaultdict(list)
+    sketches, photos = [], defaultdict[str, list[PurePosixPath]](list)
     for name, _ in walk(str(root), SKETCH_SUFFIXES, refuse):
         path = PurePosixPath(name)
         for folder in reversed(path.parent.parts):
             if _SKETCH_FOLDER.search(folder):
                 sketches.append(path)
             elif _PHOTO_FOLDER.search(folder):
-                photos[path.stem].append(path)
+                photos[composed(path.stem)] += [path] * (path.suffix.lower() in PHOTO_SUFFIXES)
             else:
                 continue
             break
     if not sketches or not photos:
         raise InputError(f"{root} has no pairs.csv, nor folders named sketches and photos.")
-    found = {s: photos[s.stem] or photos[re.sub(r"[_-]\d+$", "", s.stem)] for s in sorted(sketches)}
+    stems = {sketch: composed(sketch.stem) for sketch in sorted(sketches)}
+    found = {s: photos[stem] or photos[re.sub(r"[_-]\d+$", "", stem)] for s, stem in stems.items()}
+    found = {s: candidates for s, candidates in found.items() if candidates or s.suffix != ".pdf"}
     if orphans := [str(sketch) for sketch, candidates in found.items() if not candidates]:
         raise InputError(f"These sketches in {root} have no photo: {', '.join(orphans[:20])}.")
-    return [(root / s, root / _closest(s, found[s]), _split(s)) for s in found]
+    chosen = {sketch: _closest(sketch, candidates) for sketch, candidates in found.items()}
+    return [(root / s, root / photo, _split(s) or _split(photo)) for s, photo in chosen.items()]
 
 
 def _split(path: PurePosixPath) -> str | None:
     matches = (_SPLIT_FOLDER.search(folder) for folder in path.parent.parts)
-    return next((match[1].lower() for match in matches if match), None)
+    return next((match[match.lastindex or 0].lower() for match in matches if match), None)
 
 
 def _closest(sketch: PurePosixPath, photos: list[PurePosixPath]) -> PurePosixPath:

@@ -3,18 +3,20 @@
 import hashlib
 import logging
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from sketchspace.common.arguments import as_path, wrong_type
+from sketchspace.common.names import composed, spellings
 from sketchspace.common.tables import Record, read_records, split_tags
 from sketchspace.common.types import PathLike
 from sketchspace.datasets.layout import match_by_name
 from sketchspace.errors import InputError
 
-_SPLITS = {
+SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("test", "testing"), "test"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
@@ -37,7 +39,7 @@ class Pair:
 
 def read_pairs(source: PathLike) -> list[Pair]:
     """Read the pairs, in order. No picture is opened."""
-    path = Path(source)
+    path = as_path(source, "The pairs")
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")
     if path.is_dir() and not (path / "pairs.csv").exists():
@@ -52,7 +54,11 @@ def read_pairs(source: PathLike) -> list[Pair]:
 
 def as_pairs(source: PathLike | Iterable[Pair]) -> list[Pair]:
     """Read a path, or pass pairs through."""
-    pairs = read_pairs(source) if isinstance(source, str | os.PathLike) else list(source)
+    is_path = isinstance(source, str | os.PathLike) or not isinstance(source, Iterable)
+    pairs: list[Any] = read_pairs(source) if is_path else list(source)  # type: ignore[arg-type]
+    for pair in pairs:
+        if not isinstance(pair, Pair):
+            raise wrong_type("Each pair", "a Pair", pair)
     if not pairs:
         raise InputError("There are no pairs.")
     return pairs
@@ -109,18 +115,20 @@ def _pair(record: Record, table: Path) -> Pair:
         if not cells.get(column):
             raise InputError(f"{table}, line {record.line}, has no {column}.")
     split = cells.get("split", "").lower()
-    if split and split not in _SPLITS:
+    if split and split not in SPLITS:
         raise InputError(
             f"{table}, line {record.line}: the split is {split!r}, not train, validation or test."
         )
     return Pair(
         _locate(table, cells["sketch"]),
         _locate(table, cells["photo"]),
-        unicodedata.normalize("NFC", cells.get("label", "")) or None,
-        _SPLITS.get(split),
+        composed(cells.get("label", "")) or None,
+        SPLITS.get(split),
         split_tags(cells.get("tags", "")),
     )
 
 
 def _locate(table: Path, cell: str) -> Path:
-    return Path(os.path.normpath(table.absolute().parent / cell.replace("\\", "/")))
+    names = spellings(cell.replace("\\", "/"))
+    files = [os.path.normpath(table.absolute().parent / name) for name in names]
+    return Path(next(filter(os.path.exists, files), files[0]) if files[1:] else files[0])

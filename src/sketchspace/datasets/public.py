@@ -1,24 +1,32 @@
 """The paper's two public sets: download, verify, and derive `pairs.csv`."""
 
 import hashlib
+import io
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from sketchspace.common.downloads import download, session
 from sketchspace.common.files import cache_folder, write_atomically
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, ordered_map, silent
 from sketchspace.errors import InputError, StorageError
 
+if TYPE_CHECKING:
+    from requests import Session
+
 CREDIT = (
     'QMUL Shoe-V1 and Chair-V1: Yu et al., "Sketch Me That Shoe", CVPR 2016. '
     "The sets state no licence, so do not redistribute them or models trained on them."
 )
 _PINNED = (
-    "https://raw.githubusercontent.com/lyd911/Deep_SBIR_tf/"
-    "c157a490e14b9080acd5f08e69986c0230b3aec8/data"
+    "https://github.com/lyd911/Deep_SBIR_tf/archive/c157a490e14b9080acd5f08e69986c0230b3aec8.zip"
 )
+_MOST_BYTES = 2**30
 _PHOTO_ATTRIBUTES = "annotation/image_label.mat"
 
 
@@ -92,21 +100,23 @@ def fetch(
 ) -> Path:
     """Download `shoes` or `chairs`, and return the folder, which is ready to use as PAIRS.
 
-    `mirror` is a URL that holds `shoes/` and `chairs/`. Files already there are kept.
+    `mirror` is the URL of a folder or .zip with `shoes/` and `chairs/`. Sound files are kept.
     """
     if name not in SETS:
         raise InputError(f"There is no data set named {name!r}; choose {' or '.join(SETS)}.")
     chosen = SETS[name]
     root = cache_folder() / "datasets" / name if folder is None else Path(folder)
-    base = f"{(mirror or _PINNED).rstrip('/')}/{name}"
-    files = chosen.files()
-    digest = hashlib.sha256()
-    with ThreadPoolExecutor(8) as pool:
-        parts = ordered_map(lambda file: _download(f"{base}/{file}", root / file), files, pool)
-        for done, part in enumerate(parts, start=1):
-            digest.update(part)
-            progress(f"Fetching {name}", done, len(files))
-    if digest.hexdigest() != chosen.sha256:
+    source, files = mirror or _PINNED, chosen.files()
+    missing = [file for file in files if not (root / file).is_file()]
+    if missing and source.endswith(".zip"):
+        _unpack(source, name, missing, root)
+    elif missing:
+        with session() as client, ThreadPoolExecutor(4) as pool:
+            work = partial(_download, client, f"{source.rstrip('/')}/{name}", root)
+            for done, _ in enumerate(ordered_map(work, missing, pool), start=1):
+                progress(f"Fetching {name}", done, len(missing))
+    digests = (hashlib.sha256((root / file).read_bytes()).digest() for file in files)
+    if hashlib.sha256(b"".join(digests)).hexdigest() != chosen.sha256:
         raise StorageError(f"The files in {root} fail their checksum; delete them and fetch again.")
     rows = [("sketch", "photo", "label", "split", "tags")]
     tagged = zip(chosen.pairs(), chosen.tags(root / _PHOTO_ATTRIBUTES), strict=True)
@@ -117,13 +127,26 @@ def fetch(
     return root
 
 
-def _download(url: str, path: Path) -> bytes:
-    """Fetch a file unless it is there already, and return its digest."""
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
+def _fetched(client: "Session", url: str) -> bytes:
     try:
-        pooch.retrieve(url, None, fname=path.name, path=path.parent)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot fetch {url} ({type(error).__name__}).") from None
-    return hashlib.sha256(path.read_bytes()).digest()
+        return download(client, url, _MOST_BYTES)[1]
+    except InputError as error:
+        raise InputError(f"Cannot fetch {url}: {error}.") from None
+
+
+def _download(client: "Session", base: str, root: Path, file: str) -> None:
+    write_atomically(root / file, _fetched(client, f"{base}/{file}"))
+
+
+def _unpack(url: str, name: str, files: list[str], root: Path) -> None:
+    """Take the files from one archive, in which they lie under some folder `name`."""
+    with session() as client:
+        data = _fetched(client, url)
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            names = sorted(archive.namelist(), key=len, reverse=True)
+            members = {f"/{member}".rpartition(f"/{name}/")[2]: member for member in names}
+            for file in files:
+                write_atomically(root / file, archive.read(members[file]))
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise InputError(f"{url} is not an archive of the {name} set ({error}).") from None

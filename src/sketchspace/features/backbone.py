@@ -1,6 +1,7 @@
 """Which weights a network has, and where they are."""
 
 import hashlib
+import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -11,11 +12,16 @@ from sketchspace.errors import InputError, StorageError
 
 INSTALL = 'run pip install ".[deep]" in the checkout'
 DINOV2 = "facebook/dinov2-small"
+SIGLIP2 = "google/siglip2-base-patch16-224"
 # The hub's revision and the hash of its weights, so that a change on the hub changes nothing here.
 _PINNED = {
     DINOV2: ("ed25f3a31f01632728cabb09d1542f84ab7b0056", "ae1e99fcefd534ed"),
+    SIGLIP2: ("75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", "612923381c76ec5a"),
 }
-_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json"]
+DOWNLOADS = {DINOV2: "90 MB", SIGLIP2: "1.5 GB"}
+_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", "tokenizer.json"]
+
+log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,9 @@ class Backbone:
         revision = None if Path(self.name).is_absolute() else folder.name
         return replace(self, revision=revision, weights=self._hash(folder))
 
-    def folder(self) -> Path:
+    def folder(self, tokenizer: bool = False) -> Path:
         """Where the files are, after downloading them if need be and checking the weights."""
-        folder = self._located()
+        folder = self._located(tokenizer)
         if self.weights not in (None, self._hash(folder)):
             remedy = "delete them, to download them again"
             if self.revision is None:
@@ -67,7 +73,7 @@ class Backbone:
             )
         return folder
 
-    def _located(self) -> Path:
+    def _located(self, tokenizer: bool = False) -> Path:
         if Path(self.name).is_absolute():
             return Path(self.name)
         require_network_extra()
@@ -80,8 +86,11 @@ class Backbone:
 
         with suppress(OSError, ValueError), disable_progress_bars():
             folder = fetch(offline=True)
-            if (folder / "config.json").exists() and any(folder.glob("*.safetensors")):
+            needed = ["config.json", "*.safetensors", *["tokenizer.json"] * tokenizer]
+            if all(any(folder.glob(pattern)) for pattern in needed):
                 return folder
+        size = f" ({DOWNLOADS[self.name]})" if self.name in DOWNLOADS else ""
+        log.info("Downloading %s%s from huggingface.co, once.", self.name, size)
         try:
             return fetch(offline=False)
         except Exception as error:  # The hub's client and its HTTP library share no base class.

@@ -1,20 +1,27 @@
-"""The picture normalisation of version 1 of `shape`, `hog` and `deep`: one object, cut out."""
+"""The picture normalisation of `shape`, `hog` and `deep`: one object, cut out."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.extractor import Extractor, Regions
+from sketchspace.features import colour
+from sketchspace.features.extractor import COLOUR, Extractor, Regions
 from sketchspace.imaging import pseudo
-from sketchspace.imaging.photo import Photo
-from sketchspace.imaging.sources import Drawing, PictureSource, lines_of, load_photo
+from sketchspace.imaging.boxes import within
+from sketchspace.imaging.frames import unframed
+from sketchspace.imaging.photo import Photo, normalise_photo
+from sketchspace.imaging.sources import Drawing, PictureSource, lines_of, load_photo, photo_pixels
 
 
 class CutOut(Extractor):
-    """Features of a photo's one object, separated from a plain backdrop."""
+    """Features of a photo's one object, separated from a plain backdrop.
+
+    From version 2, bars and frames round the photo are left out first.
+    """
 
     draws: ClassVar[int] = 3
 
@@ -23,14 +30,23 @@ class CutOut(Extractor):
         """A row a photo."""
 
     def read_photo(self, source: PictureSource) -> Photo:
-        return load_photo(source)
+        if self.version == 1:
+            return load_photo(source)
+        rgb, inside = unframed(photo_pixels(source))
+        photo = normalise_photo(rgb)
+        return replace(photo, box=within(photo.box, inside))
 
     def read_sketch(self, drawing: Drawing) -> Array:
         return lines_of(drawing)
 
     def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        rows = zip(photos, self.photos(photos), strict=True)
-        return [Regions(np.array([photo.box], np.float32), row[None]) for photo, row in rows]
+        return [
+            Regions(np.array([photo.box], np.float32), row[None], {COLOUR: self.colours(photo)})
+            for photo, row in zip(photos, self.photos(photos), strict=True)
+        ]
+
+    def colours(self, photo: Photo) -> Array:
+        return colour.shares(photo.rgb, photo.mask)[None]
 
     def pseudo_sketches(self, photo: Photo, rng: np.random.Generator) -> Array:
         sketched = self.sketches(pseudo.pseudo_sketches(photo, self.draws, rng))

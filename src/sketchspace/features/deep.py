@@ -23,7 +23,8 @@ class Deep(CutOut):
     """Network features of the cut-out object, and its shape."""
 
     name = "deep"
-    version = 1
+    version = 2
+    exact = False
     default_backbone = DINOV2
     draws = 1
 
@@ -43,7 +44,14 @@ class Deep(CutOut):
         assert backbone is not None
         # A study resumes only on the very same numbers, so the pinned network keeps its old key.
         recipe = (self.version, backbone.name, [] if backbone.is_pinned else [backbone.weights])
-        return np.array(cached(recipe, pictures, lambda new: list(pooled_tokens(backbone, new))))
+        return np.array(
+            cached(recipe, pictures, lambda new: list(pooled_tokens(backbone, new, self.exact)))
+        )
+
+
+class FirstDeep(Deep):
+    version = 1
+    exact = True
 
 
 def _stretched(picture: Array, solid: Array, blank: int) -> Array:

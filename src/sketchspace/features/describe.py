@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,10 +14,17 @@ import numpy as np
 
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
-from sketchspace.common.work import Progress, batches, local_pool, ordered_map, silent
+from sketchspace.common.work import (
+    Progress,
+    batches,
+    blas_threads_for,
+    local_pool,
+    ordered_map,
+    silent,
+)
 from sketchspace.errors import InputError
-from sketchspace.features import cache
-from sketchspace.features.extractor import Extractor, Regions
+from sketchspace.features import cache, words
+from sketchspace.features.extractor import COLOUR, Extractor, Regions
 from sketchspace.imaging.sources import (
     UnreachableError,
     drawing_digest,
@@ -56,9 +64,9 @@ def photo_rows(extractor: Extractor, files: Sequence[File]) -> list[PhotoRow]:
             rows.append(PhotoRow(problem=str(error), retry=isinstance(error, UnreachableError)))
     if photos:
         described = extractor.regions(list(photos.values()))
-        for position, (boxes, features) in zip(photos, described, strict=True):
+        for position, regions in zip(photos, described, strict=True):
             # Half precision is what an index stores, so every path sees the same numbers.
-            regions = Regions(boxes, features.astype(np.float16))
+            regions = regions._replace(features=regions.features.astype(np.float16))
             rows[position] = rows[position]._replace(regions=regions)
     return rows
 
@@ -67,14 +75,23 @@ def pseudo_rows(extractor: Extractor, photos: Sequence[tuple[File, bytes]]) -> l
     """Each photo's `pseudo_sketches`; None if its file no longer has the digest given with it."""
     rows: list[Array | None] = []
     for file, digest in photos:
-        try:
-            data = _content(file)
-            photo = extractor.read_photo(data) if digest_of(data) == digest else None
-        except InputError:
-            photo = None
+        photo = _unchanged(file, digest, extractor.read_photo)
         rng = np.random.default_rng(list(digest))
         rows.append(None if photo is None else extractor.pseudo_sketches(photo, rng).astype("f2"))
     return rows
+
+
+def trait_rows(
+    extractor: Extractor, photos: Sequence[tuple[File, bytes]], space: str
+) -> list[Array | None]:
+    """Each photo's vectors in a space that it was indexed without; None if its file has changed."""
+    if space == COLOUR:
+        read = [_unchanged(file, digest, extractor.read_photo) for file, digest in photos]
+        return [None if photo is None else extractor.colours(photo) for photo in read]
+    read = [_unchanged(file, digest, words.read_photo) for file, digest in photos]
+    whole = [picture for picture in read if picture is not None]
+    rows = iter(words.of_photos(whole) if whole else ())
+    return [None if picture is None else next(rows)[None] for picture in read]
 
 
 def sketch_rows(
@@ -102,7 +119,7 @@ def query_rows(extractor: Extractor, files: Sequence[File]) -> list[Array]:
     for file in files:
         with naming(file):
             sketches.append(extractor.read_sketch(only_drawing(file)))
-    return [extractor.poses(lines) for lines in sketches]
+    return extractor.all_poses(sketches)
 
 
 @dataclass(frozen=True)
@@ -116,15 +133,22 @@ class Describer:
 
     def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Regions]]:
         """Digests and regions of photos that must all be readable."""
-        rows = self._run(photo_rows, files, "Reading photos")
+        rows = self.photo_rows(files)
         for file, row in zip(files, rows, strict=True):
             if row.regions is None:
                 with naming(file):
                     raise InputError(row.problem)
         return [row.digest for row in rows], [row.regions for row in rows if row.regions]
 
+    def photo_rows(self, files: Sequence[File]) -> list[PhotoRow]:
+        return self._run(photo_rows, files, "Reading photos")
+
     def pseudo_sketches(self, photos: Sequence[tuple[File, bytes]]) -> list[Array | None]:
         return self._run(pseudo_rows, photos, "Making pseudo-sketches")
+
+    def traits(self, photos: Sequence[tuple[File, bytes]], space: str) -> Iterator[Array | None]:
+        work = partial(trait_rows, self.extractor, space=space)
+        return chain.from_iterable(ordered_map(work, batches(photos, BATCH), self.executor))
 
     def sketches(
         self, files: Sequence[File], *, unfinished: bool = True
@@ -154,11 +178,15 @@ def describing(
     progress: Progress = silent,
     *,
     caching: bool = True,
+    network: bool = False,
 ) -> Iterator[Describer]:
     """A describer for about that many files, with worker processes if they would help."""
-    # A network uses every core from one process.
-    worthwhile = extractor.backbone is None and files >= _FILES_WORTH_A_POOL
-    with local_pool(executor, worthwhile) as pool:
+    if executor is None and files and (network or extractor.backbone):
+        # A network uses every core from one process. One thread decodes while the other waits.
+        with ThreadPoolExecutor(2) as threads, blas_threads_for(0):
+            yield Describer(extractor, threads, progress, caching)
+        return
+    with local_pool(executor, files >= _FILES_WORTH_A_POOL) as pool:
         yield Describer(extractor, pool, progress, caching)
 
 
@@ -167,6 +195,13 @@ def _batch(
 ) -> list[R]:
     with cache.filling(caching):
         return describe(extractor, files)
+
+
+def _unchanged(file: File, digest: bytes, read: Callable[[bytes], R]) -> R | None:
+    with suppress(InputError):
+        if digest_of(data := _content(file)) == digest:
+            return read(data)
+    return None
 
 
 def _content(file: File) -> bytes:

@@ -18,7 +18,7 @@ class Hog(CutOut):
     """256 pixels, 16-pixel cells, 9 orientations, 2 by 2 blocks with L2-Hys: 8100 values."""
 
     name = "hog"
-    version = 1
+    version = 2
     size = 15 * 15 * 4 * _BINS
 
     def photos(self, photos: Sequence[Photo]) -> Array:
@@ -30,6 +30,10 @@ class Hog(CutOut):
 
     def poses(self, lines: Array) -> Array:
         return self.sketches(adjusted(lines) + adjusted(mirrored(lines)))
+
+
+class FirstHog(Hog):
+    version = 1
 
 
 def hog(grey: Array) -> Array:

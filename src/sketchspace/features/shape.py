@@ -39,7 +39,7 @@ class Shape(CutOut):
     """Direction histograms of lines or edges, beside those of the outer contour."""
 
     name = "shape"
-    version = 1
+    version = 2
     size = len(_MIRROR)
 
     def photos(self, photos: Sequence[Photo]) -> Array:
@@ -50,7 +50,15 @@ class Shape(CutOut):
 
     def poses(self, lines: Array) -> Array:
         as_drawn = self.sketches(adjusted(lines))
-        return np.vstack([as_drawn, as_drawn[:, _MIRROR]])
+        return np.vstack([as_drawn, mirrored_shape(as_drawn)])
+
+
+class FirstShape(Shape):
+    version = 1
+
+
+def mirrored_shape(rows: Array) -> Array:
+    return rows[:, _MIRROR]
 
 
 def _describe_sketch(lines: Array) -> Array:

@@ -34,6 +34,7 @@ class Trial:
 
     def __init__(self, catalog: Catalog, describer: Describer) -> None:
         self._progress, extractor = describer.progress, describer.extractor
+        self._extractor = extractor
         key, photos = catalog.features.register(extractor), dict[bytes, Regions]()
         with reading_pairs(catalog.folder) as stored:
             pairs, self.withdrawn = list(stored), stored.withdrawn()
@@ -59,7 +60,9 @@ class Trial:
         self, rows: Array, method: str = "SharedSubspace", settings: dict[str, Any] | None = None
     ) -> Projection:
         """Learn from some of the pairs, beside the index's pseudo-sketches."""
-        projection = fit(method, self.real.where(rows), self._pseudo, settings or {})
+        projection = fit(
+            self._extractor, method, self.real.where(rows), self._pseudo, settings or {}
+        )
         return widened(projection, self._sample.photos)
 
     def compare(self, before: Learner, tested: Array) -> Evidence:

@@ -1,8 +1,11 @@
 """Boxes: x, y, width and height, as fractions of the upright picture."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.errors import InputError
 
 Box: TypeAlias = tuple[float, float, float, float]
 
@@ -20,3 +23,50 @@ def within(inner: Box, outer: Box) -> Box:
     """A box in a crop, restated for the picture from which `outer` was cropped."""
     x, y, width, height = outer
     return x + inner[0] * width, y + inner[1] * height, inner[2] * width, inner[3] * height
+
+
+def crop(picture: Array, box: Box) -> Array:
+    """The pixels in a box; at least one."""
+    (height, width), (x, y, across, down) = picture.shape[:2], box
+    left, top = min(round(x * width), width - 1), min(round(y * height), height - 1)
+    right, bottom = round((x + across) * width), round((y + down) * height)
+    return picture[top : max(bottom, top + 1), left : max(right, left + 1)]
+
+
+def bounds(mask: Array) -> Box:
+    """The box round the true pixels, or the whole if there are none."""
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+    if not len(rows):
+        return WHOLE
+    return box_of(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1), mask)
+
+
+def grown(box: Box, share: float) -> Box:
+    """With a margin of that share of its size on each side, as far as the picture goes."""
+    x, y, width, height = box
+    left, top = max(0.0, x - share * width), max(0.0, y - share * height)
+    right, bottom = min(1.0, x + (1 + share) * width), min(1.0, y + (1 + share) * height)
+    return left, top, right - left, bottom - top
+
+
+def overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    ends = [min(first[n] + first[n + 2], second[n] + second[n + 2]) for n in (0, 1)]
+    across, down = (max(0.0, ends[n] - max(first[n], second[n])) for n in (0, 1))
+    union = first[2] * first[3] + second[2] * second[3] - across * down
+    return across * down / union if union else 0.0
+
+
+def as_box(given: object) -> Box:
+    """From four numbers, or text such as "0.1,0.2,0.5,0.5"."""
+    try:
+        parts: Any = given.split(",") if isinstance(given, str) else given
+        x, y, width, height = map(float, parts)
+    except (TypeError, ValueError):
+        raise InputError("A box is four numbers: x, y, width and height.") from None
+    if not (min(x, y) >= 0 and width > 0 < height and x + width <= 1.001 >= y + height):
+        raise InputError(
+            "A box is x, y, width and height as fractions of the photo, such as 0.1,0.2,0.5,0.5; "
+            "it must not be empty, or reach outside."
+        )
+    return x, y, width, height

@@ -1,21 +1,30 @@
 """Finding the pictures in a folder tree."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
-# Folders that archivers and network drives fill with sidecar copies.
-_SIDECAR_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "#recycle"}
+# Bins, snapshots and sidecar copies of Windows, macOS, Linux, Synology, QNAP, Buffalo, Netgear
+# and NetApp, in lower case. Those whose names start with a dot are hidden anyway.
+_SYSTEM_FOLDERS = {
+    *("$recycle.bin", "recycler", "system volume information", "lost+found", "__macosx"),
+    *("network trash folder", "temporary items", "@eadir", "#recycle", "#snapshot", "@recycle"),
+    *("@recycle.bin", "@recently-snapshot", "@__thumb", "trashbox", "~snapshot"),
+}
 # A folder holding this file is an index, whose own files are never photos.
 INDEX_MARKER = "catalog.sqlite"
 
 
 def walk(
-    root: str, suffixes: Collection[str], unreadable: Callable[[str, OSError], None]
+    root: str,
+    suffixes: Collection[str],
+    unreadable: Callable[[str, OSError], None],
+    others: Counter[str] | None = None,
 ) -> Iterator[tuple[str, os.stat_result]]:
     """Yield each picture's path relative to `root`, with forward slashes, and its status.
 
-    Hidden entries are passed over. Links are followed, but each folder is entered once, by its
-    real name if it has one in the tree.
+    Hidden entries are passed over, and other files counted by suffix in `others`. Links are
+    followed, but each folder is entered once, by its real name if it has one in the tree.
     """
     entered = set()
     folders, linked = [""], list[str]()
@@ -23,10 +32,10 @@ def walk(
         prefix = (folders or linked).pop()
         folder = os.path.join(root, prefix)  # noqa: PTH118 (Path is too slow for a million files)
         try:
-            status = os.stat(folder)  # noqa: PTH116
-            if (status.st_dev, status.st_ino) in entered:
+            # Inode numbers would not do: network drives repeat them.
+            if (real := os.path.realpath(folder)) in entered:
                 continue
-            entered.add((status.st_dev, status.st_ino))
+            entered.add(real)
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
         except OSError as error:
@@ -35,14 +44,16 @@ def walk(
         if prefix and INDEX_MARKER in entries:
             continue
         for name in sorted(entries):
-            if name[0] == "." or name in _SIDECAR_FOLDERS:
+            if name[0] == "." or name.lower() in _SYSTEM_FOLDERS or name == "RECYCLED":
                 continue
-            entry, is_picture = entries[name], name[name.rfind(".") :].lower() in suffixes
+            entry, suffix = entries[name], name[name.rfind(".") :].lower() if "." in name else ""
             try:
                 if entry.is_dir():
                     (linked if entry.is_symlink() else folders).append(f"{prefix}{name}/")
-                elif is_picture:
+                elif suffix in suffixes:
                     yield prefix + name, entry.stat()
+                elif others is not None and name.lower() not in ("thumbs.db", "desktop.ini"):
+                    others[suffix] += 1
             except OSError as error:
-                if is_picture:
+                if suffix in suffixes:
                     unreadable(prefix + name, error)

@@ -10,6 +10,12 @@ MAX_PIXELS = 175_000_000
 MAX_FILE_BYTES = 1024 * 2**20
 MAX_VECTOR_BYTES = 16 * 2**20
 MAX_STROKE_POINTS = 200_000
+MAX_JPEG_SCANS = 100
+MAX_SVG_DEPTH = 64
+MAX_RENDER_SECONDS = 5
+MAX_RENDER_BYTES = 1024 * 2**20
+# Pictures larger than this are decoded one at a time.
+LARGE_PIXELS = 25_000_000
 
 
 def check_file(path: Path) -> None:

@@ -15,6 +15,7 @@ _CONTENT = 224
 _SEARCH_SIDE = 200
 _SHADOW_FLOOR = 0.4
 _CLUTTER_NOISE = 9.0
+_PLAIN_WITHIN = 5
 # Below this contrast, an object's own shading cannot be told from a shadow.
 _FAINT_OBJECT = 60
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -40,25 +41,49 @@ def normalise_photo(pixels: Array) -> Photo:
     """Find the object and frame it as a sketch is framed."""
     rgb = flatten(pixels)
     mask = _object_mask(resize(rgb, _SEARCH_SIDE))
-    if not mask.any():
-        mask[:] = 1
+    rows, columns = _extent(rgb, mask)
+    is_small = mask.any() and max(cv2.boundingRect(mask)[2:]) < _SEARCH_SIDE // 2
+    if is_small and max(rgb.shape[0] / mask.shape[0], rgb.shape[1] / mask.shape[1]) > 1.5:
+        # A small object in a large frame deserves a second look at full detail.
+        margin = max(rows.stop - rows.start, columns.stop - columns.start) // 4
+        rows, columns = (slice(max(0, s.start - margin), s.stop + margin) for s in (rows, columns))
+        closer = normalise_photo(rgb[rows, columns])
+        return replace(closer, box=within(closer.box, box_of(rows, columns, rgb)))
+    return framed_object(rgb, mask)
+
+
+def framed_object(rgb: Array, mask: Array) -> Photo:
+    """The object under a mask of 0 and 1, of any size; or the whole picture, if it is empty."""
+    mask = mask if mask.any() else np.ones_like(mask)
+    (x, y, width, height), (rows, columns) = cv2.boundingRect(mask), _extent(rgb, mask)
+    colours = resize(rgb[rows, columns], _CONTENT)
+    cut: Array = mask[y : y + height, x : x + width] * np.uint8(255)
+    cut = cv2.resize(cut, (colours.shape[1], colours.shape[0]), interpolation=cv2.INTER_LINEAR)
+    box = box_of(rows, columns, rgb)
+    return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0), box)
+
+
+def _extent(rgb: Array, mask: Array) -> tuple[slice, slice]:
     x, y, width, height = cv2.boundingRect(mask)
     scale_y, scale_x = rgb.shape[0] / mask.shape[0], rgb.shape[1] / mask.shape[1]
     top, left = int(y * scale_y), int(x * scale_x)
     bottom = max(top + 1, round((y + height) * scale_y))
-    right = max(left + 1, round((x + width) * scale_x))
-    if max(width, height) < _SEARCH_SIDE // 2 and max(scale_x, scale_y) > 1.5:
-        # A small object in a large frame deserves a second look at full detail.
-        margin = max(bottom - top, right - left) // 4
-        rows = slice(max(0, top - margin), bottom + margin)
-        columns = slice(max(0, left - margin), right + margin)
-        closer = normalise_photo(rgb[rows, columns])
-        return replace(closer, box=within(closer.box, box_of(rows, columns, rgb)))
-    colours = resize(rgb[top:bottom, left:right], _CONTENT)
-    cut: Array = mask[y : y + height, x : x + width] * np.uint8(255)
-    cut = cv2.resize(cut, (colours.shape[1], colours.shape[0]), interpolation=cv2.INTER_LINEAR)
-    box = box_of(slice(top, bottom), slice(left, right), rgb)
-    return Photo(centre_on_square(colours, SIDE, 255), centre_on_square(cut, SIDE, 0), box)
+    return slice(top, bottom), slice(left, max(left + 1, round((x + width) * scale_x)))
+
+
+def backdrop_share(rgb: Array) -> tuple[float, float]:
+    """How much of the picture's rim, and of all of it, is one smooth backdrop."""
+    small = cv2.resize(rgb, (96, 96), interpolation=cv2.INTER_NEAREST_EXACT)
+    plain = strongest_channel(cv2.absdiff(small, _backdrop(small)[0])) <= _PLAIN_WITHIN
+    rim = np.concatenate([plain[1], plain[-2], plain[:, 1], plain[:, -2]])
+    return float(rim.mean()), float(plain.mean())
+
+
+def is_plain(rgb: Array) -> bool:
+    """Whether it is a product photo: its object, which may reach the rim, on a bare backdrop."""
+    small = cv2.resize(rgb, (96, 96), interpolation=cv2.INTER_NEAREST_EXACT)
+    corners = small[[1, 1, -2, -2], [1, -2, 1, -2]]
+    return bool((corners.min(axis=1) >= 250).sum() >= 3 or backdrop_share(small)[0] > 0.7)
 
 
 def _object_mask(rgb: Array) -> Array:

@@ -1,66 +1,10 @@
-"""Raster files to upright 8-bit arrays, whatever their mode or depth."""
-
-import threading
-import warnings
-from typing import IO
+"""Operations on 8-bit pixels."""
 
 import cv2
 import numpy as np
-import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from sketchspace.common.types import Array
-from sketchspace.errors import InputError, LimitError
-from sketchspace.imaging.limits import MAX_PIXELS
-
-pillow_heif.register_heif_opener()
-
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
-_TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
-# Warning filters are global state, so threads take turns to change them.
-_warning_filters = threading.Lock()
-
-
-def decode(file: IO[bytes], side: int) -> Array:
-    """Return RGB or RGBA pixels, decoded at a reduced size that is still at least `side`."""
-    try:
-        with _warning_filters, warnings.catch_warnings(action="ignore"):
-            image = Image.open(file, formats=_FORMATS)
-        with image:
-            if image.width * image.height > MAX_PIXELS:
-                raise LimitError(_TOO_MANY_PIXELS)
-            scale = min(1.0, side / max(image.size))
-            image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-            ImageOps.exif_transpose(image, in_place=True)
-            return to_pixels(image, side)
-    except InputError:
-        raise
-    except Image.DecompressionBombError:
-        raise LimitError(_TOO_MANY_PIXELS) from None
-    except UnidentifiedImageError:
-        raise InputError("it is not a picture in a supported format") from None
-    except MemoryError:
-        raise LimitError("there is not enough memory to decode the picture") from None
-    except Exception as error:  # Each codec has its own exceptions for damaged data.
-        raise InputError(f"the picture is damaged or cut short ({error})") from error
-
-
-def to_pixels(image: Image.Image, side: int) -> Array:
-    """Convert an open image to RGB or RGBA, reduced by a whole factor towards `side`."""
-    if image.mode.startswith(("I", "F")):
-        image = Image.fromarray(_to_eight_bits(np.asarray(image)))
-    mode = "RGBA" if image.has_transparency_data else "RGB"
-    if image.mode != mode:
-        image = image.convert(mode)
-    factor = max(image.size) // side
-    return np.asarray(image.reduce(factor) if factor > 1 else image)
-
-
-def _to_eight_bits(samples: Array) -> Array:
-    # Scanners store 10, 12 or 16 bits in the same container, so scale by the brightest sample.
-    values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
-    values -= min(0.0, float(values.min()))
-    return cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1.0))
 
 
 def flatten(pixels: Array, background: Array | float = 255.0) -> Array:
@@ -109,3 +53,9 @@ def centre_on_square(pixels: Array, side: int, fill: int) -> Array:
     return cv2.copyMakeBorder(
         pixels, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT, value=(fill,) * 3
     )
+
+
+def squashed(pixels: Array, width: int, height: int | None = None) -> Array:
+    """Scale to that size whatever the proportions, without aliasing."""
+    size = (width, height or width)
+    return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))

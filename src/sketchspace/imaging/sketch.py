@@ -5,6 +5,8 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
+from sketchspace.imaging.marks import strays, without_specks
+from sketchspace.imaging.page import middle_of, page_of
 from sketchspace.imaging.raster import (
     centre_on_square,
     fit_within,
@@ -12,6 +14,7 @@ from sketchspace.imaging.raster import (
     resize,
     strongest_channel,
 )
+from sketchspace.imaging.ruling import without_ruling
 from sketchspace.imaging.thinning import thin
 
 SIDE = 256
@@ -20,18 +23,20 @@ _FAINTEST_INK, _STRONGEST_GRAIN = 10, 40
 _WIDEST_PEN = 16
 
 
-def normalise_sketch(pixels: Array) -> Array:
-    """Return a (256, 256) picture that is 255 on the drawing's centre lines and 0 elsewhere."""
-    ink = _ink(_on_paper(pixels))
+def normalise_sketch(pixels: Array, *, on_paper: bool = True) -> Array:
+    """Return a (256, 256) picture that is 255 on the drawing's centre lines and 0 elsewhere.
+
+    Strokes that were never `on_paper` are all part of the drawing.
+    """
+    ink: Array = _ink_alone(_on_paper(pixels)) if on_paper else 255 - cv2.extractChannel(pixels, 0)
     strongest = _ink_level(ink)
     # Faint pixels count only where they continue a line that is clearly drawn.
     faint, clear = ink > strongest // 5, ink > int(0.45 * strongest)
-    only_grain = strongest < _STRONGEST_GRAIN and faint.mean() > 0.15
-    if strongest < _FAINTEST_INK or only_grain:
+    if _is_blank(ink, strongest):
         raise InputError("the sketch is blank")
     x, y, width, height = cv2.boundingRect(faint.view(np.uint8))
     ink, faint, clear = (image[y : y + height, x : x + width] for image in (ink, faint, clear))
-    drawn = _without_specks(faint, clear)
+    drawn = without_specks(faint, clear)
     x, y, width, height = cv2.boundingRect(drawn)
     return _centre_lines((ink * drawn)[y : y + height, x : x + width])
 
@@ -49,6 +54,11 @@ def reframe(lines: Array, linear: Array | None = None) -> Array:
     return cv2.warpAffine(lines, np.column_stack([matrix * scale, shift]), (SIDE, SIDE))
 
 
+def _is_blank(ink: Array, level: int) -> bool:
+    only_grain = level < _STRONGEST_GRAIN and np.mean(ink > level // 5) > 0.15
+    return bool(level < _FAINTEST_INK or only_grain)
+
+
 def _on_paper(pixels: Array) -> Array:
     """Give a transparent canvas the paper colour on which its ink shows."""
     if pixels.shape[2] == 3:
@@ -63,22 +73,64 @@ def _on_paper(pixels: Array) -> Array:
     return flatten(pixels, 255.0 if dark_share > 0.02 else 0.0)
 
 
-def _ink(rgb: Array) -> Array:
-    """How far each pixel is from the paper around it, from 0 to 255."""
+def _ink_alone(rgb: Array) -> Array:
+    """The strength of the drawing's ink, from 0 to 255, and 0 wherever something else is."""
     small = fit_within(rgb, 192)
     if _is_light_on_dark(small):
         rgb, small = cv2.bitwise_not(rgb), cv2.bitwise_not(small)
+    colours, on_screen = _absorbed(rgb, small)
+    ink, page = strongest_channel(colours), None if on_screen else page_of(small)
+    if page is not None and _runs_off(ink, cv2.resize(page, ink.shape[::-1])):
+        page = None
+    if (unruled := without_ruling(colours, page)) is not None:
+        ink = strongest_channel(unruled)
+    if page is not None:
+        ink *= cv2.resize(page, ink.shape[::-1])
+    sheet = np.ones(small.shape[:2], np.uint8) if page is None else page
+    middle = ink * cv2.resize(middle_of(sheet), ink.shape[::-1])
+    level = _ink_level(middle if middle.max() > _FAINTEST_INK else ink)
+    if not on_screen:
+        ink = _without_shadows(
+            np.minimum(ink, min(255, 2 * level)) if ink.max() > 3 * level else ink
+        )
+    if _is_blank(ink, _ink_level(ink)):
+        return ink
+    marked = ink > max(_FAINTEST_INK // 2, level // 4)
+    if (others := strays(marked, page, unruled is not None)) is not None:
+        ink[cv2.dilate(others.view(np.uint8), np.ones((5, 5), np.uint8)) > (marked & ~others)] = 0
+    return ink
+
+
+def _absorbed(rgb: Array, small: Array) -> tuple[Array, bool]:
+    """How far each channel is from the paper around it, and whether that paper is a screen's."""
     # Closing wipes out anything narrower than the kernel and leaves paper, shading and shadows.
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
+    if paper.min() == 255:
+        return cv2.bitwise_not(rgb), True
     table = _mend_dark_areas(paper)
     paper = cv2.erode(paper, np.ones((3, 3), np.uint8))
     level = np.maximum(strongest_channel(paper), 64)
     if table is not None:
         paper[cv2.dilate(table, np.ones((5, 5), np.uint8)) > 0] = 0
     paper, level = (cv2.resize(image, (rgb.shape[1], rgb.shape[0])) for image in (paper, level))
-    ink = cv2.divide(strongest_channel(cv2.subtract(paper, rgb)), level, scale=255)
+    colours = cv2.divide(cv2.subtract(paper, rgb), cv2.merge([level] * 3), scale=255)
     # Pure white paper is a screen's, where nothing casts a shadow.
-    return ink if level.min() == 255 else _without_shadows(ink)
+    return colours, bool(level.min() == 255)
+
+
+def _runs_off(ink: Array, sheet: Array) -> bool:
+    """Whether the drawing goes on beyond the sheet, whose edge is then only a shadow's."""
+    marked = (ink > _ink_level(ink * sheet) // 2).view(np.uint8)
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(marked)
+    deep = cv2.erode(sheet, np.ones((max(sheet.shape) // 20 + 1,) * 2, np.uint8))
+    held = np.bincount(parts[deep > 0], minlength=count)
+    held[0] = 0
+    left, top, width, height, area = stats[held.argmax()]
+    beyond = area - np.count_nonzero((parts == held.argmax()) & (sheet > 0))
+    sheet_width, sheet_height = cv2.boundingRect(sheet)[2:]
+    is_ruling = width > 0.95 * sheet_width and height > 0.95 * sheet_height
+    at_rim = min(left, top, ink.shape[1] - left - width, len(ink) - top - height) == 0
+    return bool(beyond > 0.1 * area and not (at_rim or is_ruling))
 
 
 def _without_shadows(ink: Array) -> Array:
@@ -125,20 +177,6 @@ def _ink_level(ink: Array) -> int:
     start = darkest // 3
     above = np.cumsum(counts[start:])
     return start + int(np.searchsorted(above, above[-1] / 2))
-
-
-def _without_specks(faint: Array, clear: Array) -> Array:
-    count, parts, stats, _ = cv2.connectedComponentsWithStats(faint.astype(np.uint8))
-    left, top, width, height, _ = stats.T
-    keep = np.bincount(parts[clear], minlength=count) > 0
-    keep[0] = False
-    extent = np.maximum(width, height) * keep
-    large = extent >= 0.08 * extent.max()
-    # Small marks among the lines are details; small marks away from them are dirt.
-    reach = 0.08 * extent.max()
-    keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
-    keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
-    return np.asarray(keep.view(np.uint8)[np.asarray(parts, np.int32)])
 
 
 def _centre_lines(ink: Array) -> Array:

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from sketchspace.common.types import Array, PathLike
-from sketchspace.errors import InputError
+from sketchspace.errors import ArgumentError, InputError
+from sketchspace.imaging.decoding import decode, from_memory
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.photo import Photo, normalise_photo
-from sketchspace.imaging.raster import decode, to_pixels
 from sketchspace.imaging.sketch import normalise_sketch
 from sketchspace.imaging.strokes import draw_strokes, parse_strokes, read_drawings
+from sketchspace.imaging.vector import render
 
 PictureSource: TypeAlias = PathLike | bytes | Image.Image | Array
 Drawing: TypeAlias = Array | list[Array]
@@ -37,13 +38,14 @@ SketchSource: TypeAlias = PictureSource | Loaded | Sequence[Any]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp"}
-    | {".avif", ".heic", ".heif", ".hif"}
+    | {".avif", ".heic", ".heif", ".hif", ".svg"}
 )
-SKETCH_SUFFIXES = PHOTO_SUFFIXES | {".svg", ".ndjson"}
+SKETCH_SUFFIXES = PHOTO_SUFFIXES | {".ndjson", ".pdf"}
 
 _PHOTO_SIDE = 480
 # Large, because a hairline or a small drawing in a corner must survive until it is cropped.
 _SKETCH_SIDE = 2048
+_VECTOR_SIDE = 1600
 
 
 class UnreachableError(InputError):
@@ -58,9 +60,9 @@ def load_photo(source: PictureSource) -> Photo:
 def photo_pixels(source: PictureSource, side: int = _PHOTO_SIDE) -> Array:
     """Read a whole photo as RGB or RGBA pixels."""
     if isinstance(source, Image.Image | np.ndarray):
-        return _in_memory(source, side)
+        return from_memory(source, side)
     with _opened(source) as file:
-        return decode(file, side)
+        return _picture(file, side, is_photo=True)
 
 
 def load_sketch(source: SketchSource) -> Array:
@@ -75,7 +77,22 @@ def load_sketches(source: SketchSource) -> Iterator[Array]:
 
 def lines_of(drawing: Drawing) -> Array:
     """Normalise one drawing."""
-    return normalise_sketch(pixels_of(drawing))
+    return normalise_sketch(pixels_of(drawing), on_paper=not isinstance(drawing, list))
+
+
+def require_a_shape(drawing: Drawing) -> None:
+    """Refuse a blank, and a dot: enlarged to fill the frame, it is a shape that nobody drew."""
+    lines_of(drawing)
+    if isinstance(drawing, list):
+        points = np.concatenate(drawing)
+        is_dot = all(not np.ptp(stroke, axis=0).any() for stroke in drawing) and len(drawing) < 3
+        is_dot |= np.ptp(points, axis=0).max() < 0.01 * np.abs(points).min() and len(points) < 12
+    else:
+        grey = drawing[..., :3].min(axis=2)
+        marked = np.argwhere(np.abs(grey.astype(np.int16) - int(grey[0, 0])) > 40)
+        is_dot = len(marked) > 0 and np.ptp(marked, axis=0).max() < 10
+    if is_dot:
+        raise InputError("the sketch is only a dot")
 
 
 def pixels_of(drawing: Drawing) -> Array:
@@ -86,6 +103,8 @@ def pixels_of(drawing: Drawing) -> Array:
 def only_drawing(source: SketchSource) -> Drawing:
     """The drawing in a source that must hold just one."""
     found = list(islice(drawings(source), 2))
+    if not found:
+        raise InputError("the file holds no drawing")
     if len(found) > 1:
         raise InputError("the file holds several drawings, where one is needed")
     return found[0]
@@ -96,12 +115,12 @@ def drawings(source: SketchSource) -> Iterator[Drawing]:
     if isinstance(source, Loaded):
         yield source.drawing
     elif isinstance(source, Image.Image | np.ndarray):
-        yield _in_memory(source, _SKETCH_SIDE)
-    elif isinstance(source, str | os.PathLike | bytes):
+        yield from_memory(source, _SKETCH_SIDE)
+    elif isinstance(source, list | tuple):
+        yield parse_strokes(source)
+    else:
         with _opened(source) as file:
             yield from _sketch_file(file)
-    else:
-        yield parse_strokes(source)
 
 
 def drawing_digest(drawing: Drawing) -> bytes:
@@ -130,43 +149,45 @@ def naming(source: object) -> Iterator[None]:
         raise type(error)(f"Cannot use {name}: {error}.") from None
 
 
-def _sketch_file(file: IO[bytes]) -> Iterator[Drawing]:
-    # The content decides the format, since extensions are often wrong and uploads have none.
-    start = file.read(256).removeprefix(codecs.BOM_UTF8).lstrip()[:1]
-    file.seek(0)
-    if start == b"<":
-        from sketchspace.imaging.svg import render_svg
+def kind_of(start: bytes) -> str:
+    """SVG, PDF, strokes or raster. The content decides, since extensions are often wrong."""
+    text = start[:256].removeprefix(codecs.BOM_UTF8).lstrip()
+    if text.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<")):
+        return "SVG"
+    return "PDF" if text[:5] == b"%PDF-" else "strokes" if text[:1] in (b"{", b"[") else "raster"
 
-        yield render_svg(file.read(MAX_VECTOR_BYTES + 1))
-    elif start in (b"{", b"["):
-        lines = iter(lambda: file.readline(MAX_VECTOR_BYTES + 1), b"")
-        yield from read_drawings(lines)
+
+def _picture(file: IO[bytes], side: int, is_photo: bool) -> Array:
+    kind = kind_of(file.read(256))
+    file.seek(0)
+    if kind not in ("SVG", "PDF"):
+        return decode(file, side)
+    data = file.read(4 * MAX_VECTOR_BYTES + 1)
+    return render(kind, data, min(side, _VECTOR_SIDE), embedded=is_photo)
+
+
+def _sketch_file(file: IO[bytes]) -> Iterator[Drawing]:
+    kind = kind_of(file.read(256))
+    file.seek(0)
+    if kind == "strokes":
+        yield from read_drawings(iter(lambda: file.readline(MAX_VECTOR_BYTES + 1), b""))
     else:
-        yield decode(file, _SKETCH_SIDE)
+        yield _picture(file, _SKETCH_SIDE, is_photo=False)
 
 
 @contextmanager
-def _opened(source: PathLike | bytes) -> Iterator[IO[bytes]]:
-    if isinstance(source, bytes):
+def _opened(source: object) -> Iterator[IO[bytes]]:
+    if isinstance(source, bytes | bytearray | memoryview):
         yield io.BytesIO(source)
         return
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise ArgumentError(f"it must be a path, bytes, an image or an array, not {kind}")
+    if "\0" in os.fsdecode(source):
+        raise InputError("a path cannot hold a NUL character")
     try:
         check_file(Path(source))
         with Path(source).open("rb") as file:
             yield file
     except OSError as error:
         raise UnreachableError((error.strerror or str(error)).lower()) from None
-
-
-def _in_memory(picture: Image.Image | Array, side: int) -> Array:
-    if isinstance(picture, np.ndarray):
-        if picture.dtype.kind == "f" and picture.ndim == 3:
-            unit = picture.max(initial=0) <= 1
-            picture = np.clip(picture * (255 if unit else 1), 0, 255).astype(np.uint8)
-        try:
-            picture = Image.fromarray(picture)
-        except (TypeError, IndexError):
-            raise InputError("an array must be height by width, with 1, 3 or 4 channels") from None
-    if 0 in picture.size:
-        raise InputError("the picture has no pixels")
-    return to_pixels(ImageOps.exif_transpose(picture), side)

@@ -1,10 +1,12 @@
 """Which model an index is to use, and fitting it to the photos when they have changed enough."""
 
 import logging
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sketchspace.errors import InputError, StorageError
+from sketchspace.features import auto
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import make_extractor, with_present_weights
@@ -51,9 +53,9 @@ def photos_only(catalog: Catalog, extractor: Extractor) -> Choice:
 
 
 def choose(
-    catalog: Catalog, model: Model | None, extractor: Extractor | None, rebuild: bool
+    catalog: Catalog, root: Path, model: Model | None, extractor: Extractor | None, rebuild: bool
 ) -> Choice:
-    """What an update uses, given the model or the features that it was asked for."""
+    """What an update of the files just listed uses, given the model or features asked for."""
     current = in_use(catalog)
     if model is not None and model.training["pairs"]:
         if current and current.model and learned_alike(current.model, model):
@@ -62,7 +64,7 @@ def choose(
     if model is not None:
         return with_checked_weights(catalog, photos_only(catalog, model.extractor))
     if current is None:
-        return photos_only(catalog, extractor or make_extractor("shape"))
+        return photos_only(catalog, extractor or suited(catalog, root))
     if extractor is not None and not _is_same_kind(extractor, current.extractor):
         return photos_only(catalog, extractor)
     if rebuild and current.entry and not current.entry.pairs:
@@ -70,6 +72,13 @@ def choose(
         newest = make_extractor(current.extractor.name, backbone.name if backbone else None)
         return photos_only(catalog, newest)
     return with_checked_weights(catalog, current)
+
+
+def suited(catalog: Catalog, root: Path, backbone: str | None = None) -> Extractor:
+    """The features that `auto` takes for the files just listed."""
+    return auto.suited_to(
+        (root / os.fsdecode(p) for p in catalog.scanned.some(auto.SAMPLE)), backbone
+    )
 
 
 def with_checked_weights(catalog: Catalog, choice: Choice) -> Choice:
@@ -110,7 +119,7 @@ def fitted(
         from sketchspace.model.learning import learn_shared  # scikit-learn is slow to import.
 
         facts = {"method": "SharedSubspace", "pairs": 0}
-        model = Model(choice.extractor, learn_shared(None, pseudo), facts)
+        model = Model(choice.extractor, learn_shared(choice.extractor, None, pseudo), facts)
     return replace(choice, model=model, sample=b"".join(sample.digests))
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.describe import Describer
+from sketchspace.features.extractor import WORDS
 from sketchspace.ingest import scan
 from sketchspace.ingest.choice import Choice, fitted, from_history, with_checked_weights
+from sketchspace.ingest.products import withheld
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
+from sketchspace.ingest.spaces import Spaces
 from sketchspace.ingest.update import sync
 from sketchspace.store.catalog import Catalog
 
@@ -62,8 +65,10 @@ def restore(catalog: Catalog, number: int | None, progress: Progress) -> None:
 
 def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     """Embed the photos with another model. Their files are read only for features they lack."""
-    if not catalog.features.cover_every_photo(catalog.features.register(choice.extractor)):
-        scan.list_files(catalog, roots := catalog.photos.roots())
+    covered = catalog.features.cover_every_photo(catalog.features.register(choice.extractor))
+    spaces = Spaces(catalog, choice.extractor)
+    if not covered or (spaces.need_a_network and WORDS in spaces.lacking("photos")):
+        scan.list_files(catalog, roots := catalog.photos.roots(), withheld(catalog))
         sync(catalog, roots, choice, progress)
         return
     sample, describer = Sample(catalog, "photos", choice.extractor), Describer(choice.extractor)

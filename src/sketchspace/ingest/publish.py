@@ -6,11 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from sketchspace.common.work import Progress, batches
+from sketchspace.features.extractor import SKETCH
 from sketchspace.ingest.choice import Choice
+from sketchspace.ingest.spaces import Spaces
 from sketchspace.model.model import Model, to_bytes
-from sketchspace.store import shortlist
+from sketchspace.store import caches, flat, shortlist
 from sketchspace.store.catalog import Catalog
-from sketchspace.store.vectors import SKETCH
 
 _EMBEDDED_AT_ONCE = 256
 
@@ -22,6 +23,7 @@ def publish(
     *,
     change_photos: Callable[[], bool] = bool,
     embed_all: bool = False,
+    spaces: Spaces | None = None,
 ) -> None:
     """Make a fitted choice the model in use. If that changes nothing, no search reloads.
 
@@ -33,12 +35,13 @@ def publish(
         if _use(catalog, choice, choice.model) or embed_all:
             catalog.vectors.clear()
             changed = True
-        if changed:
-            _embed(catalog, choice.model, progress)
-        if shortlist.refresh(catalog, progress) or changed:
+        spaces = spaces or Spaces(catalog, choice.extractor)
+        if changed := spaces.publish() or changed:
+            _embed(catalog, choice.model, spaces, progress)
+        if shortlist.refresh(catalog, progress) | flat.refresh(catalog) or changed:
             counts = {"photos": catalog.photos.count(), "regions": catalog.vectors.count()}
             catalog.state.update(revision=secrets.token_hex(8), mending=None, **counts)
-    shortlist.sweep(catalog)
+    caches.sweep(catalog)
 
 
 def _use(catalog: Catalog, choice: Choice, model: Model) -> bool:
@@ -56,13 +59,15 @@ def _use(catalog: Catalog, choice: Choice, model: Model) -> bool:
     return True
 
 
-def _embed(catalog: Catalog, model: Model, progress: Progress) -> None:
+def _embed(catalog: Catalog, model: Model, spaces: Spaces, progress: Progress) -> None:
     key, waiting = catalog.features.register(model.extractor), catalog.vectors.unembedded()
     done = 0
     for contents in batches(waiting, _EMBEDDED_AT_ONCE):
         photos = [catalog.features.regions(content, key) for content in contents]
-        owners = np.repeat(contents, [len(photo.boxes) for photo in photos]).tolist()
+        counts = [len(photo.boxes) for photo in photos]
+        traits = spaces.of(list(zip(contents, counts, strict=True)))
         boxes = np.vstack([photo.boxes for photo in photos])
-        catalog.vectors.add(owners, boxes, {SKETCH: model.projection.gallery(photos)})
+        vectors = {SKETCH: model.projection.gallery(photos)} | traits
+        catalog.vectors.add(np.repeat(contents, counts).tolist(), boxes, vectors)
         done += len(contents)
         progress("Embedding", done, len(waiting))

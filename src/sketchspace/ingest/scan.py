@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,17 +22,32 @@ from sketchspace.store.scanned import File
 log = logging.getLogger("sketchspace")
 
 
-def list_files(catalog: Catalog, roots: Sequence[Path]) -> None:
-    """Note every picture in the folders. One without any is more likely unmounted than emptied."""
+def list_files(
+    catalog: Catalog,
+    roots: Sequence[Path],
+    withheld: Collection[str] = (),
+    *,
+    may_be_empty: bool = False,
+) -> dict[str, int]:
+    """Note every picture in the folders, and return how many other files have each suffix.
+
+    A folder without any picture is more likely unmounted than emptied, so that is an error.
+    `withheld` are the absolute paths of files to leave out.
+    """
+    others = Counter[str]()
     root, closed = common_root(roots), list[tuple[str, OSError]]()
 
     def files() -> Iterator[File]:
         for folder in roots:
             prefix, count, failed = prefix_of(folder, root), 0, list[tuple[str, OSError]]()
-            for name, status in walk(str(folder), PHOTO_SUFFIXES, partial(_note, failed)):
+            for name, status in walk(str(folder), PHOTO_SUFFIXES, partial(_note, failed), others):
                 count += 1
-                yield File(os.fsencode(prefix + name), status.st_size, status.st_mtime_ns)
-            if not count:
+                if withheld and str(folder / name) in withheld:
+                    continue
+                # A date centuries away would overflow SQLite's integers.
+                mtime = (status.st_mtime_ns + 2**63) % 2**64 - 2**63
+                yield File(os.fsencode(prefix + name), status.st_size, mtime)
+            if not count and not may_be_empty:
                 kept = "; the index was left as it is" if catalog.state["model"] else ""
                 raise InputError(f"There are no photos in {folder}{kept}.")
             closed.extend((prefix + name, error) for name, error in failed)
@@ -44,6 +60,7 @@ def list_files(catalog: Catalog, roots: Sequence[Path]) -> None:
                 catalog.scanned.keep(os.fsencode(name))
             else:
                 catalog.scanned.retry(os.fsencode(name))
+    return dict(others.most_common())
 
 
 def read_changes(

@@ -35,8 +35,9 @@ def publish_tags(catalog: Catalog, rows: TagRows) -> bool:
     words: dict[bytes, dict[str, None]] = {}
     unknown = []
     for names, tags in rows:
-        found = [path for path in map(os.fsencode, names) if catalog.photos.has(path)]
-        if len(set(found)) > 1 and found[-1] != os.fsencode(names[-1]):
+        paths = [catalog.photos.spelled(name) for name in names]
+        found = [path for path in paths if path]
+        if len(set(found)) > 1 and not paths[-1]:
             both = " or ".join(map(os.fsdecode, found[:2]))
             raise InputError(f"In the tags file, {names[0]} could be {both}; write which.")
         if found:

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sketchspace import metrics
-from sketchspace.common.arrays import cosine
+from sketchspace.common.arguments import as_path
+from sketchspace.common.arrays import cosine, shuffled
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, silent
+from sketchspace.common.work import Progress, blas_threads_for, silent
 from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
@@ -18,9 +20,12 @@ from sketchspace.datasets.pairs import (
     listing,
     require_files,
 )
+from sketchspace.errors import InputError
+from sketchspace.features.auto import AUTO, named_or_suited
 from sketchspace.features.describe import describing
 from sketchspace.features.extractor import main_rows
-from sketchspace.features.registry import make_extractor
+from sketchspace.imaging.folders import walk
+from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.model.examples import PseudoSketches, sample_order
 from sketchspace.model.learning import learn_shared
 from sketchspace.model.model import Model, given_model
@@ -36,16 +41,18 @@ def evaluate(
     *,
     features: str | None = None,
     backbone: str | None = None,
+    gallery: PathLike | None = None,
+    within_label: bool = False,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Score the test split, or every pair if there is none.
 
-    Without a model, one is learned from the searched photos alone, as an index would. The result
-    holds `split`, `sketches`, `photos` and `results[direction][ranking][metric]`, as fractions.
+    Without a model, one is learned from the searched photos alone, as an index would. The photos
+    in `gallery` are searched too. `within_label` keeps each search to its own label, which for
+    those photos is their folder's name. The result holds `split`, `sketches`, `photos` and
+    `results[direction][ranking][metric]`, as fractions.
     """
-    given = given_model(model, features, backbone)
-    extractor = given.extractor if given else make_extractor(features or "shape", backbone)
-    listed = as_pairs(pairs)
+    given, listed = given_model(model, features, backbone), as_pairs(pairs)
     tested = [pair for pair in listed if pair.split == "test"]
     chosen = tested or listed
     require_files(chosen)
@@ -54,46 +61,93 @@ def evaluate(
     if given and not tested:
         log.warning("No pair is marked test, so all are scored, even any that trained the model.")
     labels = labels_of(chosen)
-    files, first, photo_of = np.unique(
+    if within_label and labels is None:
+        raise InputError("Searching within the label needs a label column.")
+    _, first, photo_of = np.unique(
         [str(pair.photo) for pair in chosen], return_index=True, return_inverse=True
     )
-    photo_files = [chosen[row].photo for row in first]
-    with describing(extractor, 2 * len(chosen), progress=progress) as describer:
-        digests, photos = describer.photos(photo_files)
+    files = [chosen[row].photo for row in first]
+    others = [] if gallery is None else _other_photos(as_path(gallery, "The gallery"), files)
+    kind = features or ("deep" if backbone else AUTO)
+    extractor = (
+        given.extractor if given else named_or_suited(kind, backbone, shuffled(files + others))
+    )
+    with describing(extractor, 2 * len(chosen) + len(others), progress=progress) as describer:
+        digests, photos = describer.photos(files)
+        known = set(digests)
+        for file, row in zip(others, describer.photo_rows(others), strict=True):
+            if row.regions is None:
+                log.warning("Skipped %s: %s.", file, row.problem)
+            elif row.digest not in known:  # A copy of the right photo is no wrong answer.
+                known.add(row.digest)
+                files.append(file)
+                digests.append(row.digest)
+                photos.append(row.regions)
         queries = describer.queries([pair.sketch for pair in chosen])
-        pseudo = None if given else PseudoSketches.made(describer, photo_files, digests, photos)
-    projection = given.projection if given else learn_shared(None, pseudo)
-    projection = widened(projection, [photos[row] for row in sample_order(digests)])
+        pseudo = None if given else PseudoSketches.made(describer, files, digests, photos)
+    with blas_threads_for(len(photos)):
+        projection = given.projection if given else learn_shared(extractor, None, pseudo)
+        projection = widened(projection, [photos[row] for row in sample_order(digests)])
 
     learned = score_table(projection, queries, photos)
     reverse = learned.T - projection.sketch_offsets(projection.sketches(queries[:, 0]))
     plain = cosine(
         queries[:, 0] - projection.sketch_mean, main_rows(photos) - projection.photo_mean
     )
-    own = metrics.relevance(photo_of, np.arange(len(files)))
-    alike = None if labels is None else metrics.relevance(labels, np.array(labels)[first])
+    own, alike, paired = metrics.relevance(photo_of, np.arange(len(files))), None, len(first)
+    if labels is not None:
+        alike = metrics.relevance(labels, _photo_labels(files, [labels[row] for row in first]))
+    backward = reverse[:paired], plain.T[:paired], own.T[:paired]
     return {
         "split": "test" if tested else "all",
         "sketches": len(chosen),
         "photos": len(files),
         "results": {
-            "sketch_to_photo": _direction(learned, plain, own, alike),
+            "sketch_to_photo": _direction(learned, plain, own, alike, within_label),
             "photo_to_sketch": _direction(
-                reverse, plain.T, own.T, None if alike is None else alike.T
+                *backward, None if alike is None else alike.T[:paired], within_label
             ),
         },
     }
 
 
+def _other_photos(folder: Path, paired: list[Path]) -> list[Path]:
+    def refuse(name: str, error: OSError) -> None:
+        raise InputError(f"Cannot read {folder / name}: {str(error.strerror).lower()}.")
+
+    found = [folder / name for name, _ in walk(str(folder), PHOTO_SUFFIXES, refuse)]
+    if not found:
+        raise InputError(f"There are no photos in {folder}.")
+    known = {file.resolve() for file in paired}
+    return [file for file in found if file.resolve() not in known]
+
+
+def _photo_labels(files: list[Path], known: list[str]) -> list[str]:
+    """A photo in no pair has the label of the paired photos in its folder, or the folder's name."""
+    of_folder: dict[Path, set[str]] = {}
+    for file, label in zip(files, known, strict=False):
+        of_folder.setdefault(file.resolve().parent, set()).add(label)
+    folders = [file.resolve().parent for file in files[len(known) :]]
+    return known + [
+        min(of_folder[f]) if len(of_folder.get(f, ())) == 1 else f.name for f in folders
+    ]
+
+
 def _direction(
-    learned: Array, plain: Array, own: Array, alike: Array | None
+    learned: Array, plain: Array, own: Array, alike: Array | None, within: bool
 ) -> dict[str, dict[str, float]]:
-    rows = {}
+    rows, counts = {}, own.sum(axis=1)
+    allowed = alike | own if within and alike is not None else np.ones_like(own)
     for name, scores in (("model", learned), ("no_learning", plain)):
-        rows[name] = {f"acc@{k}": metrics.accuracy_at(scores, own, k) for k in (1, 10)}
-        if alike is not None:
+        kept = np.where(allowed, scores, scores.min() - 1)
+        rows[name] = {f"acc@{k}": metrics.accuracy_at(kept, own, k) for k in (1, 10)}
+        if alike is not None and not within:
             rows[name]["map"] = metrics.mean_average_precision(scores, alike)
-    rows["chance"] = {f"acc@{k}": metrics.chance_accuracy_at(own, k) for k in (1, 10)}
-    if alike is not None:
+    sizes = list(zip(counts[:, None], allowed.sum(axis=1).tolist(), strict=True))
+    rows["chance"] = {
+        f"acc@{k}": float(np.mean([metrics.expected_accuracy(*query, k) for query in sizes]))
+        for k in (1, 10)
+    }
+    if alike is not None and not within:
         rows["chance"]["map"] = metrics.chance_map(alike)
     return rows

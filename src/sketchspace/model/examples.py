@@ -35,6 +35,9 @@ class RealPairs:
     def photos(self) -> Array:
         return main_rows(self.regions)
 
+    def distinct_photos(self) -> list[Regions]:
+        return [self.regions[row] for row in np.unique(self.groups, return_index=True)[1]]
+
     def where(self, mask: Array) -> "RealPairs":
         stages, regions = list(compress(self.stages, mask)), list(compress(self.regions, mask))
         labels = None if self.labels is None else self.labels[mask]
@@ -43,11 +46,15 @@ class RealPairs:
 
 @dataclass(frozen=True)
 class PseudoSketches:
-    """(m, d) photos, their (m, kinds, draws, d) pseudo-sketches, and further photos like them."""
+    """(m, d) photos, their (m, kinds, draws, d) pseudo-sketches, and further photos like them.
+
+    `sample` is all the regions of both.
+    """
 
     photos: Array
     rows: Array
     others: Array
+    sample: Sequence[Regions] = ()
 
     @classmethod
     def of(cls, sample: Sequence[Regions], rows: Sequence[Array | None]) -> "PseudoSketches | None":
@@ -57,7 +64,7 @@ class PseudoSketches:
         if not done.any():
             return None
         made, photos = [row for row in rows if row is not None], main_rows(sample)
-        return cls(photos[done], np.array(made, np.float32), photos[~done])
+        return cls(photos[done], np.array(made, np.float32), photos[~done], sample)
 
     @classmethod
     def made(

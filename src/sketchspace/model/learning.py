@@ -7,6 +7,8 @@ import numpy as np
 
 from sketchspace.common.arrays import kernel, spread
 from sketchspace.common.types import Array
+from sketchspace.features.extractor import Extractor
+from sketchspace.model.cell_learning import learn_cells
 from sketchspace.model.examples import PseudoSketches, RealPairs
 from sketchspace.model.projection import Projection, compressed
 from sketchspace.subspace import SharedSubspace
@@ -27,9 +29,14 @@ _MOST_KERNEL_ROWS = 3000
 
 
 def learn_shared(
-    real: RealPairs | None, pseudo: PseudoSketches | None, shrinkage: float | None = None
+    extractor: Extractor,
+    real: RealPairs | None,
+    pseudo: PseudoSketches | None,
+    shrinkage: float | None = None,
 ) -> Projection:
     """Learn with `SharedSubspace` from whichever of the two there is, or from both."""
+    if extractor.in_cells:
+        return learn_cells(real, pseudo, shrinkage)
     sketch_mean, photo_mean = _means(real, pseudo)
     sketches, photos, unpaired = [], [], None
     if real:

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sketchspace.common.arguments import as_many, as_path
 from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
@@ -18,6 +18,7 @@ from sketchspace.features.registry import stored_extractor
 from sketchspace.imaging.limits import check_file
 from sketchspace.imaging.sources import PictureSource, SketchSource, naming, only_drawing
 from sketchspace.model import storage
+from sketchspace.model.cell_projection import CellProjection
 from sketchspace.model.projection import Projection
 
 
@@ -37,9 +38,10 @@ class Model:
     @classmethod
     def load(cls, path: PathLike) -> "Model":
         """Read a model file."""
+        path = as_path(path, "The model")
         try:
-            check_file(Path(path))
-            return from_bytes(Path(path).read_bytes(), os.fspath(path))
+            check_file(path)
+            return from_bytes(path.read_bytes(), os.fspath(path))
         except OSError as error:
             reason = str(error.strerror).lower()
             raise StorageError(f"Cannot read the model {path}: {reason}.") from None
@@ -48,7 +50,7 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model; an existing file is replaced in one step."""
-        write_atomically(Path(path), to_bytes(self))
+        write_atomically(as_path(path, "The model's file"), to_bytes(self))
 
     @property
     def info(self) -> dict[str, Any]:
@@ -58,16 +60,19 @@ class Model:
 
     def embed_sketches(self, sketches: Iterable[SketchSource]) -> Array:
         """A row a sketch. Its dot product with a row of `embed_photos` is their similarity."""
-        rows = [self.extractor.sketches([read_sketch(self, source)])[0] for source in sketches]
+        rows = [
+            self.extractor.sketches([read_sketch(self, source)])[0]
+            for source in as_many(sketches, "sketches")
+        ]
         return self.projection.sketches(np.array(rows)) if rows else self._no_rows()
 
     def embed_photos(self, photos: Iterable[PictureSource]) -> Array:
         """A row a photo, for its main object."""
         rows = []
-        for source in photos:
+        for source in as_many(photos, "photos"):
             with naming(source):
                 photo = self.extractor.read_photo(source)
-            rows.append(self.extractor.regions([photo])[0].features[0])
+            rows.append(self.extractor.main_region(photo).features[0])
         return self.projection.photos(np.array(rows)) if rows else self._no_rows()
 
     def _no_rows(self) -> Array:
@@ -125,7 +130,8 @@ def from_bytes(data: bytes, name: str) -> Model:
         if extractor is None:
             raise storage.too_new(name)
         arrays.setdefault("photo_weights", arrays["sketch_weights"])
-        projection = Projection(**(arrays | header["scalars"]))
+        kind = CellProjection if "frame_mean" in arrays else Projection
+        projection = kind(**(arrays | header["scalars"]))
         seen = None if header["seen"] is None else frozenset(header["seen"])
         return Model(extractor, projection, header["training"], seen)
     except (KeyError, TypeError):

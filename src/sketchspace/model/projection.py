@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,13 @@ _HUB_NEIGHBOURS = 10
 _SAME_PHOTO = 0.9999
 
 
+class PoseRule(NamedTuple):
+    """How nearly the best pose alone counts, and what a mirrored pose's cosine loses."""
+
+    sharpness: float = 20.0
+    mirror_penalty: float = 0.03
+
+
 @dataclass(frozen=True)
 class Projection:
     """Everything that a model has learned. docs/how-it-works.md gives the equations.
@@ -20,6 +28,8 @@ class Projection:
     `landmarks` are embedded training sketches, and `owners` their photos' embeddings. With
     `anchors`, the weights apply to a row's kernel with them, and give class probabilities.
     """
+
+    pose_rule: ClassVar[PoseRule] = PoseRule()
 
     sketch_mean: Array
     photo_mean: Array
@@ -74,14 +84,14 @@ class Projection:
             likeness = self._likeness(vectors, self.landmarks)
             if self.pseudo_landmarks:  # A photo's own pseudo-sketches say nothing about it.
                 likeness[self._learned(vectors) @ self.owners.T > _SAME_PHOTO] = 0
-            offsets = self.hub_weight * _mean_of_largest(likeness)
+            offsets = self.hub_weight * mean_of_largest(likeness)
         return np.column_stack([vectors, offsets])
 
     def sketch_offsets(self, vectors: Array) -> Array:
         """The same correction for embedded sketches, when photos are the queries."""
         if self.owners is None:
             return np.zeros(len(vectors), np.float32)
-        return self.hub_weight * _mean_of_largest(self._likeness(vectors, self.owners))
+        return self.hub_weight * mean_of_largest(self._likeness(vectors, self.owners))
 
     def _learned(self, vectors: Array) -> Array:
         """Embeddings as they were in training, before `widened` added to them."""
@@ -106,6 +116,6 @@ def compressed(centred: Array, power: float) -> Array:
     return centred if power == 1 else np.copysign(np.abs(centred) ** np.float32(power), centred)
 
 
-def _mean_of_largest(rows: Array) -> Array:
-    count = min(_HUB_NEIGHBOURS, rows.shape[1])
+def mean_of_largest(rows: Array, most: int = _HUB_NEIGHBOURS) -> Array:
+    count = min(most, rows.shape[1])
     return np.asarray(np.partition(rows, -count, axis=1)[:, -count:].mean(axis=1))

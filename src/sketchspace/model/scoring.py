@@ -1,27 +1,48 @@
 """How well a query matches a region, and a photo. Searches and evaluation both score here."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.common.work import batches
 from sketchspace.features.extractor import Regions
-from sketchspace.model.projection import Projection
+from sketchspace.model.projection import PoseRule, Projection
 
-_POSE_SHARPNESS = 20.0
-_MIRROR_PENALTY = 0.03
-
-
-def pose_scores(poses: Array, gallery: Array) -> Array:
-    """Score one query's embedded poses against `Projection.gallery` rows: a soft best pose."""
-    similarity = poses @ gallery[:, :-1].T - pose_penalties(len(poses))
-    total = np.exp(_POSE_SHARPNESS * similarity).sum(axis=0) / _poses_a_side(len(poses))
-    return np.asarray(np.log(total) / _POSE_SHARPNESS - gallery[:, -1])
+_PHOTOS_AT_ONCE = 512
 
 
-def pose_penalties(count: int) -> Array:
-    """A column of what each pose's cosine loses, so that the sketch as drawn wins a near tie."""
-    return np.float32(_MIRROR_PENALTY) * (np.arange(count)[:, None] >= _poses_a_side(count))
+class Poses(NamedTuple):
+    """A query's embedded poses, a column of what each one's cosine loses, and their rule."""
+
+    vectors: Array
+    penalties: Array
+    rule: PoseRule
+
+    @classmethod
+    def of(cls, vectors: Array, rule: PoseRule, mirror: bool = True) -> "Poses":
+        """The second half are mirror images, which lose so that the sketch as drawn wins a tie."""
+        as_drawn = (len(vectors) + 1) // 2
+        vectors = vectors if mirror else vectors[:as_drawn]
+        is_mirrored = np.arange(len(vectors))[:, None] >= as_drawn
+        return cls(vectors, np.float32(rule.mirror_penalty) * is_mirrored, rule)
+
+    def scores(self, gallery: Array) -> Array:
+        """Against `Projection.gallery` rows: a soft best pose, less each region's offset."""
+        # With -1 against the offset, the gallery is read once, as it lies in memory.
+        return self.softest(self.with_offset() @ gallery.T)
+
+    def with_offset(self) -> Array:
+        return np.column_stack([self.vectors, np.full(len(self.vectors), -1, np.float32)])
+
+    def softest(self, products: Array) -> Array:
+        similarity, sharpness = products - self.penalties, np.float32(self.rule.sharpness)
+        best = similarity.max(axis=0)
+        total = np.exp(sharpness * (similarity - best)).sum(axis=0)
+        return np.asarray(
+            best + np.log(total / np.float32(np.sum(self.penalties == 0))) / sharpness
+        )
 
 
 def best_of_regions(scores: Array, photos: Sequence[Regions]) -> Array:
@@ -32,10 +53,10 @@ def best_of_regions(scores: Array, photos: Sequence[Regions]) -> Array:
 
 def score_table(projection: Projection, queries: Array, photos: Sequence[Regions]) -> Array:
     """The score of each photo for each of the (queries, poses, d) features."""
-    gallery = projection.gallery(photos)
-    scores = np.array([pose_scores(poses, gallery) for poses in projection.sketches(queries)])
-    return best_of_regions(scores, photos)
-
-
-def _poses_a_side(count: int) -> int:
-    return (count + 1) // 2
+    embedded = [Poses.of(poses, projection.pose_rule) for poses in projection.sketches(queries)]
+    asked, tables = np.array([poses.with_offset() for poses in embedded]), []
+    for some in batches(photos, _PHOTOS_AT_ONCE):
+        products = np.tensordot(asked, projection.gallery(some), (2, 1))
+        scores = np.array([p.softest(rows) for p, rows in zip(embedded, products, strict=True)])
+        tables.append(best_of_regions(scores, some))
+    return np.hstack(tables)

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace.common.arrays import grouped_folds
+from sketchspace.common.arguments import as_text
+from sketchspace.common.arrays import grouped_folds, shuffled
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, silent
+from sketchspace.common.work import Progress, blas_threads_for, silent
 from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
@@ -20,8 +21,9 @@ from sketchspace.datasets.pairs import (
     require_files,
 )
 from sketchspace.errors import InputError
+from sketchspace.features.auto import named_or_suited
 from sketchspace.features.describe import describing
-from sketchspace.features.registry import make_extractor
+from sketchspace.features.extractor import Extractor
 from sketchspace.metrics import match_ranks, mean_average_precision, relevance
 from sketchspace.model.examples import SAMPLED_PHOTOS, PseudoSketches, RealPairs, pair_key
 from sketchspace.model.learning import learn, learn_shared
@@ -31,7 +33,7 @@ from sketchspace.model.scoring import score_table
 from sketchspace.model.tags import tag_matrix
 from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.model.widening import widened
-from sketchspace.subspace.methods import METHODS, method_name
+from sketchspace.subspace.methods import METHODS, method_name, on_an_edge
 
 _FEWEST_PHOTOS_TO_TUNE = 4 * FOLDS
 _PAIRS_THAT_SUFFICE = 100
@@ -49,8 +51,7 @@ def train(
     progress: Progress = silent,
 ) -> Model:
     """Learn from every pair that is not in the test split; test files are never opened."""
-    method, extractor = method_name(method), make_extractor(features, backbone)
-    listed = as_pairs(pairs)
+    method, listed = method_name(as_text(method, "method")), as_pairs(pairs)
     chosen = [pair for pair in listed if pair.split != "test"]
     if not chosen:
         raise InputError("Every pair is in the test split, so there is nothing to train on.")
@@ -59,6 +60,7 @@ def train(
     require_files(chosen)
     labels = _supervision(chosen, method)
     files = list(dict.fromkeys(pair.photo for pair in chosen))
+    extractor = named_or_suited(features, backbone, shuffled(files))
     row_of = {file: row for row, file in enumerate(files)}
     rows = [row_of[pair.photo] for pair in chosen]
     with describing(extractor, 2 * len(chosen), executor, progress) as describer:
@@ -69,22 +71,29 @@ def train(
             pseudo = PseudoSketches.made(describer, files, digests, photos)
     groups = np.unique([digest.hex() for digest in digests], return_inverse=True)[1][rows]
     real = RealPairs(stages, [photos[row] for row in rows], groups, labels)
-    settings, cv = tune(method, real, pseudo, executor, progress)
+    with blas_threads_for(len(real)):
+        settings, cv = tune(extractor, method, real, pseudo, executor, progress)
+        projection = fit(extractor, method, real, pseudo, settings)
     facts = {"method": method, "pairs": len(real), "settings": settings, "cv": cv}
     seen = frozenset(map(pair_key, drawings, (digests[row] for row in rows)))
-    return Model(extractor, fit(method, real, pseudo, settings), facts, seen)
+    return Model(extractor, projection, facts, seen)
 
 
 def fit(
-    method: str, real: RealPairs, pseudo: PseudoSketches | None, settings: dict[str, Any]
+    extractor: Extractor,
+    method: str,
+    real: RealPairs,
+    pseudo: PseudoSketches | None,
+    settings: dict[str, Any],
 ) -> Projection:
     """Learn with given settings."""
     if method == "SharedSubspace":
-        return learn_shared(real, pseudo, **settings)
+        return learn_shared(extractor, real, pseudo, **settings)
     return learn(method, real, settings)
 
 
 def tune(
+    extractor: Extractor,
     method: str,
     real: RealPairs,
     pseudo: PseudoSketches | None,
@@ -95,15 +104,18 @@ def tune(
     if len(np.unique(real.groups)) < _FEWEST_PHOTOS_TO_TUNE:
         return {}, None
     candidates, folds = METHODS[method].candidates(), grouped_folds(real.groups, FOLDS, seed=0)
-    trial = partial(_trial, method, real, pseudo)
+    trial = partial(_trial, extractor, method, real, pseudo)
     means = np.mean(cross_validate(trial, candidates, folds, executor, progress), axis=1)
     best = int(means[:, 0].argmax())
+    if edges := on_an_edge(candidates[best], candidates):
+        log.warning("The best setting lies on the edge of those tried: %s.", ", ".join(edges))
     return candidates[best], dict(
         zip(("acc@1", "acc@10", "photos"), means[best, 1:].tolist(), strict=True)
     )
 
 
 def _trial(
+    extractor: Extractor,
     method: str,
     real: RealPairs,
     pseudo: PseudoSketches | None,
@@ -111,7 +123,7 @@ def _trial(
     held_out: Array,
 ) -> tuple[float, ...]:
     """What is maximised, then acc@1, acc@10 and the gallery's size, on one held-out fold."""
-    projection = fit(method, real.where(~held_out), pseudo, settings)
+    projection = fit(extractor, method, real.where(~held_out), pseudo, settings)
     test = real.where(held_out)
     gallery, first = np.unique(test.groups, return_index=True)
     photos = [test.regions[row] for row in first]

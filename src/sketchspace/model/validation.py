@@ -21,7 +21,7 @@ def cross_validate(
     folds: Sequence[Fold],
     executor: Executor | None = None,
     progress: Progress = silent,
-    task: str = "Cross-validating",
+    task: str = "Comparing settings",
 ) -> list[list[Result]]:
     """For each candidate, the result of its trial on each fold."""
     trials, results = list(product(candidates, folds)), []

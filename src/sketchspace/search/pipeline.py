@@ -3,62 +3,108 @@
 import json
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.model.scoring import pose_scores
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
+from sketchspace.search.candidates import Candidates
 from sketchspace.search.query import Hit, Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.vectors import Place
 
-_CANDIDATES_WITH_TAGS = 2000
 _WIDENING = 4
 
 
 def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
-    """The best `k` products, and photos that show none. Equal scores are ordered by path."""
-    among = catalog.vectors.ids(query.conditions) if query.conditions else None
-    allowed = catalog.state["regions"] if among is None else len(among)
-    regions_a_photo = -(-catalog.state["regions"] // catalog.state["photos"])
-    count = min((query.k + (query.without is not None)) * regions_a_photo, allowed)
+    """A page of products, and of photos that show none. Equal scores are ordered by region."""
+    candidates, needed = Candidates(catalog, snapshot, query), query.offset + query.k
+    among = candidates.among
+    allowed = snapshot.regions if among is None else among.count
+    regions_a_result = -(-snapshot.regions // (snapshot.products or snapshot.photos))
+    count = min((needed + (query.without is not None)) * min(regions_a_result, 8), allowed)
     # Many regions may turn out to be one result, so the net widens until it holds enough.
     while count:
-        wanted = max(count, _CANDIDATES_WITH_TAGS * bool(query.tags))
-        ids, vectors = snapshot.candidates(catalog, query.poses, wanted, among)
-        scores = pose_scores(query.poses, vectors)
-        floor = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
-        # Tags add at most their weight, so nothing further behind can reach the floor.
-        close = scores >= floor - TAG_WEIGHT * bool(query.tags)
-        places = catalog.vectors.places(ids[close], query.conditions)
-        totals = _fuse(query, scores[close], places)
-        hits = _collapse(query, places, totals, floor)
-        if len(hits) == query.k or count == allowed:
-            return hits
+        ids, scores, bounds = candidates.best(count)
+        close, floor = _leading(bounds, count, TAG_WEIGHT * bool(query.tags))
+        places = catalog.vectors.places(ids[close], query.filter.of_photos)
+        places = [p for p in places if _may_be_found(p, query, candidates)]
+        totals = _fuse(query, candidates, scores[close], places)
+        best = _collapse(places, totals, floor, needed)
+        if len(best) == needed or count == allowed:
+            variants = None if among is None else among.variants
+            return [_hit(catalog, score, place, variants) for score, place in best[query.offset :]]
         count = min(_WIDENING * count, allowed)
     return []
 
 
-def _fuse(query: Query, scores: Array, places: Sequence[Place]) -> Array:
+def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
+    """The positions of the best, in order, and the score below which others might be missing.
+
+    Tags add at most their `reach`, so nothing further behind can come up to that floor.
+    """
+    if count >= len(bounds):
+        return np.arange(len(bounds)), -np.inf
+    floor = np.partition(bounds, -count)[-count]
+    close = bounds >= floor - reach
+    if not reach:  # A filter alone leaves every score equal.
+        close[np.flatnonzero(bounds == floor)[count:]] = False
+    return np.flatnonzero(close), float(floor)
+
+
+def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
+    if place.digest == query.without or place.product in query.without_products:
+        return False
+    if query.words and not query.signals and place.product not in candidates.texts:
+        return False
+    return candidates.among is None or candidates.among.admits(place.product)
+
+
+def _fuse(query: Query, candidates: Candidates, scores: Array, places: Sequence[Place]) -> Array:
     totals: Array = scores[[place.position for place in places]]
+    if candidates.texts:
+        totals += np.array([candidates.texts.get(p.product or 0, 0) for p in places], np.float32)
     if query.tags:
         totals += TAG_WEIGHT * tag_scores(query.tags, [place.tags.split() for place in places])
     return totals
 
 
-def _collapse(query: Query, places: Sequence[Place], totals: Array, floor: float) -> list[Hit]:
+def _collapse(
+    places: Sequence[Place], totals: Array, floor: float, needed: int
+) -> list[tuple[float, Place]]:
     """Each photo's best region, and then each product's best photo."""
-    ranked = sorted(zip(totals.tolist(), places, strict=True), key=lambda p: (-p[0], p[1].path))
-    best: dict[bytes | int, Hit] = {}
-    for score, place in ranked:
-        if score < floor or len(best) == query.k:
+    scored = zip(totals.tolist(), places, strict=True)
+    best: dict[bytes | int, tuple[float, Place]] = {}
+    for score, place in sorted(
+        scored, key=lambda p: (-p[0], p[1].position, p[1].path, p[1].product)
+    ):
+        if score < floor - 1e-6 or len(best) == needed:
             break
-        key = place.path if place.product is None else place.product
-        if key not in best and place.digest != query.without:
-            x, y, width, height = (round(value, 4) for value in place.box.tolist())
-            product = None if place.record is None else json.loads(place.record)
-            path = os.fsdecode(place.path)
-            best[key] = Hit(path, score, place.digest.hex(), (x, y, width, height), product)
+        best.setdefault(place.path if place.product is None else place.product, (score, place))
     return list(best.values())
+
+
+def _hit(catalog: Catalog, score: float, place: Place, variants: Array | None) -> Hit:
+    """Under a filter, a product shows the price, and the photo, of the variants that pass it."""
+    path, photo, box = os.fsdecode(place.path), place.digest.hex(), place.box
+    product: dict[str, Any] | None = None if place.record is None else json.loads(place.record)
+    if product and place.product and variants is not None:
+        passing = [v for n, v in catalog.products.variants(place.product).items() if variants[n]]
+        prices = [variant["price"] for variant in passing if variant["price"] is not None]
+        cheapest = next(v for v in passing if v["price"] == min(prices, default=None))
+        product |= {name: value for name, value in cheapest.items() if name != "photos"}
+        product["price_max"] = max(prices, default=None)
+        own = [digest for variant in passing for digest in variant["photos"]]
+        shows_another = all(variant["photos"] for variant in passing) and photo not in own
+        for entry in catalog.photos.with_id(own[0])[:1] if shows_another else ():
+            path, photo, box = entry.path, entry.id, catalog.vectors.of_photo(entry.content)[0][0]
+    x, y, width, height = (round(value, 4) for value in box.tolist())
+    return Hit(
+        path,
+        score,
+        photo,
+        (x, y, min(width, round(1 - x, 4)), min(height, round(1 - y, 4))),
+        product,
+    )

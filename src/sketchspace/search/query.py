@@ -2,45 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any
 
-from sketchspace.common.tables import split_tags
-from sketchspace.common.types import Array
-from sketchspace.errors import InputError
 from sketchspace.imaging.boxes import WHOLE, Box
-from sketchspace.store.conditions import Condition, InFolder
+from sketchspace.search.signals import Signal
+from sketchspace.search.where import Filter
 
 
 @dataclass(frozen=True)
 class Query:
-    """Embedded poses to match, and what else bears on the results.
+    """Signals to match, and what else bears on the results.
 
-    `tags` raise a photo, and `conditions` must hold of it. `without` is a photo's digest.
+    `words` are looked for in products' texts, and `tags` raise a photo. `without` is a photo's
+    digest: neither it nor the `without_products` are found.
     """
 
-    poses: Array
+    signals: tuple[Signal, ...]
     k: int = 10
+    offset: int = 0
+    words: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
-    conditions: tuple[Condition, ...] = ()
+    filter: Filter = field(default_factory=Filter)
     without: bytes | None = None
-
-    @classmethod
-    def of(
-        cls,
-        poses: Array,
-        k: int,
-        *,
-        tags: str | Iterable[str] = (),
-        folder: str | None = None,
-        without: bytes | None = None,
-    ) -> "Query":
-        """From options as users give them."""
-        if not isinstance(k, Integral) or k < 1:
-            raise InputError(f"The number of results must be at least 1, not {k}.")
-        words = split_tags(tags if isinstance(tags, str) else " ".join(tags))
-        conditions = (InFolder(folder),) if folder and folder.strip("/") else ()
-        return cls(poses, k, words, conditions, without)
+    without_products: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -62,3 +46,11 @@ class Hit:
         return (
             record | {"box": list(self.box)} | ({"product": self.product} if self.product else {})
         )
+
+
+class Hits(list[Hit]):
+    """The hits, best first. `warnings` name whatever in the query the index does not know."""
+
+    def __init__(self, hits: Iterable[Hit] = (), warnings: Iterable[str] = ()) -> None:
+        super().__init__(hits)
+        self.warnings = list(warnings)

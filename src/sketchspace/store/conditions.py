@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from sketchspace.common.names import spellings
 from sketchspace.store.paths import under
 
 Clause = tuple[str, Sequence[object]]
 """SQL, and the parameters that it takes."""
+
+JOINS = """LEFT JOIN tags ON tags.path = photos.path
+    LEFT JOIN product_photos AS shown ON shown.path = photos.path"""
+"""What a clause may refer to, besides `photos`."""
 
 
 class Condition(Protocol):
@@ -17,12 +22,39 @@ class Condition(Protocol):
 
 @dataclass(frozen=True)
 class InFolder:
-    """The photo lies in this subfolder, at any depth."""
+    """The photo lies in one of these subfolders, at any depth."""
 
-    name: str
+    names: tuple[str, ...]
 
     def clause(self) -> Clause:
-        return "photos.path >= ? AND photos.path < ?", under(os.fsencode(self.name))
+        bounds = [under(os.fsencode(path)) for name in self.names for path in spellings(name)]
+        sql = " OR ".join(["photos.path >= ? AND photos.path < ?"] * len(bounds))
+        return sql, [bound for both in bounds for bound in both]
+
+
+@dataclass(frozen=True)
+class HasTag:
+    """The photo, or its product, has one of these lower-case tags."""
+
+    tags: tuple[str, ...]
+
+    def clause(self) -> Clause:
+        spelled = [f" {spelling} " for tag in self.tags for spelling in spellings(tag)]
+        of_photo = " OR ".join(["instr(' ' || tags.words || ' ', ?)"] * len(spelled))
+        of_product = f"""shown.product IN (SELECT product FROM fields JOIN variants ON id = variant
+            WHERE name = 'tag' AND value IN ({", ".join("?" * len(self.tags))}))"""
+        return f"{of_photo} OR {of_product}", [*spelled, *self.tags]
+
+
+@dataclass(frozen=True)
+class Not:
+    """The condition does not hold."""
+
+    condition: Condition
+
+    def clause(self) -> Clause:
+        sql, parameters = self.condition.clause()
+        return f"({sql}) IS NOT TRUE", parameters
 
 
 def all_of(conditions: Sequence[Condition]) -> Clause:

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sketchspace.store.database import connect, explaining, side_files
-from sketchspace.store.formats import CATALOG, Format
+from sketchspace.store.database import connect, explaining, side_files, uri_of
+from sketchspace.store.formats import CATALOG, TEXT_SEARCH, Format
 from sketchspace.store.rows import BadRowError, Row, is_sound, run, transaction
 from sketchspace.store.upgrade import climb, new_file
 
@@ -50,13 +50,18 @@ def drop_orphans(db: sqlite3.Connection) -> None:
         DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents);
         DELETE FROM models WHERE extractor NOT IN (SELECT id FROM extractors)
             OR pairs AND number NOT IN (SELECT number FROM model_files);
-        DELETE FROM model_files WHERE number NOT IN (SELECT number FROM models)
+        DELETE FROM model_files WHERE number NOT IN (SELECT number FROM models);
+        DELETE FROM product_photos WHERE product NOT IN (SELECT id FROM products);
+        DELETE FROM variants WHERE product NOT IN (SELECT id FROM products);
+        DELETE FROM fields WHERE variant NOT IN (SELECT id FROM variants);
+        DELETE FROM state WHERE key = 'feed';
+        INSERT INTO product_search (product_search) VALUES ('rebuild')
         """,
     )
-    for table in ("features", "pseudo_sketches"):
+    for table in ("features", "pseudo_sketches", "traits"):
         db.execute(
             f"""DELETE FROM {table} WHERE content NOT IN (SELECT id FROM contents)
-            OR extractor NOT IN (SELECT id FROM extractors)"""
+            OR extractor AND extractor NOT IN (SELECT id FROM extractors)"""
         )
 
 
@@ -67,7 +72,7 @@ def salvaged(folder: Path, kind: Format) -> Iterator[tuple[sqlite3.Connection, s
     Unless the block fails, it replaces the damaged file, which is kept under another name.
     """
     path = folder / kind.file
-    with explaining(path, kind), closing(connect(f"{path.absolute().as_uri()}?mode=rw")) as old:
+    with explaining(path, kind), closing(connect(f"{uri_of(path)}?mode=rw")) as old:
         version = kind.version
         with suppress(sqlite3.DatabaseError):
             # This lets SQLite open a file that is shorter than its header says.
@@ -84,7 +89,8 @@ def salvaged(folder: Path, kind: Format) -> Iterator[tuple[sqlite3.Connection, s
 
 
 def _tables(db: sqlite3.Connection) -> list[str]:
-    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'migrations'"
+    query = f"""SELECT name FROM sqlite_master
+        WHERE type = 'table' AND name != 'migrations' AND name NOT LIKE '{TEXT_SEARCH}%'"""
     # Copying a table sets its counter, so the counters themselves come last.
     return sorted((name for (name,) in db.execute(query)), key="sqlite_sequence".__eq__)
 

@@ -1,9 +1,11 @@
 """Opening one SQLite file, with its faults turned into clear errors."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.formats import Format
@@ -19,12 +21,24 @@ def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
     return db
 
 
+def uri_of(path: PurePath) -> str:
+    """SQLite takes no host, so unlike `as_uri` this keeps a UNC path's server in the path."""
+    name = (path.absolute() if isinstance(path, Path) else path).as_posix()
+    return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), "/:")
+
+
 def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
     """Open a database that exists."""
     # SQLite takes an empty file for a new database, and fills a cut page with zeros.
     if _is_cut(path) and not logged_bytes(path) and _is_cut(path):
         raise BadRowError("the file is cut short")
-    uri = path.absolute().as_uri()
+    uri = uri_of(path)
+    if os.access(path, os.W_OK):
+        _reclaim_side_files(path)
+    elif not write:
+        # Side files that this user made would be ones that the owner cannot write.
+        is_live = all(file.exists() for file in side_files(path))
+        return connect(f"{uri}?mode=ro&readonly_shm=1" if is_live else f"{uri}?immutable=1")
     db = connect(f"{uri}?mode=rw")
     try:
         db.execute("SELECT 1 FROM sqlite_master LIMIT 1")
@@ -96,6 +110,19 @@ def explaining(path: Path, kind: Format) -> Iterator[None]:
             raise StorageError(f"Cannot open {path}: {error}.") from error
         reason = str(error).splitlines()[0][:80]
         raise DamagedError(f"{path} is damaged ({reason}): {kind.remedy}.") from error
+
+
+def _reclaim_side_files(path: Path) -> None:
+    """Delete those that another user's search left behind, unless they hold changes."""
+    foreign = [f for f in side_files(path) if not os.access(f, os.W_OK) and f.exists()]
+    if foreign and logged_bytes(path):
+        raise StorageError(
+            f"{foreign[0]} belongs to another user, and may hold their changes: "
+            "have them run sketchspace info on the index, or make the file yours."
+        )
+    for file in foreign:
+        with suppress(OSError):
+            file.unlink()
 
 
 def _is_cut(path: Path) -> bool:

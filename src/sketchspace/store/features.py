@@ -12,6 +12,10 @@ from sketchspace.store import rows
 from sketchspace.store.rows import BadRowError, next_id, put, verified
 from sketchspace.store.state import Tables
 
+Among = Literal["scanned", "photos"]
+WHOLE_PHOTO = 0
+"""In place of an extractor's number, for traits that belong to no features."""
+
 
 class Content(NamedTuple):
     """A distinct photo, and one of its paths."""
@@ -63,6 +67,8 @@ class Features(Tables):
         put(self._db, "contents", [(content, digest, size)])
         packed = rows.pack_boxes(regions.boxes), rows.pack(regions.features)
         put(self._db, "features", [(content, extractor, *packed)])
+        for space, vectors in regions.traits.items():
+            self.add_trait(content, extractor, space, vectors)
         return int(content)
 
     def regions(self, content: int, extractor: int) -> Regions:
@@ -71,6 +77,31 @@ class Features(Tables):
             raise BadRowError("a photo's features are missing")
         boxes = rows.unpack_boxes(row[2])
         return Regions(boxes, rows.unpack([row[3]]).reshape(len(boxes), -1))
+
+    def add_trait(self, content: int, extractor: int, space: str, vectors: Array) -> None:
+        put(self._db, "traits", [(content, extractor, space, rows.pack(vectors))])
+
+    def trait(self, content: int, extractor: int, space: str, regions: int) -> Array | None:
+        """A row a region. One of the `WHOLE_PHOTO` stands for every region."""
+        query = "SELECT * FROM traits WHERE content = ? AND extractor = ? AND space = ?"
+        if (row := self._db.execute(query, (content, extractor, space)).fetchone()) is None:
+            return None
+        vectors = rows.unpack([verified(row)[3]])
+        return (
+            vectors.repeat(regions, 0) if extractor == WHOLE_PHOTO else vectors.reshape(regions, -1)
+        )
+
+    def has_trait(self, extractor: int, space: str) -> bool:
+        query = "SELECT 1 FROM traits WHERE extractor = ? AND space = ?"
+        return bool(self._value(query, extractor, space))
+
+    def lacking(self, among: Among, extractor: int, space: str) -> list[Content]:
+        """The photos that have no vectors in the space."""
+        query = f"""SELECT id, digest, (SELECT min(path) FROM {among} WHERE content = id) AS path
+            FROM contents WHERE NOT EXISTS
+            (SELECT 1 FROM traits WHERE content = id AND extractor = ? AND space = ?)
+            AND path IS NOT NULL"""
+        return [Content(*row) for row in self._db.execute(query, (extractor, space))]
 
     def add_pseudo_sketches(self, content: int, extractor: int, features: Array) -> None:
         put(self._db, "pseudo_sketches", [(content, extractor, len(features), rows.pack(features))])
@@ -82,9 +113,7 @@ class Features(Tables):
     def forget_pseudo_sketches(self, extractor: int) -> None:
         self._db.execute("DELETE FROM pseudo_sketches WHERE extractor = ?", (extractor,))
 
-    def lowest_hashes(
-        self, among: Literal["scanned", "photos"], extractor: int, count: int
-    ) -> list[Content]:
+    def lowest_hashes(self, among: Among, extractor: int, count: int) -> list[Content]:
         """The described photos with the lowest hashes."""
         query = f"""SELECT id, digest, (SELECT min(path) FROM {among} WHERE content = id) AS path
             FROM contents WHERE path IS NOT NULL
@@ -108,10 +137,10 @@ class Features(Tables):
     def drop_unused(self) -> None:
         """Delete the features that no model in the history uses."""
         self._db.execute("DELETE FROM extractors WHERE id NOT IN (SELECT extractor FROM models)")
-        self._drop_where("extractor NOT IN (SELECT id FROM extractors)")
+        self._drop_where("extractor AND extractor NOT IN (SELECT id FROM extractors)")
 
     def _drop_where(self, condition: str) -> None:
-        for table in ("features", "pseudo_sketches"):
+        for table in ("features", "pseudo_sketches", "traits"):
             self._db.execute(f"DELETE FROM {table} WHERE {condition}")
 
     def _row(self, table: str, content: int, extractor: int) -> rows.Row | None:

@@ -12,6 +12,10 @@ Migration = Callable[[sqlite3.Connection, Path], None]
 """Takes a database, in the given index folder, up one version. It runs inside a transaction."""
 
 
+TEXT_SEARCH = "product_search"
+"""The FTS5 table. It and the tables that SQLite keeps for it are made again, never copied."""
+
+
 @dataclass(frozen=True)
 class Format:
     """A kind of database. Searches never read its `bulk` tables, which can be made again."""
@@ -36,7 +40,7 @@ CATALOG = Format(
     lock="writer.lock",
     lock_seconds=0,
     remedy="run sketchspace index to mend it, with --rebuild if that fails",
-    bulk=("features", "imitations", "pseudo_sketches"),
+    bulk=("features", "imitations", "pseudo_sketches", "traits"),
 )
 PAIRS = Format(
     "pairs.sqlite",

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sketchspace.errors import DamagedError
-from sketchspace.store import access, damage, shortlist
+from sketchspace.store import access, damage, flat
+from sketchspace.store.caches import mapped
 from sketchspace.store.catalog import Catalog, no_index
 from sketchspace.store.database import locked
 from sketchspace.store.formats import CATALOG, PAIRS, Format
 from sketchspace.store.pairs import Pairs
 
-_FEATURES, _VECTORS = {"features", "pseudo_sketches"}, {"vectors", "regions"}
+_FEATURES, _VECTORS = {"features", "pseudo_sketches", "traits"}, {"vectors", "regions"}
+_PRODUCTS = {"products", "product_photos", "variants", "fields", "product_texts"}
 
 log = logging.getLogger("sketchspace")
 
@@ -27,8 +29,12 @@ def check(folder: Path) -> list[str]:
             name = catalog.state["cache"]
             if catalog.state["mending"]:
                 problems.append(f"The index at {folder} is only half mended: {CATALOG.remedy}.")
-            elif name and shortlist.Shortlister.load(folder, name) is None:
-                problems.append(f"{folder / name} is damaged or missing: run sketchspace index.")
+            else:
+                caches = [name for name in (name, *flat.names(catalog).values()) if name]
+                lost = (folder / name for name in caches if mapped(folder, name) is None)
+                problems += [
+                    f"{file} is damaged or missing: run sketchspace index." for file in lost
+                ]
     return problems + _problems(folder, PAIRS)
 
 
@@ -57,8 +63,9 @@ def mend_catalog(folder: Path, *, model_may_go: bool) -> bool:
         catalog.state.update(mending=1, **{r: n if n in known else None for r, n in roles.items()})
         _require_model(catalog, model_may_go)
         lost = {"its model": catalog.state["model"] is None, "some tags": "tags" in lossy}
+        lost["some products"] = bool(lossy & _PRODUCTS)
     names = " and ".join(name for name, is_lost in lost.items() if is_lost)
-    loss = f" It may have lost {names}; give --model or --tags again." if names else ""
+    loss = f" It may have lost {names}; give --model, --tags or --products again." if names else ""
     log.warning("The catalogue was damaged, and is being made again from what was whole.%s", loss)
     return True
 

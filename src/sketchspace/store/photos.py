@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sketchspace.common.names import composed, spellings
 from sketchspace.errors import NotFoundError
+from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.paths import common_root, rebase
 from sketchspace.store.rows import BadRowError, put, run, verified
-from sketchspace.store.state import Tables
+from sketchspace.store.state import State, Tables
 
-_MOST_LISTED = 500
+MOST_LISTED = 500
 _WITH_CONTENTS = "SELECT p.*, c.* FROM contents c CROSS JOIN photos p ON id = content"
 
 
@@ -49,24 +51,37 @@ class Photos(Tables):
 
     def find(self, photo: str) -> list[Entry]:
         """The photo at a path, or every copy of the photo with an id."""
-        digest = b""
-        with suppress(ValueError):
-            digest = bytes.fromhex(photo)
-        found = self._entries("WHERE digest = ? ORDER BY path", digest)
-        found = found or self._entries("WHERE path = ?", os.fsencode(photo))
+        found = self.with_id(photo)
+        for name in spellings(photo) + spellings(photo.replace("\\", "/")):
+            found = found or self._entries("WHERE path = ?", os.fsencode(name))
         if not found:
             raise NotFoundError(f"There is no photo {photo} in the index.")
         return found
 
-    def has(self, path: bytes) -> bool:
-        return bool(self._value("SELECT 1 FROM photos WHERE path = ?", path))
+    def with_id(self, photo: str) -> list[Entry]:
+        with suppress(ValueError):
+            return self._entries("WHERE digest = ? ORDER BY path", bytes.fromhex(photo))
+        return []
 
-    def random(self, count: int) -> list[Entry]:
+    def spelled(self, path: str) -> bytes | None:
+        """The path as it is stored, if a photo has it."""
+        query = "SELECT path FROM photos WHERE path = ?"
+        return next(
+            filter(None, (self._value(query, os.fsencode(p)) for p in spellings(path))), None
+        )
+
+    def random(self, count: int, conditions: Sequence[Condition] = ()) -> list[Entry]:
         """The photos that follow a random point in the order of hashes."""
-        following = """WHERE digest >= ?
-            AND path = (SELECT min(path) FROM photos WHERE content = id) ORDER BY digest LIMIT ?"""
-        found = self._entries(following, secrets.token_bytes(16), count)
-        return list(dict.fromkeys(found + self._entries(following, b"", count - len(found))))
+        where, parameters = all_of(conditions)
+        following = f"""WHERE digest >= ? AND path = (SELECT min(photos.path) FROM photos {JOINS}
+            WHERE content = id AND {where}) ORDER BY digest LIMIT ?"""
+        found = self._entries(following, secrets.token_bytes(16), *parameters, count)
+        found += self._entries(following, b"", *parameters, count - len(found))
+        return list(dict.fromkeys(found))
+
+    def any_meets(self, condition: Condition) -> bool:
+        where, parameters = condition.clause()
+        return bool(self._value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
 
     def folders(self) -> list[str]:
         """The subfolders that hold photos, at any depth; the shallowest, if there are very many."""
@@ -75,16 +90,20 @@ class Photos(Tables):
         for folder in {path.rpartition(b"/")[0] for (path,) in paths}:
             parts = os.fsdecode(folder).split("/") if folder else []
             names.update("/".join(parts[: depth + 1]) for depth in range(len(parts)))
-        return sorted(sorted(names, key=lambda name: (name.count("/"), name))[:_MOST_LISTED])
+        return sorted(sorted(names, key=lambda name: (name.count("/"), name))[:MOST_LISTED])
 
     def tags(self) -> dict[bytes, str]:
         """Each path's tags, separated by spaces."""
         return {row[0]: verified(row)[1] for row in self._db.execute("SELECT * FROM tags")}
 
-    def vocabulary(self) -> list[str]:
-        """The commonest tags."""
-        counts = Counter(tag for words in self.tags().values() for tag in words.split())
-        return sorted(tag for tag, _ in counts.most_common(_MOST_LISTED))
+    def tag_counts(self) -> Counter[str]:
+        return Counter(tag for words in self.tags().values() for tag in composed(words).split())
+
+    def digests(self) -> dict[bytes, bytes]:
+        """Each path's digest."""
+        return dict(
+            self._db.execute("SELECT path, digest FROM photos JOIN contents ON id = content")
+        )
 
     def replace_tags(self, tags: Mapping[bytes, str]) -> bool:
         """Return whether that changed any."""
@@ -119,10 +138,22 @@ class Photos(Tables):
             """,
         )
         self._move_tags()
+        self._move_products()
         lost = "gone WHERE content NOT IN (SELECT content FROM photos)"
         return Difference(
             *(self._value(f"SELECT count(*) FROM {t}") for t in ("new", "gone", lost))
         )
+
+    def _move_products(self) -> None:
+        """A renamed photo still shows its product. The next feed is read afresh."""
+        moves = self._db.execute(
+            """SELECT new.path, product, gone.path FROM new JOIN gone USING (content)
+            JOIN product_photos AS shown ON shown.path = gone.path"""
+        ).fetchall()
+        self._db.executemany("DELETE FROM product_photos WHERE path = ?", (m[2:] for m in moves))
+        put(self._db, "product_photos", (move[:2] for move in moves))
+        if moves:
+            State(self._db).update(feed=None)
 
     def _move_tags(self) -> None:
         """Tags follow a renamed photo, stay with an edited one, and go with a deleted one."""

@@ -4,6 +4,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import cv2
@@ -39,8 +40,10 @@ def verified(row: Row) -> Row:
 
 def put(db: sqlite3.Connection, table: str, rows: Iterable[Row]) -> None:
     """Write whole rows with their checksums, in place of any with the same key."""
-    for row in rows:
-        db.execute(f"REPLACE INTO {table} VALUES ({'?, ' * len(row)}?)", (*row, checksum(*row)))
+    checked = ((*row, checksum(*row)) for row in rows)
+    if (first := next(checked, None)) is not None:
+        marks = ", ".join("?" * len(first))
+        db.executemany(f"REPLACE INTO {table} VALUES ({marks})", chain([first], checked))
 
 
 def next_id(db: sqlite3.Connection, table: str) -> int:

@@ -41,6 +41,11 @@ class Scanned(Tables):
         """Have a file read, so that its problem is recorded."""
         self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 0, 0)", (path,))
 
+    def some(self, count: int) -> tuple[bytes, ...]:
+        """Listed paths, in an order that looks random and is always the same."""
+        query = "SELECT path FROM seen ORDER BY checksum(checksum(path)) LIMIT ?"
+        return tuple(path for (path,) in self._db.execute(query, (count,)))
+
     def compare(self, extractor: int, everything: bool) -> int:
         """Forget the files that are gone, and return how many need reading."""
         self._db.execute(

@@ -1,7 +1,8 @@
 """The FAISS cache that shortlists regions in a large catalogue. It can always be made again."""
 
 import logging
-import re
+import os
+import sys
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -9,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace.common.files import DRAFT, write_atomically
+from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.common.work import Progress
 from sketchspace.errors import StorageError
+from sketchspace.store.allowed import Allowed
+from sketchspace.store.caches import mapped, name_for
 from sketchspace.store.catalog import Catalog
 
 LARGE = 50_000
-# Its version, the generation of its vectors, the last region that it covers, and its CRC-32.
-_NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.faiss")
 _PROBES = 64
 _POSES_A_LIST = 3
 _TRAINING_ROWS_A_LIST = 40
@@ -28,40 +29,42 @@ log = logging.getLogger("sketchspace")
 class Shortlister:
     """An inverted file over 8-bit vectors. It covers the regions up to `last_id`."""
 
-    def __init__(self, index: Any, last_id: int) -> None:
+    def __init__(self, index: Any, last_id: int, data: Array | None = None) -> None:
         self.index = index
         self.last_id = last_id
+        self._data = data  # The index points into it.
         self._centres: Array = index.quantizer.reconstruct_n(0, index.nlist)
 
     @classmethod
-    def load(cls, folder: Path, name: str | None) -> "Shortlister | None":
+    def load(
+        cls, folder: Path, name: str | None, *, to_change: bool = False
+    ) -> "Shortlister | None":
         """The cache of that name, if it is there and sound."""
-        if not (parts := _NAME.fullmatch(name or "")):
+        if (data := mapped(folder, name)) is None:
             return None
-        import faiss
-
-        with suppress(OSError, RuntimeError):
-            data = np.fromfile(folder / parts[0], np.uint8)
-            if f"{zlib.crc32(data.data):08x}" == parts[2]:
-                return cls(faiss.deserialize_index(data), int(parts[1]))
+        last_id, faiss = int(str(name).split("-")[2]), _faiss()
+        with suppress(RuntimeError):
+            if to_change:
+                return cls(faiss.deserialize_index(data), last_id)
+            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(data), len(data))
+            return cls(faiss.read_index(reader), last_id, data)
         return None
 
     def shortlist(
-        self, poses: Array, penalties: Array, count: int, among: Array | None = None
+        self, poses: Array, penalties: Array, count: int, among: Allowed | None = None
     ) -> Array:
         """Regions near any pose of the query.
 
         The poses share their nearest lists, so each list is scanned only for those it suits best.
         """
-        import faiss
-
+        faiss = _faiss()
         # With -1 against each photo's offset, the inner product is the score.
         queries = _padded(np.column_stack([poses, np.full(len(poses), -1)]).astype(np.float32))
         nearness = queries @ self._centres.T
-        share = 1.0 if among is None else min(max(len(among), 1) / self.index.ntotal, 1.0)
+        share = 1.0 if among is None else min(max(among.count, 1) / self.index.ntotal, 1.0)
         lists = np.argsort(-(nearness - penalties).max(axis=0))[: int(_PROBES / share)]
         suited = (penalties - nearness[:, lists]).argsort(axis=0).argsort(axis=0) < _POSES_A_LIST
-        selector = None if among is None else faiss.IDSelectorBatch(among)
+        selector = None if among is None else faiss.IDSelectorBitmap(among.bitmap)
         scanned = [
             self._scan(query, lists[wanted], near[lists[wanted]], count, selector)
             for query, wanted, near in zip(queries, suited, nearness, strict=True)
@@ -74,8 +77,7 @@ class Shortlister:
         self, query: Array, lists: Array, nearness: Array, count: int, selector: Any
     ) -> tuple[Array, Array]:
         """One query at a time wakes none of FAISS's threads, which would stall NumPy's."""
-        import faiss
-
+        faiss = _faiss()
         scores, ids = np.full(count, -np.inf, np.float32), np.full(count, -1, np.int64)
         if len(lists):
             settings = faiss.SearchParametersIVF()
@@ -98,9 +100,7 @@ def refresh(catalog: Catalog, progress: Progress) -> bool:
         try:
             if (data := _refreshed(catalog, progress)) is not None:
                 last_id, file = data
-                name = (
-                    f"v1-{catalog.state['generation']}-{last_id:012}-{zlib.crc32(file):08x}.faiss"
-                )
+                name = name_for(catalog, last_id, zlib.crc32(file), "faiss")
                 write_atomically(catalog.folder / name, file)
                 before = None
         except StorageError as error:
@@ -110,23 +110,12 @@ def refresh(catalog: Catalog, progress: Progress) -> bool:
     return bool(name != before)
 
 
-def sweep(catalog: Catalog) -> None:
-    """Delete the caches that we wrote and no longer use, and our unfinished files."""
-    for file in catalog.folder.iterdir():
-        draft = DRAFT.fullmatch(file.name)
-        ours = _NAME.fullmatch(file.name) or (draft and draft[1] in (None, ".faiss"))
-        if ours and file.name != catalog.state["cache"]:
-            with suppress(OSError):
-                file.unlink()
-
-
 def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview] | None:
     """Follow additions and deletions, or build anew if the catalogue has outgrown the cache."""
-    import faiss
-
+    faiss = _faiss()
     ids = catalog.vectors.ids()
     lists = 2 * int(np.sqrt(len(ids)))
-    cache = Shortlister.load(catalog.folder, catalog.state["cache"])
+    cache = Shortlister.load(catalog.folder, catalog.state["cache"], to_change=True)
     if cache is None or lists > 2 * cache.index.nlist:
         cache = Shortlister(_trained(catalog, ids, lists), 0)
     elif cache.last_id >= ids.max() and cache.index.ntotal == len(ids):
@@ -140,16 +129,24 @@ def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview] |
 
 
 def _trained(catalog: Catalog, ids: Array, lists: int) -> Any:
-    import faiss
-
+    faiss = _faiss()
     chosen = np.random.default_rng(0).permutation(ids)[: lists * _TRAINING_ROWS_A_LIST]
-    found = catalog.vectors.read(chosen)
-    assert found is not None
-    rows = _padded(found[1])
+    rows = _padded(catalog.vectors.read(chosen)[1])
     index: Any = faiss.index_factory(rows.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
     index.cp.min_points_per_centroid = 1
     index.train(rows)
     return index
+
+
+def _faiss() -> Any:
+    """On macOS it brings an OpenMP of its own, which can only stand beside PyTorch's if idle."""
+    if sys.platform == "darwin":
+        os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+    import faiss
+
+    if sys.platform == "darwin":
+        faiss.omp_set_num_threads(1)
+    return faiss
 
 
 def _padded(rows: Array) -> Array:

@@ -26,4 +26,4 @@ class State(Tables):
         return verified(row)[1] if row else None
 
     def update(self, **values: object) -> None:
-        put(self._db, "state", (item for item in values.items() if self[item[0]] != item[1]))
+        put(self._db, "state", [item for item in values.items() if self[item[0]] != item[1]])

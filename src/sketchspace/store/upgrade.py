@@ -15,9 +15,10 @@ from sketchspace.store.database import (
     explaining,
     open_file,
     side_files,
+    uri_of,
     version_of,
 )
-from sketchspace.store.formats import PAIRS, Format
+from sketchspace.store.formats import PAIRS, TEXT_SEARCH, Format
 from sketchspace.store.rows import transaction
 
 
@@ -41,7 +42,7 @@ def new_file(
     """An empty database, which takes its place, whole and up to date, when the block ends."""
     path = folder / kind.file
     with replacing(path) as draft:
-        with closing(connect(draft.absolute().as_uri())) as db:
+        with closing(connect(uri_of(draft))) as db:
             db.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = MEMORY")
             climb(db, folder, kind, version)
             yield db
@@ -66,13 +67,15 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
     """The address of an up-to-date copy in memory, and what keeps it alive."""
     uri = f"file:{secrets.token_hex(8)}?mode=memory&cache=shared"
     copy = connect(uri, any_thread=True)
-    schema = (
-        "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY 1 DESC"
-    )
+    schema = """SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%'
+        ORDER BY type DESC, rowid"""
     with transaction(copy):
         for what, name, sql in db.execute(schema).fetchall():
-            copy.execute(sql)
-            if what == "table" and name not in kind.bulk:
+            if not name.startswith(f"{TEXT_SEARCH}_"):
+                copy.execute(sql)
+            if name == TEXT_SEARCH:
+                copy.execute(f"INSERT INTO {name} ({name}) VALUES ('rebuild')")
+            elif what == "table" and name not in kind.bulk and not name.startswith(TEXT_SEARCH):
                 rows = db.execute(f"SELECT * FROM {name}")
                 marks = ", ".join("?" * len(rows.description))
                 copy.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
@@ -84,6 +87,6 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
 def _back_up(pairs: Path) -> None:
     with closing(open_file(pairs, write=False)) as db:
         backup = pairs.with_name(f"pairs-backup-v{version_of(db, pairs, PAIRS)}.sqlite")
-        with replacing(backup) as draft, closing(connect(draft.absolute().as_uri())) as copy:
+        with replacing(backup) as draft, closing(connect(uri_of(draft))) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
             db.backup(copy)

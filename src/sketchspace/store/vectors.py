@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.extractor import SKETCH
 from sketchspace.store import rows
-from sketchspace.store.conditions import Condition, all_of
+from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.rows import BadRowError, next_id, put, verified
 from sketchspace.store.state import State, Tables
 
-SKETCH = "sketch"
-_ROWS_AT_ONCE = 20_000
+_BYTES_AT_ONCE = 16 * 2**20
 
 
 class Place(NamedTuple):
@@ -35,34 +35,48 @@ class Vectors(Tables):
     def count(self) -> int:
         return int(self._value("SELECT count(*) FROM regions"))
 
+    def last_id(self) -> int:
+        return int(self._value("SELECT max(id) FROM regions") or 0)
+
+    def spaces(self) -> dict[str, int]:
+        """The spaces in which every region has a vector, and the version of each."""
+        return {SKETCH: 1} | dict(json.loads(State(self._db)["spaces"] or "{}"))
+
+    def width(self, space: str) -> int:
+        return int(self._value("SELECT length(data) / 2 FROM vectors WHERE space = ?", space) or 0)
+
     def ids(self, conditions: Sequence[Condition] = ()) -> Array:
         """The regions of the photos that meet the conditions, in order."""
         where, parameters = all_of(conditions)
-        query = f"SELECT id FROM photos JOIN regions USING (content) WHERE {where}"
+        query = f"SELECT regions.id FROM photos JOIN regions USING (content) {JOINS} WHERE {where}"
         found = self._db.execute(query if conditions else "SELECT id FROM regions", parameters)
         return np.unique(np.fromiter((row[0] for row in found), np.int64))
+
+    def ids_after(self, last_id: int) -> Array:
+        found = self._db.execute("SELECT id FROM regions WHERE id > ?", (last_id,))
+        return np.fromiter((row[0] for row in found), np.int64)
 
     def batches(self, after: int = 0, space: str = SKETCH) -> Iterator[tuple[Array, Array]]:
         """Regions and their vectors, for the regions above `after`."""
         query = "SELECT * FROM vectors WHERE space = ? AND region > ? ORDER BY region"
-        cursor = self._db.execute(query, (space, after))
-        while found := cursor.fetchmany(_ROWS_AT_ONCE):
+        width, cursor = self.width(space), self._db.execute(query, (space, after))
+        while found := cursor.fetchmany(_BYTES_AT_ONCE // max(2 * width, 1000) + 1):
             yield _arrays(found)
 
-    def read(self, ids: Array, space: str = SKETCH) -> tuple[Array, Array] | None:
+    def read(self, ids: Array, space: str = SKETCH) -> tuple[Array, Array]:
         """Those of the regions that still exist, and their vectors."""
         found = self._db.execute(
             "SELECT * FROM vectors WHERE space = ? AND region IN (SELECT value FROM json_each(?))",
             (space, json.dumps(ids.tolist())),
         ).fetchall()
-        return _arrays(found) if found else None
+        return _arrays(found) if found else (ids[:0], np.empty((0, self.width(space)), np.float32))
 
     def of_photo(self, content: int, space: str = SKETCH) -> tuple[Array, Array]:
         """A photo's boxes and vectors, its main object first."""
         query = "SELECT * FROM regions WHERE content = ? ORDER BY id"
         regions = [verified(row) for row in self._db.execute(query, (content,))]
         found = self.read(np.array([region[0] for region in regions]), space)
-        if found is None or len(found[0]) != len(regions):
+        if len(found[0]) != len(regions):
             raise BadRowError("a photo's vectors are missing")
         return rows.unpack_boxes(b"".join(region[2] for region in regions)), found[1]
 
@@ -73,15 +87,16 @@ class Vectors(Tables):
             f"""SELECT wanted.key, regions.*, photos.*, contents.*, tags.*, shown.*, products.*
             FROM json_each(?) AS wanted CROSS JOIN regions ON regions.id = wanted.value
             CROSS JOIN photos USING (content) CROSS JOIN contents ON contents.id = content
-            LEFT JOIN tags ON tags.path = photos.path
-            LEFT JOIN product_photos AS shown ON shown.path = photos.path
-            LEFT JOIN products ON products.id = shown.product WHERE {where}""",
+            {JOINS} LEFT JOIN products ON products.id = shown.product WHERE {where}""",
             (json.dumps(ids.tolist()), *parameters),
         )
         places = [_place(row) for row in found]
         if len({place.position for place in places}) < len(ids):
             raise BadRowError("a region has lost its photo")
         return places
+
+    def has_regions(self, content: int) -> bool:
+        return bool(self._value("SELECT 1 FROM regions WHERE content = ?", content))
 
     def unembedded(self) -> list[int]:
         """The photos that have no regions yet."""
@@ -94,17 +109,31 @@ class Vectors(Tables):
         ids = range(first, first + len(contents))
         put(self._db, "regions", zip(ids, contents, map(rows.pack_boxes, boxes), strict=True))
         for space, vectors in spaces.items():
-            made = zip(ids, vectors, strict=True)
-            put(self._db, "vectors", ((region, space, rows.pack(v)) for region, v in made))
+            self.add_space(space, ids, vectors)
 
     def drop_departed(self) -> None:
         self._db.execute("DELETE FROM regions WHERE content NOT IN (SELECT content FROM photos)")
         self._db.execute("DELETE FROM vectors WHERE region NOT IN (SELECT id FROM regions)")
 
+    def add_space(self, space: str, ids: Sequence[int], vectors: Array) -> None:
+        made = zip(ids, vectors, strict=True)
+        put(self._db, "vectors", ((region, space, rows.pack(vector)) for region, vector in made))
+
+    def by_photo(self) -> dict[int, list[int]]:
+        """Each photo's regions, in order."""
+        regions: dict[int, list[int]] = {}
+        for content, region in self._db.execute("SELECT content, id FROM regions ORDER BY id"):
+            regions.setdefault(content, []).append(region)
+        return regions
+
+    def drop_space(self, space: str) -> None:
+        self._db.execute("DELETE FROM vectors WHERE space = ?", (space,))
+        State(self._db).update(flat=None)
+
     def clear(self) -> None:
         """Start a new generation of vectors, which no cache of the old one will match."""
         rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions")
-        State(self._db).update(generation=secrets.token_hex(8), cache=None)
+        State(self._db).update(generation=secrets.token_hex(8), cache=None, flat=None)
 
 
 def _arrays(found: Sequence[rows.Row]) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """One split of the study, from tuning to metrics. Results are plain JSON, so they can be kept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,75 +9,71 @@ import numpy as np
 
 from sketchspace import metrics
 from sketchspace.common.arrays import grouped_folds
-from sketchspace.errors import InputError
+from sketchspace.common.types import Array
 from sketchspace.model.validation import FOLDS, cross_validate
-from sketchspace.study.data import Views, held_out_rows
-from sketchspace.study.rows import CHANCE, Row, Split, rows_for
-from sketchspace.subspace.methods import METHODS
+from sketchspace.study.data import Views
+from sketchspace.study.rows import Row, Settings
+from sketchspace.study.split import Split
+from sketchspace.subspace import JFSSL
+from sketchspace.subspace.methods import on_an_edge
 
 LAMBDAS = (0, 0.0001, 0.001, 0.01, 0.1, 1, 10, 100)
 CMC_RANKS = range(1, 51)
 _SAMPLE_QUERIES, _SAMPLE_RESULTS = 6, 5
 
-Settings = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class Protocol:
-    """Everything besides the data that decides a split's results."""
+    """What decides a result, besides the data, the split and the method.
 
-    tested: int
-    seed: int
-    tune: bool
+    `measures` are metrics by label, beyond MAP. Tuning holds out whole classes if `unseen`.
+    """
 
-    def split(self, views: Views, repeat: int) -> Split:
-        return Split(views, held_out_rows(views, self.tested, self.seed, repeat))
+    tune: bool = False
+    measures: tuple[str, ...] = ()
+    unseen: bool = False
 
 
-def run_split(views: Views, protocol: Protocol, repeat: int) -> dict[str, Any]:
-    """Each row's `map` and `cmc` in both directions, its fit time and its settings."""
-    split = protocol.split(views, repeat)
-    folds = grouped_folds(split.train.groups, FOLDS, repeat) if protocol.tune else []
+def run_split(
+    views: Views, protocol: Protocol, repeat: int, held_out: Array, rows: Sequence[Row]
+) -> list[dict[str, Any]]:
+    """Each row's metrics in both directions, its fit time and its settings; or its `error`."""
+    split, results = Split(views, held_out), []
+    groups = split.train.groups
+    if protocol.unseen and len(np.unique(np.asarray(split.train.labels))) >= 2 * FOLDS:
+        groups = np.asarray(split.train.labels)
+    folds = grouped_folds(groups, FOLDS, repeat) if protocol.tune else []
     inner = [Split(split.train, fold) for fold in folds]
-    results = {}
-    for row in rows_for(views):
+    for row in rows:
         try:
-            results[row.name] = _run_row(row, split, *_tuned(row, inner))
-        except InputError as error:
-            raise InputError(f"{row.name} cannot learn from split {repeat}: {error}") from None
-    results[CHANCE] = {
-        "cmc": [
-            [metrics.chance_accuracy_at(o, k) for k in CMC_RANKS] for o in (split.own, split.own.T)
-        ]
-    }
-    if split.alike is not None:
-        results[CHANCE]["map"] = [
-            metrics.chance_map(split.alike),
-            metrics.chance_map(split.alike.T),
-        ]
+            results.append(_run_row(row, split, protocol, *_tuned(row, inner)))
+        except (Exception, SystemExit) as error:  # One method must not cost the others' results.
+            results.append({"error": f"{type(error).__name__}: {error}"})
     return results
 
 
-def run_lambdas(views: Views, protocol: Protocol, position: int) -> list[list[float]]:
-    """JFSSL's MAP on the first split, for one λ1 and every λ2."""
-    split, row = protocol.split(views, 0), Row("JFSSL", "JFSSL")
-    return [split.maps(split.scores(row, {"l1": LAMBDAS[position], "l2": l2})[0]) for l2 in LAMBDAS]
-
-
-def _run_row(row: Row, split: Split, for_map: Settings, for_ranks: Settings) -> dict[str, Any]:
-    scores, seconds = split.scores(row, for_ranks)
-    shown = scores[sample_queries(len(scores))]
-    result = {
-        "cmc": [[float(np.mean(ranks <= k)) for k in CMC_RANKS] for ranks in split.ranks(scores)],
-        "seconds": seconds,
-        "settings": {"acc": for_ranks, "map": for_map},
-        "samples": np.argsort(-shown, axis=1)[:, :_SAMPLE_RESULTS].tolist(),
+def chance(views: Views, protocol: Protocol, held_out: Array) -> dict[str, Any]:
+    """The exact expectations of a random ranking. Only MAP@R has none here."""
+    split = Split(views, held_out)
+    own = split.relevant_counts(split.test.groups)
+    result: dict[str, Any] = {
+        "cmc": [[metrics.expected_accuracy(*side, k) for k in CMC_RANKS] for side in own]
     }
-    if split.alike is not None:
-        result["map"] = split.maps(
-            scores if for_map == for_ranks else split.scores(row, for_map)[0]
-        )
+    if split.test.labels is not None:
+        alike = split.relevant_counts(split.test.labels)
+        result["map"] = [metrics.expected_map(*side) for side in alike]
+        for name in protocol.measures:
+            kind, _, k = name.partition("@")
+            shares = [float(counts.mean()) / max(size, int(k)) for counts, size in alike]
+            result[name] = shares if kind == "p" else [np.nan, np.nan]
     return result
+
+
+def run_lambdas(views: Views, held_out: Array, position: int) -> list[list[float]]:
+    """JFSSL's MAP on one split, for one λ1 and every λ2."""
+    split, row = Split(views, held_out), Row("JFSSL", JFSSL())
+    fits = (split.embedded(row, {"l1": LAMBDAS[position], "l2": l2})[0] for l2 in LAMBDAS)
+    return [split.by_label(row, embedded, ["map"])["map"] for embedded in fits]
 
 
 def sample_queries(count: int) -> list[int]:
@@ -84,18 +81,42 @@ def sample_queries(count: int) -> list[int]:
     return sorted({position * count // _SAMPLE_QUERIES for position in range(_SAMPLE_QUERIES)})
 
 
+def _run_row(
+    row: Row, split: Split, protocol: Protocol, for_map: Settings, for_ranks: Settings
+) -> dict[str, Any]:
+    embedded, seconds = split.embedded(row, for_ranks)
+    shown = row.compare(embedded[0][sample_queries(len(embedded[0]))], embedded[1])
+    both = split.ranks(row, embedded)
+    edges = on_an_edge(for_ranks, row.candidates) + on_an_edge(for_map, row.candidates)
+    result = {
+        "cmc": [[float(np.mean(ranks <= k)) for k in CMC_RANKS] for ranks in both],
+        "seconds": seconds,
+        "settings": {"acc": for_ranks, "map": for_map},
+        "edges": sorted(set(edges)),
+        "samples": np.argsort(-shown, axis=1)[:, :_SAMPLE_RESULTS].tolist(),
+    }
+    if split.test.labels is not None:
+        embedded = embedded if for_map is for_ranks else split.embedded(row, for_map)[0]
+        result |= split.by_label(row, embedded, ["map", "pr", *protocol.measures])
+    return result
+
+
 def _tuned(row: Row, inner: list[Split]) -> tuple[Settings, Settings]:
     """The best settings for MAP, and for acc@K, on folds of the training rows."""
-    if not inner or row.method is None:
-        return {}, {}
-    candidates = METHODS[row.method].candidates()
-    goals = np.sum(cross_validate(partial(_goals, row), candidates, inner), axis=1)
+    if not inner or not row.candidates:
+        defaults: Settings = {}
+        return defaults, defaults
+    goals = np.sum(cross_validate(partial(_goals, row), row.candidates, inner), axis=1)
     for_map, for_ranks = goals.argmax(axis=0)
-    return candidates[for_map], candidates[for_ranks]
+    if inner[0].test.labels is None:
+        for_map = for_ranks
+    return row.candidates[for_map], row.candidates[for_ranks]
 
 
 def _goals(row: Row, settings: Settings, fold: Split) -> tuple[float, float]:
-    scores = fold.scores(row, settings)[0]
+    embedded = fold.embedded(row, settings)[0]
     # The mean reciprocal rank is a weighted sum of acc@K over every K.
-    reciprocal = sum(float(np.mean(1 / ranks)) for ranks in fold.ranks(scores))
-    return 0 if fold.alike is None else sum(fold.maps(scores)), reciprocal
+    reciprocal = sum(float(np.mean(1 / ranks)) for ranks in fold.ranks(row, embedded))
+    if fold.test.labels is None:
+        return 0, reciprocal
+    return sum(fold.by_label(row, embedded, ["map"])["map"]), reciprocal

@@ -1,6 +1,6 @@
 """A finished study's numbers, and the statistics on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,9 @@ class Results:
     sides: tuple[str, str]
     tested: int
     trained: int
+    measures: tuple[str, ...] = ()
+    baseline: str | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def methods(self) -> list[str]:
@@ -27,7 +30,7 @@ class Results:
     @property
     def metrics(self) -> list[str]:
         """The first is the one that the tables and tests lead with."""
-        return ["map"] * ("map" in self.splits[0][CHANCE]) + ["acc@1", "acc@10"]
+        return ["map"] * ("map" in self.splits[0][CHANCE]) + [*self.measures, "acc@1", "acc@10"]
 
     @property
     def directions(self) -> list[str]:
@@ -44,8 +47,8 @@ class Results:
 
     def values(self, method: str, direction: int, metric: str) -> Array:
         """One value a split."""
-        if metric == "map":
-            return np.array([split[method]["map"][direction] for split in self.splits])
+        if not metric.startswith("acc@"):
+            return np.array([split[method][metric][direction] for split in self.splits])
         return self.curves(method, direction)[:, int(metric.removeprefix("acc@")) - 1]
 
     def best(self, metric: str) -> str:
@@ -53,6 +56,24 @@ class Results:
         return max(
             self.methods, key=lambda m: sum(self.values(m, d, metric).mean() for d in (0, 1))
         )
+
+    def against(self, metric: str) -> str:
+        """The row that the others are tested against."""
+        return self.baseline or self.best(metric)
+
+    def p_values(self, metric: str, direction: int) -> dict[str, list[float]]:
+        """For each other row: the t-test and the corrected test, then both after Holm's correction.
+
+        Chance is no method, so it does not enlarge the family of tests.
+        """
+        base = self.values(self.against(metric), direction, metric)
+        others = [method for method in self.methods if method != self.against(metric)]
+        pairs = [(base, self.values(method, direction, metric)) for method in others]
+        ratio = self.tested / self.trained
+        raw = np.array([[student_p(*pair), corrected_p(*pair, ratio)] for pair in pairs])
+        adjusted, family = raw.copy(), np.array(others) != CHANCE
+        adjusted[family] = np.column_stack([holm(column) for column in raw[family].T])
+        return dict(zip(others, np.hstack([raw, adjusted]).tolist(), strict=True))
 
     def means(self) -> dict[str, dict[str, dict[str, float]]]:
         return {
@@ -81,6 +102,13 @@ def corrected_p(first: Array, second: Array, test_to_train: float) -> float:
     return _two_sided(
         gaps.mean(), (1 / len(gaps) + test_to_train) * gaps.var(ddof=1), len(gaps) - 1
     )
+
+
+def holm(p_values: Array) -> Array:
+    """Holm's step-down adjustment, which bounds the chance of any false finding in the family."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
 
 
 def _two_sided(gap: float, variance: float, freedom: int) -> float:

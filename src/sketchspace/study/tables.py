@@ -1,21 +1,28 @@
 """The study's tables, each ready for HTML, CSV and LaTeX."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.study.results import Results, corrected_p, student_p
+from sketchspace.study import latex
+from sketchspace.study.results import Results
 
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-)
+_LEVEL = 0.05
+_DIVISORS = {
+    "map": "all its relevant items",
+    "map-retrieved": "its relevant items in the first R",
+    "map-least": "R or the number of its relevant items, whichever is less",
+}
 
 
 @dataclass(frozen=True)
 class Table:
-    """A row a method. `groups` are headings that each span all of `columns`."""
+    """A row a method. `groups` are headings that each span all of `columns`.
+
+    A cell may have a `spread` and a `mark`, and be `bold`; each is keyed by method and column.
+    """
 
     name: str
     caption: str
@@ -23,36 +30,37 @@ class Table:
     columns: list[str]
     rows: dict[str, list[float]]
     style: str
-    best: str | None = None
+    bold: set[tuple[str, int]] = field(default_factory=set)
+    spreads: dict[tuple[str, int], float] = field(default_factory=dict)
+    marks: dict[tuple[str, int], str] = field(default_factory=dict)
 
-    def cells(self, method: str) -> list[str]:
-        return ["-" if np.isnan(v) else format(v, self.style) for v in self.rows[method]]
+    def cells(self, method: str) -> list[tuple[str, bool, str]]:
+        """Each cell's text, whether it is bold, and its mark."""
+        cells = []
+        for column, value in enumerate(self.rows[method]):
+            key, text = (method, column), "-" if np.isnan(value) else format(value, self.style)
+            if not np.isnan(spread := self.spreads.get(key, np.nan)):
+                text += f" ± {spread:{self.style}}"
+            cells.append((text, key in self.bold, self.marks.get(key, "")))
+        return cells
 
     def csv_rows(self) -> list[list[object]]:
         header = [f"{group}: {column}" for group in self.groups for column in self.columns]
         return [["method", *header], *([method, *row] for method, row in self.rows.items())]
 
     def latex(self) -> str:
-        span = len(self.columns)
-        groups = [rf"\multicolumn{{{span}}}{{c}}{{{g.translate(_LATEX)}}}" for g in self.groups]
-        body = [["Method", *self.columns * len(groups)], *([m, *self.cells(m)] for m in self.rows)]
-        lines = [" & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in body]
-        return "\n".join(
-            [
-                r"\begin{table}\centering\small",
-                rf"\caption{{{self.caption.translate(_LATEX)}}}",
-                rf"\begin{{tabular}}{{l{'r' * span * len(groups)}}}\hline",
-                " & ".join(["", *groups]) + r" \\",
-                lines[0] + r"\hline",
-                *lines[1:],
-                "\\hline\\end{tabular}\n\\end{table}\n",
-            ]
-        )
+        def cell(text: str, bold: bool, mark: str) -> str:
+            number = rf"\textbf{{{latex.escaped(text)}}}" if bold else latex.escaped(text)
+            symbol = mark.replace("†", r"\dagger")
+            return number + (rf"\rlap{{$^{symbol}$}}" if mark else "")
+
+        rows = [[latex.escaped(m), *(cell(*c) for c in self.cells(m))] for m in self.rows]
+        return latex.table(self.caption, self.name, self.groups, self.columns, rows)
 
 
 def tables(results: Results) -> list[Table]:
-    """The paper's Tables 1 to 5, and the same for acc@K."""
-    made = [_summary(results, metric) for metric in results.metrics]
+    """A table to publish; then the paper's Tables 1 to 5, and the same for the other metrics."""
+    made = [_main(results), *(_summary(results, metric) for metric in results.metrics)]
     made += [_p_values(results, metric) for metric in results.metrics[:-1]]
     seconds = {
         method: [float(np.mean([split[method]["seconds"] for split in results.splits]))]
@@ -75,7 +83,7 @@ def result_rows(results: Results) -> list[list[object]]:
 
 
 def metric_title(metric: str) -> str:
-    return metric.replace("map", "MAP")
+    return metric.replace("map", "MAP").replace("p@", "P@")
 
 
 def _summary(results: Results, metric: str) -> Table:
@@ -91,20 +99,47 @@ def _summary(results: Results, metric: str) -> Table:
     }
     caption = f"{metric_title(metric)} over {len(results.splits)} splits."
     columns = ["min", "max", "mean", "var", "std"]
+    if metric.startswith("map") and "@" in metric:
+        caption += f" Each query's precisions are divided by {_DIVISORS[metric.partition('@')[0]]}."
     name = metric.replace("@", "-at-")
-    return Table(name, caption, results.titles, columns, rows, ".4f", results.best(metric))
+    bold = {(max(rows, key=lambda m: rows[m][column]), column) for column in (2, 7)}
+    return Table(name, caption, results.titles, columns, rows, ".4f", bold)
+
+
+def _main(results: Results) -> Table:
+    metrics, count = (
+        results.metrics[:-1] if "map" in results.metrics else results.metrics,
+        len(results.splits),
+    )
+    caption = "Results on one split; the best is in bold."
+    if count > 1:
+        other = results.baseline or "the best row"
+        caption = (
+            f"Mean ± s.d. over {count} splits; the best is in bold. * is above and † below {other} "
+            f"at the {_LEVEL} level (corrected resampled t-test, with Holm's correction)."
+        )
+    rows: dict[str, list[float]] = {method: [] for method in results.methods}
+    table = Table("main", caption, results.titles, list(map(metric_title, metrics)), rows, ".3f")
+    for column, (direction, metric) in enumerate(product((0, 1), metrics)):
+        values = {method: results.values(method, direction, metric) for method in rows}
+        means = {method: float(found.mean()) for method, found in values.items()}
+        tests, base = results.p_values(metric, direction), means[results.against(metric)]
+        for method, mean in means.items():
+            rows[method].append(mean)
+            if count > 1:
+                table.spreads[method, column] = float(values[method].std(ddof=1))
+            if mean == np.nanmax(list(means.values())):
+                table.bold.add((method, column))
+            if method in tests and tests[method][-1] < _LEVEL:
+                table.marks[method, column] = "*" if mean > base else "†"
+    return table
 
 
 def _p_values(results: Results, metric: str) -> Table:
-    best, rows = results.best(metric), dict[str, list[float]]()
-    for method in results.methods:
-        for direction in (0, 1) if method != best else ():
-            pair = (
-                results.values(best, direction, metric),
-                results.values(method, direction, metric),
-            )
-            tests = [student_p(*pair), corrected_p(*pair, results.tested / results.trained)]
-            rows.setdefault(method, []).extend(tests)
-    caption = f"p-values for {metric_title(metric)} against the best row, {best}."
+    forward, backward = (results.p_values(metric, direction) for direction in (0, 1))
+    rows = {method: forward[method] + backward[method] for method in forward}
+    other = results.baseline or f"the best row, {results.best(metric)}"
+    caption = f"p-values for {metric_title(metric)} against {other}."
     name = f"p-values-{metric.replace('@', '-at-')}"
-    return Table(name, caption, results.titles, ["t-test", "corrected"], rows, ".2g")
+    columns = ["t-test", "corrected", "t-test, Holm", "corrected, Holm"]
+    return Table(name, caption, results.titles, columns, rows, ".2g")

@@ -19,9 +19,10 @@ from sketchspace.subspace.cdfe import CDFE
 from sketchspace.subspace.gmlda import GMLDA
 from sketchspace.subspace.gmmfa import GMMFA
 from sketchspace.subspace.jfssl import JFSSL
+from sketchspace.subspace.kernel_cca import KernelCCA
 from sketchspace.subspace.lcfs import LCFS
 from sketchspace.subspace.pls import PLS
-from sketchspace.subspace.scoring import retrieval_scorer
+from sketchspace.subspace.scoring import map_scorer, retrieval_scorer
 from sketchspace.subspace.shared import SharedSubspace
 
 __all__ = [
@@ -34,7 +35,9 @@ __all__ = [
     "JFSSL",
     "LCFS",
     "PLS",
+    "KernelCCA",
     "SharedSubspace",
+    "map_scorer",
     "retrieval_scorer",
 ]
 

@@ -12,13 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.metrics import match_ranks, mean_average_precision, relevance
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.linalg import PrincipalAxes
-from sketchspace.subspace.scoring import paired_scores
+from sketchspace.subspace.kernels import KernelMap
+from sketchspace.subspace.linalg import Axes, axes_of
+from sketchspace.subspace.moments import condensed, is_worth_condensing
+from sketchspace.subspace.scoring import label_score, own_ranks
 
 _DEFAULT_COMPONENTS = 32
-_COUNTS = ("n_components", "n_neighbors", "n_penalty_pairs", "n_iter")
+_COUNTS = ("n_components", "n_neighbors", "n_penalty_pairs", "n_iter", "nystroem", "degree")
 _WEIGHTS = ("ridge", "coupling", "balance", "mu", "alpha", "beta", "l1", "l2", "power")
 
 
@@ -37,9 +38,13 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     """
 
     _needs_labels: ClassVar[bool] = False
+    _needs_only_moments: ClassVar[bool] = False
     n_components: int | None
     pca: int | float | None
     scale: bool
+    nystroem: int | None = None
+    gamma: float | None = None
+    _maps: Sequence[KernelMap | None] = ()
 
     def fit(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> Self:
         """Learn from paired rows: `X` is (n, da), `y` is (n, db) and `labels` is (n,).
@@ -61,35 +66,50 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     def score(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> float:
         """Retrieval of `y` from `X`: mean reciprocal rank of the pair or, with labels, MAP."""
-        scores, own, first = paired_scores(self, X, y)
         if labels is None:
-            return float(np.mean(1 / match_ranks(scores, own)))
-        names = np.asarray(labels)
-        return mean_average_precision(scores, relevance(names, names[first]))
+            return float(np.mean(1 / own_ranks(self, X, y)))
+        return label_score(self, X, y, labels, "map")
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: Any) -> Sequence[Array]:
-        """Return each view's weights on its principal axes."""
+    def _solve(self, views: Sequence[Axes], labels: Any) -> Sequence[Array]:
+        """Return each view's weights on its axes."""
         raise NotImplementedError
 
     def _weights(self, views: Sequence[Array], labels: Any, /) -> Sequence[Array]:
-        # Rotating a view changes none of these objectives, and its principal axes number at
-        # most min(n, d). That one step chooses between the primal and the dual form.
-        axes = [PrincipalAxes.of(view, self.pca) for view in views]
+        # Rotating a view changes none of these objectives, and its span has at most min(n, d)
+        # axes. That one step chooses between the primal and the dual form.
+        return self._on_features([axes_of(view, self.pca) for view in views], labels)
+
+    def _on_features(self, axes: Sequence[Axes], labels: Any) -> Sequence[Array]:
         solved = self._solve(axes, labels)
         return with_fixed_signs([a.to_features(w) for a, w in zip(axes, solved, strict=True)])
 
+    def _kernel_map(self, view: Array) -> KernelMap | None:
+        return KernelMap.of(view, self.nystroem, self.gamma) if self.nystroem else None
+
     def _fit_views(self, views: Sequence[Array], labels: Any) -> None:
         self._check_settings()
-        means = [view.mean(axis=0, dtype=np.float64) for view in views]
-        centred = [view - mean for view, mean in zip(views, means, strict=True)]
+        self._maps = [self._kernel_map(view) for view in views]
+        views = [m(view) if m else view for m, view in zip(self._maps, views, strict=True)]
+        rows, means = len(views[0]), [view.mean(axis=0, dtype=np.float64) for view in views]
+        if self._needs_only_moments and is_worth_condensing(views):
+            centred, sums = condensed(views, means, labels)
+        else:
+            centred, sums = [view - mean for view, mean in zip(views, means, strict=True)], []
         scales = []
         for number, (view, mean) in enumerate(zip(centred, means, strict=True), start=1):
-            spread = float(np.linalg.norm(view)) / np.sqrt(view.size)
+            spread = float(np.linalg.norm(view)) / np.sqrt(rows * len(mean))
             if spread <= 1e-14 * np.abs(mean).max():
                 raise InputError(f"All rows of view {number} are equal: there is nothing to learn.")
             scales.append(spread if self.scale else 1.0)
             view *= 1 / scales[-1]
-        weights = self._weights(centred, labels)
+        if sums:
+            axes = [axes_of(view, self.pca) for view in centred]
+            for view_axes, total, scale in zip(axes, sums, scales, strict=True):
+                basis = view_axes.to_features(np.eye(view_axes.rank))
+                view_axes.rows, view_axes.class_sums = rows, total @ basis / scale
+            weights = self._on_features(axes, labels)
+        else:
+            weights = self._weights(centred, labels)
         self._means = means
         self._projections = [w / scale for w, scale in zip(weights, scales, strict=True)]
         self.x_mean_, self.y_mean_ = means[:2]
@@ -97,7 +117,8 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.n_components_ = self._n_features_out = self.x_weights_.shape[1]
 
     def _embed(self, rows: Array, view: int) -> Array:
-        mean = self._means[view]
+        mean, mapping = self._means[view], self._maps[view] if self._maps else None
+        rows = mapping(rows) if mapping else rows
         if rows.shape[1] != len(mean):
             raise InputError(f"This view has {len(mean)} features, not {rows.shape[1]}.")
         return np.asarray((rows - mean) @ self._projections[view])
@@ -121,9 +142,9 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     def _encode(self, labels: ArrayLike, rows: int) -> Any:
         return Classes.of(labels, rows)
 
-    def _count(self, views: Sequence[PrincipalAxes], default: int | None = None) -> int:
+    def _count(self, views: Sequence[Axes], default: int | None = None) -> int:
         """`n_components` or its default."""
-        rank = min(len(view.energies) for view in views)
+        rank = min(view.rank for view in views)
         return self.n_components or default or min(_DEFAULT_COMPONENTS, rank)
 
     def _check_settings(self) -> None:
@@ -136,7 +157,7 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                 raise InputError(f"{name} must be a whole number from 1, not {value!r}.")
             if name in _WEIGHTS and not 0 <= real < np.inf:
                 raise InputError(f"{name} must be a number from 0, not {value!r}.")
-            if name in ("shrinkage", "eps") and not 0 < real < np.inf:
+            if name in ("shrinkage", "eps", "gamma") and not 0 < real < np.inf:
                 raise InputError(f"{name} must be a number above 0, not {value!r}.")
             if name == "pca" and not (whole or 0 < real < 1):
                 raise InputError(f"pca must be a count or a share below 1, not {value!r}.")

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from sketchspace.common.types import Array
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.gma import ViewTerms, solve_gma
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.linalg import Axes
 
 
 class BLM(SubspaceEstimator):
@@ -15,7 +13,7 @@ class BLM(SubspaceEstimator):
 
     Parameters
     ----------
-    n_components, pca, scale
+    n_components, pca, scale, nystroem, gamma
         As for `CCA`.
     coupling : float, optional
         a, the weight of the cross term; the paper's beta is 2a. At 1, BLM is PCA of the joined
@@ -23,6 +21,8 @@ class BLM(SubspaceEstimator):
     mu : float
         The weight of Ab against Aa.
     """
+
+    _needs_only_moments = True
 
     def __init__(
         self,
@@ -32,14 +32,18 @@ class BLM(SubspaceEstimator):
         mu: float = 1.0,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.coupling = coupling
         self.mu = mu
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: None) -> Sequence[Array]:
-        a, b = (ViewTerms(np.diag(view.energies), None, view.scores) for view in views)
-        rows = len(a.exemplars)
+    def _solve(self, views: Sequence[Axes], labels: None) -> Sequence[Array]:
+        a, b = (ViewTerms(view.scatter, None, view.scores) for view in views)
+        rows = views[0].rows
         return solve_gma(a, b, self._count(views), rows=rows, coupling=self.coupling, mu=self.mu)

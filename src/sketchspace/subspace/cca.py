@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from sketchspace.common.types import Array
 from sketchspace.subspace.base import SubspaceEstimator
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.eigen import top_eigenpairs
+from sketchspace.subspace.linalg import Axes
 
 
 class CCA(SubspaceEstimator):
@@ -25,12 +26,19 @@ class CCA(SubspaceEstimator):
         First reduce each view to this many principal axes, or this share of its variance.
     scale : bool
         Divide each centred view by its root mean square, so that units do not matter.
+    nystroem : int, optional
+        Make the method non-linear: first map each view to this many Nyström features of the
+        kernel exp(-γ|x - z|²). Means and weights then belong to those features.
+    gamma : float, optional
+        γ. By default one over the mean squared distance between two rows of the view.
 
     Attributes
     ----------
     correlations_ : (n_components_,)
         S: the canonical correlations, as shrunk by the ridge.
     """
+
+    _needs_only_moments = True
 
     def __init__(
         self,
@@ -39,22 +47,25 @@ class CCA(SubspaceEstimator):
         ridge: float | None = None,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.ridge = ridge
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
     def transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Array:
         """Embed the first view. `y` is ignored: scikit-learn passes it to any class named CCA."""
         return super().transform(X)
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: None) -> Sequence[Array]:
-        a, b = views
-        whiten_a, whiten_b = a.whitening(self.ridge), b.whitening(self.ridge)
-        coherence = (a.scores * whiten_a).T @ (b.scores * whiten_b) / (len(a.scores) - 1)
+    def _solve(self, views: Sequence[Axes], labels: None) -> Sequence[Array]:
+        (a, restore_a), (b, restore_b) = (view.whitened(self.ridge) for view in views)
+        coherence = a.T @ b / (views[0].rows - 1)
         count = min(self._count(views), *coherence.shape)
         # Only the leading singular vectors are wanted, and two steps give those more cheaply.
-        leading = np.linalg.eigh(coherence @ coherence.T)[1][:, : -count - 1 : -1]
+        leading = top_eigenpairs(coherence @ coherence.T, None, count)[1]
         rotation, self.correlations_, right = np.linalg.svd(leading.T @ coherence, False)
-        return whiten_a[:, None] * (leading @ rotation), whiten_b[:, None] * right.T
+        return restore_a(leading @ rotation), restore_b(right.T)

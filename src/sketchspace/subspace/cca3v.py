@@ -1,6 +1,7 @@
 """Three-view canonical correlation analysis."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,8 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator, as_view
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.linalg import PrincipalAxes, top_eigenpairs
+from sketchspace.subspace.eigen import top_eigenpairs
+from sketchspace.subspace.linalg import Axes, PrincipalAxes
 
 
 class CCA3V(SubspaceEstimator):
@@ -21,7 +23,7 @@ class CCA3V(SubspaceEstimator):
 
     Parameters
     ----------
-    n_components, ridge, pca, scale
+    n_components, ridge, pca, scale, nystroem, gamma
         As for `CCA`. The third view is centred, but neither scaled nor reduced.
     power : float
         p. The eigenvalues lie in [0, 3], so a high power favours what all three views share.
@@ -41,12 +43,16 @@ class CCA3V(SubspaceEstimator):
         ridge: float | None = None,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.power = power
         self.ridge = ridge
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
     def _encode(self, labels: ArrayLike, rows: int) -> Array:
         given = np.asarray(labels)
@@ -54,16 +60,17 @@ class CCA3V(SubspaceEstimator):
             return as_view(given, "labels", rows).astype(np.float64)
         return Classes.of(labels, rows).one_hot()
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: Array) -> Sequence[Array]:
+    def _solve(self, views: Sequence[Axes], labels: Array) -> Sequence[Array]:
         third = PrincipalAxes.of(labels - labels.mean(axis=0))
-        if not len(third.energies):
+        if not third.rank:
             raise InputError("All rows of the third view are equal: there is nothing to learn.")
-        every = [*views, third]
-        # On principal axes D is diagonal, so whitening leaves an ordinary eigenproblem.
-        whitening = np.concatenate([view.whitening(self.ridge) for view in every])
-        joined = np.hstack([view.scores for view in every]) * whitening
-        covariance = joined.T @ joined / (len(joined) - 1)
-        np.fill_diagonal(covariance, 1)
-        self.eigenvalues_, vectors = top_eigenpairs(covariance, None, self._count(views))
-        weights = whitening[:, None] * vectors * np.maximum(self.eigenvalues_, 0) ** self.power
-        return np.split(weights, np.cumsum([len(view.energies) for view in views]))[:2]
+        # Whitening turns D into I, which leaves an ordinary eigenproblem.
+        scores, restores = zip(*(v.whitened(self.ridge) for v in (*views, third)), strict=True)
+        blocks = [[np.eye(view.shape[1])] * len(scores) for view in scores]
+        for i, j in combinations(range(len(scores)), 2):
+            blocks[i][j] = scores[i].T @ scores[j] / (len(labels) - 1)
+            blocks[j][i] = blocks[i][j].T
+        self.eigenvalues_, vectors = top_eigenpairs(np.block(blocks), None, self._count(views))
+        weights = vectors * np.maximum(self.eigenvalues_, 0) ** self.power
+        parts = np.split(weights, np.cumsum([view.rank for view in views]))
+        return [restore(part) for restore, part in zip(restores[:2], parts, strict=False)]

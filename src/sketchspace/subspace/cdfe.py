@@ -10,8 +10,9 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.eigen import top_eigenpairs
 from sketchspace.subspace.graphs import graph_scatter, heat_graph
-from sketchspace.subspace.linalg import PrincipalAxes, top_eigenpairs, with_ridge
+from sketchspace.subspace.linalg import Axes, with_ridge
 
 
 class CDFE(SubspaceEstimator):
@@ -33,7 +34,7 @@ class CDFE(SubspaceEstimator):
         The weight of local consistency, over `n_neighbors` neighbours.
     ridge : float, optional
         e. By default the trace of Mw + beta Ml divided by n, for each view.
-    pca, scale
+    pca, scale, nystroem, gamma
         As for `CCA`.
     """
 
@@ -50,6 +51,8 @@ class CDFE(SubspaceEstimator):
         ridge: float | None = None,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.form = form
@@ -59,19 +62,24 @@ class CDFE(SubspaceEstimator):
         self.ridge = ridge
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: Classes) -> Sequence[Array]:
+    def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
         if self.form not in ("ratio", "difference"):
             raise InputError(f"form must be 'ratio' or 'difference', not {self.form!r}.")
         a, b = (view.scores for view in views)
         rows, split = a.shape
         classmates = labels.classmates()
         same_cross = labels.sums(a).T @ labels.sums(b)
+        rooted = [np.sqrt(classmates) * x for x in (a, b)]
+        same = [x.T @ x for x in rooted]
+        other = [rows * view.scatter - part for view, part in zip(views, same, strict=True)]
         # The rows are centred, so the cross term over all pairs is zero.
-        within = _pair_scatter(a, b, classmates, same_cross)  # Mw
-        between = _pair_scatter(a, b, rows - classmates, -same_cross)  # Md
+        within = _pair_scatter(same, same_cross, classmates.sum())  # Mw
+        between = _pair_scatter(other, -same_cross, rows**2 - classmates.sum())  # Md
         local = [graph_scatter(x, heat_graph(x, self.n_neighbors, 1.0)) for x in (a, b)]
-        cost = within + self.beta * 2 / rows * block_diag(*local)
+        cost = within + block_diag(*(self.beta * 2 / rows * part for part in local))
         count = self._count(views, len(labels) - 1)
         if self.form == "ratio":
             for side in (slice(split), slice(split, None)):
@@ -82,7 +90,6 @@ class CDFE(SubspaceEstimator):
         return vectors[:split], vectors[split:]
 
 
-def _pair_scatter(a: Array, b: Array, degrees: Array, cross: Array) -> Array:
-    """M(U / sum U), given U's row sums and Xa'U Xb."""
-    blocks = [[a.T @ (degrees * a), -cross], [-cross.T, b.T @ (degrees * b)]]
-    return np.asarray(np.block(blocks) / degrees.sum())
+def _pair_scatter(own: Sequence[Array], cross: Array, total: int) -> Array:
+    """M(U / sum U), given X'diag(U's row sums)X for each view, Xa'U Xb and sum U."""
+    return np.block([[own[0] / total, cross / -total], [cross.T / -total, own[1] / total]])

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.linalg import top_eigenpairs, with_ridge
+from sketchspace.subspace.eigen import top_eigenpairs
+from sketchspace.subspace.linalg import with_ridge
 
 _AUTOMATIC_COUPLING = 200.0
 

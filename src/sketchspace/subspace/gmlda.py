@@ -10,7 +10,7 @@ from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.gma import ViewTerms, solve_gma
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.linalg import Axes
 
 
 class GMLDA(SubspaceEstimator):
@@ -29,11 +29,11 @@ class GMLDA(SubspaceEstimator):
         g, the paper's alpha: the weight of Bb. By default tr(Ba) / tr(Bb).
     ridge : float, optional
         e, added to the diagonal of each Bi. By default its trace divided by n.
-    pca, scale
+    pca, scale, nystroem, gamma
         As for `CCA`.
     """
 
-    _needs_labels = True
+    _needs_labels = _needs_only_moments = True
 
     def __init__(
         self,
@@ -46,6 +46,8 @@ class GMLDA(SubspaceEstimator):
         ridge: float | None = None,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.exemplars = exemplars
@@ -55,8 +57,10 @@ class GMLDA(SubspaceEstimator):
         self.ridge = ridge
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: Classes) -> Sequence[Array]:
+    def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
         if self.exemplars not in ("means", "samples"):
             raise InputError(f"exemplars must be 'means' or 'samples', not {self.exemplars!r}.")
         count = self._count(views, len(labels) - 1)
@@ -71,11 +75,16 @@ class GMLDA(SubspaceEstimator):
             ridge=self.ridge,
         )
 
-    def _terms(self, view: PrincipalAxes, classes: Classes) -> ViewTerms:
-        sums = classes.sums(view.scores)
+    def _terms(self, view: Axes, classes: Classes) -> ViewTerms:
+        sums = classes.sums(view.scores) if view.class_sums is None else view.class_sums
         means = sums / classes.sizes[:, None]
-        deviations = view.scores - means[classes.codes]
-        if np.linalg.norm(deviations) <= 1e-10 * np.linalg.norm(view.scores):
-            deviations[:] = 0  # Rounding error would otherwise be scaled up to a real scatter.
+        between = np.asarray(sums.T @ means)
+        if view.class_sums is None:
+            deviations = view.scores - means[classes.codes]
+            within = deviations.T @ deviations
+        else:
+            within = view.scatter - between
+        if np.trace(within) <= 1e-13 * np.trace(between):
+            within[:] = 0  # Rounding error would otherwise be scaled up to a real scatter.
         exemplars = means if self.exemplars == "means" else view.scores
-        return ViewTerms(np.asarray(sums.T @ means), deviations.T @ deviations, exemplars)
+        return ViewTerms(between, within, exemplars)

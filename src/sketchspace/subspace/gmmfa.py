@@ -7,7 +7,7 @@ from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.gma import ViewTerms, solve_gma
 from sketchspace.subspace.graphs import graph_scatter, penalty_graph, within_class_graph
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.linalg import Axes
 
 
 class GMMFA(SubspaceEstimator):
@@ -21,7 +21,7 @@ class GMMFA(SubspaceEstimator):
         k1: Gw links each row to this many nearest rows of its class.
     n_penalty_pairs : int
         k2: Gp links this many closest ordered pairs from different classes, in all.
-    coupling, mu, balance, ridge, pca, scale
+    coupling, mu, balance, ridge, pca, scale, nystroem, gamma
         As for `GMLDA`. The authors' code adds its ridge twice, so their e is `ridge=2 * e`.
     """
 
@@ -39,6 +39,8 @@ class GMMFA(SubspaceEstimator):
         ridge: float | None = None,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -49,8 +51,10 @@ class GMMFA(SubspaceEstimator):
         self.ridge = ridge
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: Classes) -> Sequence[Array]:
+    def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
         return solve_gma(
             self._terms(views[0].scores, labels),
             self._terms(views[1].scores, labels),

@@ -58,6 +58,8 @@ def laplacian(graph: sparse.csr_array) -> sparse.csr_array:
 
 def graph_scatter(view: Array, graph: sparse.csr_array) -> Array:
     """X' Lap(G) X."""
+    if len(linked := np.flatnonzero(graph.sum(axis=1))) < len(view):
+        view, graph = view[linked], graph[linked][:, linked]
     scatter = view.T @ (laplacian(graph) @ view)
     # If linked rows are all equal, only rounding error is left, and it may be negative.
     vanishes = np.trace(scatter) <= 1e-13 * np.vdot(view, view)
@@ -67,7 +69,7 @@ def graph_scatter(view: Array, graph: sparse.csr_array) -> Array:
 def _nearest(view: Array, count: int) -> tuple[Array, Array]:
     """Squared distances to each row's nearest other rows, and their positions."""
     count = min(count, len(view) - 1)
-    if len(view) ** 2 > _BLOCK_ENTRIES:
+    if len(view) ** 2 > max(_BLOCK_ENTRIES, view.size):
         distances, columns = NearestNeighbors(n_neighbors=count).fit(view).kneighbors()
         return distances**2, columns
     gram = view @ view.T

@@ -13,7 +13,7 @@ from sketchspace.errors import InputError
 from sketchspace.subspace.base import as_view
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.graphs import heat_graph, laplacian
-from sketchspace.subspace.regression import SparseRegression, weighted_gram
+from sketchspace.subspace.regression import SparseRegression, dual_weights
 
 _AUTOMATIC_L2 = 0.1
 
@@ -35,7 +35,7 @@ class JFSSL(SparseRegression):
         The weight of the links within a view, over `n_neighbors` neighbours.
     n_iter, eps
         As for `LCFS`.
-    pca, scale
+    pca, scale, nystroem, gamma
         As for `CCA`.
     """
 
@@ -50,6 +50,8 @@ class JFSSL(SparseRegression):
         eps: float = 1e-7,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.l1 = l1
         self.l2 = l2
@@ -59,6 +61,8 @@ class JFSSL(SparseRegression):
         self.eps = eps
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
     def fit(
         self,
@@ -98,19 +102,19 @@ class JFSSL(SparseRegression):
 
         widths = [view.shape[1] for view in views]
         primal = sum(widths) <= len(views) * len(targets)
-        blocks = views if primal else [np.eye(len(targets))] * len(views)
-        parts = [[l2 * part for part in row] for row in graph_form(blocks)]
-        for i, block in enumerate(blocks):
-            parts[i][i] += block.T @ block
-        quadratic = np.block(parts)  # X'QX in the primal form, and Q = I + l2 L in the dual
-        right_side = np.vstack([block.T @ targets for block in blocks])
+        if primal:
+            parts = [[l2 * part for part in row] for row in graph_form(views)]
+            for i, view in enumerate(views):
+                parts[i][i] += view.T @ view
+            quadratic = np.block(parts)  # X'QX, where Q = I + l2 L
+            right_side = np.vstack([view.T @ targets for view in views])
         inverses = [np.ones(width) for width in widths]  # 1 / R
         while True:
             if primal:
                 system = quadratic + np.diag(l1 / np.concatenate(inverses))
                 weights = np.split(np.linalg.solve(system, right_side), np.cumsum(widths)[:-1])
             else:
-                weights = _solve_dual(views, inverses, quadratic, right_side, l1)
+                weights = _solve_dual(views, inverses, own, targets, l1, l2)
             fitted = [view @ w for view, w in zip(views, weights, strict=True)]
             inverses = [2 * self._row_lengths(w) for w in weights]
             misfit = sum(np.sum((f - targets) ** 2) for f in fitted)
@@ -120,10 +124,24 @@ class JFSSL(SparseRegression):
 
 
 def _solve_dual(
-    views: Sequence[Array], inverses: Sequence[Array], quadratic: Array, targets: Array, l1: float
+    views: Sequence[Array],
+    inverses: Sequence[Array],
+    own: Sequence[sparse.csr_array],
+    targets: Array,
+    l1: float,
+    l2: float,
 ) -> list[Array]:
-    """W = R^-1 X' (Q X R^-1 X' + l1 I)^-1 Y, with X block-diagonal."""
-    stripes = zip(np.hsplit(quadratic, len(views)), views, inverses, strict=True)
-    system = np.hstack([q @ weighted_gram(view, inverse) for q, view, inverse in stripes])
-    duals = np.split(np.linalg.solve(system + l1 * np.eye(len(system)), targets), len(views))
-    return [r[:, None] * (d.T @ x).T for x, r, d in zip(views, inverses, duals, strict=True)]
+    """The views meet only in their class sums Ti = Y'Xi Wi, so each is solved alone.
+
+    If Ui is view i's solution alone, Wi = Ui Si with Si = I + l2 Σ Tj over the other views.
+    """
+    identity, classes = sparse.eye_array(len(targets)), targets.shape[1]
+    alone = [
+        dual_weights(view, inverse, sparse.csr_array(identity + l2 * graph).dot, l1, targets)
+        for view, inverse, graph in zip(views, inverses, own, strict=True)
+    ]
+    pulls = [-l2 * (targets.T @ view) @ weights for view, weights in zip(views, alone, strict=True)]
+    numbers, unit = range(len(views)), np.eye(classes)
+    system = np.block([[unit if i == j else pulls[j] for j in numbers] for i in numbers])
+    shares = np.split(np.linalg.solve(system, np.vstack([unit] * len(views))), len(views))
+    return [weights @ share for weights, share in zip(alone, shares, strict=True)]

@@ -1,12 +1,13 @@
 """Learning coupled feature spaces."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.regression import SparseRegression, weighted_gram
+from sketchspace.subspace.regression import SparseRegression, dual_weights
 
 
 class LCFS(SparseRegression):
@@ -24,7 +25,7 @@ class LCFS(SparseRegression):
         Reweighting steps. Five, the authors' choice, stop short of convergence; twenty do not.
     eps : float
         Smooths both norms at zero.
-    pca, scale
+    pca, scale, nystroem, gamma
         As for `CCA`.
     """
 
@@ -37,6 +38,8 @@ class LCFS(SparseRegression):
         eps: float = 1e-7,
         pca: int | float | None = None,
         scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.l1 = l1
         self.l2 = l2
@@ -44,6 +47,8 @@ class LCFS(SparseRegression):
         self.eps = eps
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
     def _iterate(
         self, views: Sequence[Array], classes: Classes, l1: float
@@ -61,10 +66,8 @@ class LCFS(SparseRegression):
             weights = []
             for view, gram, inverse in zip(views, grams, inverse_penalties, strict=True):
                 if gram is None:
-                    kernel = weighted_gram(view, inverse)
-                    system = level * kernel + (basis * correction) @ (basis.T @ kernel)
-                    dual = np.linalg.solve(system + l1 * np.eye(rows), targets)
-                    weights.append(inverse[:, None] * (dual.T @ view).T)
+                    mix = partial(_mixed, level, basis, correction)
+                    weights.append(dual_weights(view, inverse, mix, l1, targets))
                 else:
                     along = view.T @ basis
                     system = level * gram + (along * correction) @ along.T + np.diag(l1 / inverse)
@@ -76,3 +79,11 @@ class LCFS(SparseRegression):
             sparsity = sum(inverse.sum() for inverse in inverse_penalties) / 2
             trace_norm = np.sqrt(singular**2 + self.eps).sum()
             yield weights, float(misfit / 2 + l1 / 2 * sparsity + self.l2 * trace_norm)
+
+
+def _mixed(level: float, basis: Array, correction: Array, rows: Array) -> Array:
+    """Q times `rows`, in their precision."""
+    along = basis.astype(rows.dtype)
+    mixed: Array = (along * correction.astype(rows.dtype)) @ (along.T @ rows)
+    mixed += float(level) * rows
+    return mixed

@@ -1,24 +1,55 @@
-"""Eigenproblems, solved on whichever side of the data is smaller."""
+"""A view's rows in orthonormal axes of their own span, of which there are at most min(n, d)."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import linalg
 
 from sketchspace.common.types import Array
+from sketchspace.subspace.eigen import LARGE, top_eigenpairs
 
 # NumPy and SciPy each bring their own BLAS thread pool, and alternating between the two leaves
 # one spinning while the other works. So NumPy does all that it can.
 
+Whitened = tuple[Array, Callable[[Array], Array]]
+"""Scores times (C + ridge I)^(-1/2), and what restates weights on those as weights on the axes."""
 
-@dataclass(frozen=True)
-class PrincipalAxes:
-    """Centred rows in their own principal axes, without the null directions.
 
-    With X = U S V', `scores` is U S and `energies` is S². V is never formed for wide data.
+@dataclass
+class Axes(ABC):
+    """`scores` are centred rows in these axes, or fewer rows with the scatter of all `rows`.
+
+    In that case `class_sums` holds what the shorter rows cannot give.
     """
 
     scores: Array
+    rows: int
+    class_sums: Array | None
+
+    @property
+    def rank(self) -> int:
+        return int(self.scores.shape[1])
+
+    @cached_property
+    def scatter(self) -> Array:
+        return np.asarray(self.scores.T @ self.scores)
+
+    @abstractmethod
+    def to_features(self, weights: Array) -> Array:
+        """Weights on the axes, restated as weights on the features."""
+
+    @abstractmethod
+    def whitened(self, ridge: float | None) -> Whitened:
+        """None is as for `with_ridge`."""
+
+
+@dataclass
+class PrincipalAxes(Axes):
+    """With X = U S V', `scores` is U S and `energies` is S². V is never formed for wide data."""
+
     energies: Array
     _rows: Array
     _axes: Array | None
@@ -27,8 +58,12 @@ class PrincipalAxes:
     def of(cls, rows: Array, keep: int | float | None = None) -> "PrincipalAxes":
         """`keep` is a number of axes, a share of the variance below 1, or None for all."""
         wide = rows.shape[1] > rows.shape[0]
-        energies, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
-        energies, vectors = energies[::-1], vectors[:, ::-1]
+        gram = rows @ rows.T if wide else rows.T @ rows
+        if len(gram) > LARGE and keep is not None and not isinstance(keep, float):
+            energies, vectors = top_eigenpairs(gram, None, int(keep))
+        else:
+            energies, vectors = np.linalg.eigh(gram)
+            energies, vectors = energies[::-1], vectors[:, ::-1]
         precision = np.finfo(rows.dtype).eps
         count = int((energies > energies[0] * precision * min(max(rows.shape), 100)).sum())
         if isinstance(keep, float) and count:
@@ -38,32 +73,68 @@ class PrincipalAxes:
             count = min(count, int(keep))
         energies, vectors = energies[:count], np.ascontiguousarray(vectors[:, :count])
         if wide:
-            return cls(vectors * np.sqrt(energies), energies, rows, None)
-        return cls(rows @ vectors, energies, rows, vectors)
+            return cls(vectors * np.sqrt(energies), len(rows), None, energies, rows, None)
+        return cls(rows @ vectors, len(rows), None, energies, rows, vectors)
+
+    @cached_property
+    def scatter(self) -> Array:
+        return np.diag(self.energies)
 
     def to_features(self, weights: Array) -> Array:
-        """V times `weights`: weights on the axes, restated as weights on the features."""
         if self._axes is not None:
             return np.asarray(self._axes @ weights)
         return np.asarray((((self.scores / self.energies) @ weights).T @ self._rows).T)
 
-    def whitening(self, ridge: float | None) -> Array:
-        """The diagonal of (C + ridge I)^(-1/2) on the axes. None is as for `with_ridge`."""
-        variances = self.energies / (len(self.scores) - 1)
-        amount = variances.sum() / len(self.scores) if ridge is None else ridge
-        return np.asarray(1 / np.sqrt(variances + amount))
+    def whitened(self, ridge: float | None) -> Whitened:
+        variances = self.energies / (self.rows - 1)
+        factors = 1 / np.sqrt(variances + (variances.sum() / self.rows if ridge is None else ridge))
+        return self.scores * factors, lambda weights: factors[:, None] * weights
 
     def basis(self) -> Array:
         """V, (features, axes)."""
-        return self.to_features(np.eye(len(self.energies), dtype=self.scores.dtype))
+        if self._axes is not None:
+            return self._axes
+        return np.asarray(((self.scores / self.energies).T @ self._rows).T)
 
 
-def top_eigenpairs(numerator: Array, denominator: Array | None, count: int) -> tuple[Array, Array]:
-    """The algebraically largest solutions of A v = λ B v, largest first, with V'BV = I."""
-    size = len(numerator)
-    wanted = (size - min(count, size), size - 1)
-    values, vectors = linalg.eigh(numerator, denominator, subset_by_index=wanted)
-    return values[::-1], vectors[:, ::-1]
+@dataclass
+class TriangularAxes(Axes):
+    """For many wide rows: X = L Q' from a Cholesky factor, at a tenth of the cost of an SVD."""
+
+    _rows: Array
+    _pivots: Array
+
+    @classmethod
+    def of(cls, rows: Array) -> "TriangularAxes":
+        scores, pivots = cholesky_rows(rows @ rows.T)
+        return cls(scores, len(rows), None, rows, pivots)
+
+    def to_features(self, weights: Array) -> Array:
+        mix = np.zeros((self.rows, weights.shape[1]))
+        triangle = self.scores[self._pivots]
+        mix[self._pivots] = linalg.solve_triangular(triangle, weights, trans="T", lower=True)
+        return np.asarray((mix.T @ self._rows).T)
+
+    def whitened(self, ridge: float | None) -> Whitened:
+        covariance = with_ridge(self.scatter / (self.rows - 1), ridge, self.rows)
+        upper = linalg.cholesky(covariance.T, overwrite_a=True, check_finite=False)
+        scores = linalg.solve_triangular(upper, self.scores.T, trans="T", check_finite=False).T
+        return scores, lambda weights: linalg.solve_triangular(upper, weights)
+
+
+def axes_of(rows: Array, pca: int | float | None) -> Axes:
+    """Principal axes if they are wanted or cheap, and otherwise any."""
+    if pca is None and LARGE < len(rows) < rows.shape[1]:
+        return TriangularAxes.of(rows)
+    return PrincipalAxes.of(rows, pca)
+
+
+def cholesky_rows(gram: Array) -> tuple[Array, Array]:
+    """L with LL' = gram and no null columns, and the rows in which it is a lower triangle."""
+    factor, order, rank, _ = linalg.lapack.dpstrf(gram.T, lower=1, overwrite_a=1)
+    rows = np.empty((len(gram), rank))
+    rows[order - 1] = np.tril(factor[:, :rank])
+    return rows, order[:rank] - 1
 
 
 def with_ridge(scatter: Array, ridge: float | None, rows: int) -> Array:
@@ -74,4 +145,6 @@ def with_ridge(scatter: Array, ridge: float | None, rows: int) -> Array:
     """
     trace = float(np.trace(scatter)) or 1.0
     amount = max(trace / rows if ridge is None else ridge, 1e-12 * trace / len(scatter))
-    return np.asarray(scatter + amount * np.eye(len(scatter)))
+    ridged = scatter.copy()
+    ridged[np.diag_indices_from(ridged)] += amount
+    return ridged

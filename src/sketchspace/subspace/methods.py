@@ -1,7 +1,8 @@
 """The methods by name, each with the settings that cross-validation chooses among."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from sklearn.model_selection import ParameterGrid
@@ -47,6 +48,7 @@ class Method:
 
 # Grid values suit any data because the estimators scale each view first.
 _COMPONENTS = [4, 16, 48]
+_SPARSITY = [None, 0.2, 2.0, 80.0, 400.0]
 METHODS = {
     "SharedSubspace": Method(SharedSubspace, ({"shrinkage": [8.0, 3.0, 20.0, 50.0]},)),
     "CCA": Method(CCA, ({"n_components": _COMPONENTS, "ridge": [None, 1.0, 100.0]},)),
@@ -62,8 +64,8 @@ METHODS = {
     "GMMFA": Method(GMMFA, ({"n_components": [None, 16, 48], "n_neighbors": [50, 5]},)),
     "CDFE": Method(CDFE, ({"n_components": [None, 16], "beta": [0.05, 0.5, 0.0]},)),
     "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
-    "LCFS": Method(LCFS, ({"l1": [None, 2.0, 80.0], "l2": [0.001, 0.01]},)),
-    "JFSSL": Method(JFSSL, ({"l1": [None, 2.0, 80.0], "l2": [None, 0.01]},)),
+    "LCFS": Method(LCFS, ({"l1": _SPARSITY, "l2": [0.001, 0.01, 0.0001]},)),
+    "JFSSL": Method(JFSSL, ({"l1": _SPARSITY, "l2": [None, 0.0, 0.01, 0.1, 1.0]},)),
     "subclass": Method(
         LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},), same_class, finds_kinds=True
     ),
@@ -76,3 +78,23 @@ def method_name(given: str) -> str:
         if name.lower() == given.lower().replace("-", "").replace("_", ""):
             return name
     raise InputError(f"There is no method named {given!r}; choose from {', '.join(METHODS)}.")
+
+
+def on_an_edge(settings: Mapping[str, Any], candidates: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each chosen number that is the least or greatest tried, beyond which a better one may lie.
+
+    Zero is no edge, since nothing lies below it.
+    """
+    edges = []
+    for name, value in settings.items():
+        tried = {
+            c[name] for c in candidates if isinstance(c.get(name), Real) and c[name] is not True
+        }
+        if (
+            isinstance(value, Real)
+            and value
+            and len(tried) > 1
+            and value in (min(tried), max(tried))
+        ):
+            edges.append(f"{name}={value:g}")
+    return edges

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.linalg import Axes
+
+_FEWEST_TO_ITERATE = 40
 
 
 class PLS(SubspaceEstimator):
@@ -19,42 +21,63 @@ class PLS(SubspaceEstimator):
 
     Parameters
     ----------
-    n_components, pca, scale
+    n_components, pca, scale, nystroem, gamma
         As for `CCA`.
     """
 
+    _needs_only_moments = True
+
     def __init__(
-        self, n_components: int | None = None, *, pca: int | float | None = None, scale: bool = True
+        self,
+        n_components: int | None = None,
+        *,
+        pca: int | float | None = None,
+        scale: bool = True,
+        nystroem: int | None = None,
+        gamma: float | None = None,
     ) -> None:
         self.n_components = n_components
         self.pca = pca
         self.scale = scale
+        self.nystroem = nystroem
+        self.gamma = gamma
 
-    def _solve(self, views: Sequence[PrincipalAxes], labels: None) -> Sequence[Array]:
+    def _solve(self, views: Sequence[Axes], labels: None) -> Sequence[Array]:
         a, b = views
         # Deflating E only ever changes E'Xb and E'E, so the rows are read once.
         cross = a.scores.T @ b.scores
-        residual_cross, residual_gram = cross.copy(), np.diag(a.energies)
-        directions, loadings = [], []
-        for _ in range(min(self._count(views), len(a.energies))):
-            if np.linalg.norm(residual_cross) <= 1e-10 * np.linalg.norm(cross):
+        gram = cross @ cross.T if min(cross.shape) >= _FEWEST_TO_ITERATE else None
+        loadings = rotated = np.empty((a.rank, 0))
+        strongest = 0.0
+        for _ in range(min(self._count(views), a.rank)):
+            w, strength = _leading_direction(cross, gram, rotated, loadings)
+            strongest = strongest or strength
+            if strength <= (1e-10 if gram is None else 1e-7) * strongest:
                 break
-            w = _leading_left_vector(residual_cross)
-            energy = w @ residual_gram @ w  # t't
-            p = residual_gram @ w / energy
-            residual_cross -= np.outer(p, w @ residual_cross)
-            residual_gram -= np.outer(energy * p, p)
-            directions.append(w)
-            loadings.append(p)
-        if not directions:
+            r = w - rotated @ (loadings.T @ w)  # t = Xa r
+            spread = a.scatter @ r
+            rotated = np.column_stack([rotated, r])
+            loadings = np.column_stack([loadings, spread / (r @ spread)])
+        if not rotated.size:
             raise InputError("The two views have no covariance: there is nothing to learn.")
-        rotated = np.linalg.solve(np.array(directions) @ np.array(loadings).T, directions).T
-        rotated /= np.linalg.norm(rotated, axis=0)
-        return rotated, cross.T @ rotated / (a.energies @ rotated**2)
+        rotated = rotated / np.linalg.norm(rotated, axis=0)
+        return rotated, cross.T @ rotated / np.einsum("ij,ij->j", rotated, a.scatter @ rotated)
 
 
-def _leading_left_vector(matrix: Array) -> Array:
-    if min(matrix.shape) < 40:
-        return np.asarray(np.linalg.svd(matrix, full_matrices=False)[0][:, 0])
-    gram = matrix @ matrix.T
-    return np.asarray(eigsh(gram, k=1, v0=np.diag(gram).copy(), ncv=12, tol=1e-12)[1][:, 0])
+def _leading_direction(
+    cross: Array, gram: Array | None, rotated: Array, loadings: Array
+) -> tuple[Array, float]:
+    """The first left singular vector and value of E'Xb = (I - PR') Xa'Xb."""
+    if gram is None:
+        left, values, _ = np.linalg.svd(cross - loadings @ (rotated.T @ cross), False)
+        return left[:, 0], values[0]
+
+    def deflated(vector: Array) -> Array:
+        product = gram @ (vector - rotated @ (loadings.T @ vector))
+        return np.asarray(product - loadings @ (rotated.T @ product))
+
+    if not gram.any():
+        return gram[0], 0.0
+    operator = LinearOperator(gram.shape, deflated, dtype=np.float64)
+    values, vectors = eigsh(operator, k=1, v0=np.diag(gram).copy(), ncv=10, tol=1e-10)
+    return vectors[:, 0], np.sqrt(abs(values[0]))

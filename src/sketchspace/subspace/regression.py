@@ -1,13 +1,16 @@
 """What LCFS and JFSSL share: regression onto the labels with an l21 penalty, by reweighting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
+from scipy import linalg
 
 from sketchspace.common.types import Array
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.classes import Classes
+from sketchspace.subspace.eigen import LARGE
 from sketchspace.subspace.linalg import PrincipalAxes
 
 _AUTOMATIC_L1 = 0.5
@@ -44,7 +47,7 @@ class SparseRegression(SubspaceEstimator):
         # A feature unrelated to the labels has |x'Y| of about √n.
         l1 = _AUTOMATIC_L1 * np.sqrt(len(views[0])) if self.l1 is None else self.l1
         # Without any penalty, wide or collinear data leaves the system singular.
-        l1 = max(l1, 1e-9 * min(float(np.linalg.norm(view, axis=0).max()) for view in inputs))
+        l1 = max(l1, 1e-9 * min(np.einsum("ij,ij->j", x, x).max() for x in inputs) ** 0.5)
         history = []
         for step in islice(self._iterate(inputs, labels, l1), self.n_iter):
             weights, objective = step
@@ -64,7 +67,30 @@ class SparseRegression(SubspaceEstimator):
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", weights, weights) + self.eps))
 
 
-def weighted_gram(view: Array, inverse_penalty: Array) -> Array:
-    """X R^-1 X', (n, n): the dual form's stand-in for X'X."""
-    weighted = view * np.sqrt(inverse_penalty)
-    return np.asarray(weighted @ weighted.T)
+def dual_weights(
+    view: Array, inverse: Array, mix: Callable[[Array], Array], l1: float, targets: Array
+) -> Array:
+    """W = R^-1 X' (Q X R^-1 X' + l1 I)^-1 Y, where `mix` multiplies by Q and `inverse` is 1 / R.
+
+    A large system is factored in single precision, which is twice as quick, and then refined.
+    """
+
+    def system(dtype: type[np.floating[Any]]) -> Array:
+        weighted = np.multiply(view, np.sqrt(inverse), dtype=dtype)
+        matrix = mix(weighted @ weighted.T).astype(dtype, copy=False)
+        matrix[np.diag_indices_from(matrix)] += l1
+        return matrix
+
+    def weights_of(dual: Array) -> Array:
+        return np.asarray(inverse[:, None] * (dual.T @ view).T)
+
+    if len(view) > LARGE:
+        factor = linalg.lu_factor(system(np.float32).T, overwrite_a=True, check_finite=False)
+        dual, residual = np.zeros_like(targets), targets
+        for _ in range(6):
+            dual += linalg.lu_solve(factor, residual.astype(np.float32), 1, check_finite=False)
+            weights = weights_of(dual)
+            residual = targets - mix((weights.T @ view.T).T) - l1 * dual
+            if np.linalg.norm(residual) < 1e-8 * np.linalg.norm(targets):
+                return weights
+    return weights_of(np.linalg.solve(system(np.float64), targets))

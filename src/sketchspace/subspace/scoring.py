@@ -9,22 +9,65 @@ from numpy.typing import ArrayLike
 
 from sketchspace.common.arrays import cosine, distinct_rows
 from sketchspace.common.types import Array
-from sketchspace.metrics import accuracy_at, relevance
+from sketchspace.errors import InputError
+from sketchspace.metrics import match_ranks, measure, relevance, retrieval_metrics, row_blocks
+from sketchspace.subspace.adapters import embed
+
+Scorer = Callable[[Any, ArrayLike, ArrayLike], float]
 
 
-def retrieval_scorer(k: int = 1) -> Callable[[Any, ArrayLike, ArrayLike], float]:
+def retrieval_scorer(k: int = 1) -> Scorer:
     """A `scoring=` for `GridSearchCV`: acc@k of finding each held-out row's own `y`."""
     return partial(_accuracy, k=k)
 
 
-def paired_scores(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
-    """Cosines with the distinct rows of `y`, each query's own row, and where those rows stand."""
+def map_scorer(y: ArrayLike, labels: ArrayLike, metric: str = "map") -> Scorer:
+    """A `scoring=` for `GridSearchCV`: MAP, or another of `retrieval_metrics`, by label.
+
+    scikit-learn hands a scorer no labels, so give all of `y` and its labels here: each held-out
+    row of `y` is looked up among them.
+    """
+    measure(metric)
+    rows, names = np.asarray(y, np.float64), np.asarray(labels)
+    if len(rows) != len(names):
+        raise InputError(f"y has {len(rows)} rows and labels has {len(names)}.")
+    return partial(_by_label, {row.tobytes(): n for n, row in enumerate(rows)}, names, metric)
+
+
+def own_ranks(estimator: Any, X: ArrayLike, y: ArrayLike) -> Array:
+    """The rank of each row's own `y` among the distinct rows of `y`."""
+    queries, gallery, first, groups = _embedded(estimator, X, y)
+    return np.concatenate(
+        [
+            match_ranks(cosine(queries[rows], gallery), relevance(groups[rows], groups[first]))
+            for rows in row_blocks(len(queries), len(gallery))
+        ]
+    )
+
+
+def label_score(
+    estimator: Any, X: ArrayLike, y: ArrayLike, labels: ArrayLike, metric: str
+) -> float:
+    queries, gallery, first, _ = _embedded(estimator, X, y)
+    names = np.asarray(labels)
+    return float(retrieval_metrics(queries, gallery, names, names[first], [metric])[metric])
+
+
+def _embedded(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array, Array]:
     second = np.asarray(y, dtype=np.float64)
     first, groups = distinct_rows(second)
-    scores = cosine(estimator.transform(X), estimator.transform_y(second[first]))
-    return scores, relevance(groups, groups[first]), first
+    queries, gallery = embed(estimator, X if hasattr(X, "shape") else np.asarray(X), second)
+    return queries, gallery[first], first, groups
 
 
 def _accuracy(estimator: Any, X: ArrayLike, y: ArrayLike, k: int) -> float:
-    scores, own, _ = paired_scores(estimator, X, y)
-    return accuracy_at(scores, own, k)
+    return float(np.mean(own_ranks(estimator, X, y) <= k))
+
+
+def _by_label(
+    places: dict[bytes, int], labels: Array, metric: str, estimator: Any, X: ArrayLike, y: ArrayLike
+) -> float:
+    rows = [places.get(row.tobytes(), -1) for row in np.asarray(y, np.float64)]
+    if min(rows) < 0:
+        raise InputError("map_scorer was made with another y than the one being scored.")
+    return label_score(estimator, X, y, labels[rows], metric)

@@ -1,24 +1,41 @@
 """The application: routes, static files, and errors as responses."""
 
+import logging
+import mimetypes
 import os
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from anyio import to_thread
-from fastapi import FastAPI, Request
+from anyio import Semaphore, to_thread
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.requests import ClientDisconnect
 
 from sketchspace import __version__, errors
 from sketchspace.index import Index
-from sketchspace.web import pair_routes, photo_routes
+from sketchspace.web import pair_routes, photo_routes, search_routes
+from sketchspace.web.access import is_owner
+from sketchspace.web.audience import Audience
 from sketchspace.web.exchange import AsciiJSON
 from sketchspace.web.guard import Guard
+from sketchspace.web.retraining import Retrainer
 from sketchspace.web.schemas import Problem
+from sketchspace.web.settings import Settings
+from sketchspace.web.uploads import SLOW_AT_ONCE
+from sketchspace.web.watching import Metrics, Watcher
 
 _STATIC = Path(__file__).with_name("static")
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 _STATUSES = (
     (errors.NotFoundError, 404),
     (errors.LimitError, 413),
@@ -27,9 +44,12 @@ _STATUSES = (
     (errors.SketchspaceError, 503),
 )
 
+log = logging.getLogger("sketchspace")
 
-def create_app(folder: Path, token: str | None = None) -> FastAPI:
-    """The application for the index in `folder`."""
+
+def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI:
+    """The application for a server's settings, or for the index in a folder."""
+    settings = settings if isinstance(settings, Settings) else Settings(settings)
     # The interactive documentation pages load scripts from outside, so only the schema is served.
     app = FastAPI(
         title="sketchspace",
@@ -40,31 +60,72 @@ def create_app(folder: Path, token: str | None = None) -> FastAPI:
         default_response_class=AsciiJSON,
         responses={"4XX": {"model": Problem, "description": "The request was refused."}},
     )
-    index = Index(folder)
-    app.include_router(photo_routes.router(index))
-    app.include_router(pair_routes.router(index))
+    index, metrics = Index(settings.folder) if index is None else index, Metrics(settings)
+    if settings.shared is None:
+        app.state.scratch = tempfile.TemporaryDirectory()
+    audience, shared = Audience(index, settings), settings.shared or Path(app.state.scratch.name)
+    app.include_router(search_routes.router(index, audience))
+    app.include_router(photo_routes.router(index, audience, settings))
+    app.include_router(pair_routes.router(index, Retrainer(index, shared)))
+    _add_files(app, settings)
+
+    @app.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
+    def health() -> AsciiJSON:
+        len(index)
+        return AsciiJSON({"status": "ok"})
+
+    @app.get("/metrics", include_in_schema=False)
+    def measurements() -> Response:
+        return Response(metrics.text(len(index)), media_type=CONTENT_TYPE_LATEST)
+
+    _explain_errors(app)
+    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Watcher, metrics=metrics, access_log=settings.access_log)
+    return app
+
+
+def _add_files(app: FastAPI, settings: Settings) -> None:
+    for suffix, kind in _TYPES.items():  # Windows takes them from its registry, often wrongly.
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(directory=_STATIC))
+    widget = {"/embed.js": "embed.js", "/widget": "widget.html"} if settings.widget else {}
+    files = {"/": "index.html", "/sign-in": "index.html"} | widget
 
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(_STATIC / "index.html")
+    async def file(request: Request) -> FileResponse:
+        return FileResponse(_STATIC / files[request.scope["route"].path])
 
+    for route in files:
+        app.add_api_route(route, file, methods=["GET", "HEAD"], include_in_schema=False)
+
+
+def _explain_errors(app: FastAPI) -> None:
     @app.exception_handler(errors.SketchspaceError)
     async def refuse(request: Request, error: errors.SketchspaceError) -> AsciiJSON:
-        status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-        return AsciiJSON({"detail": str(error)}, status)
+        status, reason = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
+        if not is_owner(request) and status not in (400, 413):  # These name files.
+            log.warning("%s", reason)
+            reason = (
+                "That photo is not available." if status == 404 else "The index is not available."
+            )
+        return AsciiJSON({"detail": reason}, status)
 
     @app.exception_handler(RequestValidationError)
     async def explain(request: Request, error: RequestValidationError) -> AsciiJSON:
         reasons = [f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors()]
         return AsciiJSON({"detail": " ".join(reasons)}, 422)
 
-    app.add_middleware(Guard, token=token)
-    return app
+    @app.exception_handler(ClientDisconnect)
+    async def drop(request: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=499)
 
 
 @asynccontextmanager
 async def _few_threads(app: FastAPI) -> AsyncIterator[None]:
     # The work is all computation: more threads than cores would only hold more memory.
-    to_thread.current_default_thread_limiter().total_tokens = (os.cpu_count() or 1) + 2
+    cores = os.cpu_count() or 1
+    app.state.searching, app.state.slow_lane = (
+        Semaphore(cores + SLOW_AT_ONCE),
+        Semaphore(SLOW_AT_ONCE),
+    )
+    to_thread.current_default_thread_limiter().total_tokens = 2 * cores + SLOW_AT_ONCE + 1
     yield

@@ -10,26 +10,29 @@ from fastapi import APIRouter, Query, Response
 from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
 from sketchspace.index import Index, Retraining
 from sketchspace.web import schemas
-from sketchspace.web.exchange import SKETCH_BODY, AsciiJSON, Jpeg, Side, Sketch
-from sketchspace.web.photo_routes import ID_PATTERN
+from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side
+from sketchspace.web.retraining import Retrainer
+from sketchspace.web.uploads import Upload, described_body
 
-_IDLE = schemas.Activity(task=None, done=0, total=0)
 
-
-def router(index: Index) -> APIRouter:
+def router(index: Index, retrainer: Retrainer) -> APIRouter:
     """The routes for `index`."""
     api = APIRouter(prefix="/api", tags=["pairs"])
-    activity = _IDLE
 
     @api.get("/pairs", response_model=schemas.Pairs)
     def pairs() -> AsciiJSON:
         """The collected pairs, oldest first."""
         return AsciiJSON({"pairs": [asdict(pair) for pair in index.pairs()]})
 
-    @api.post("/pairs", status_code=201, response_model=schemas.Pair, openapi_extra=SKETCH_BODY)
-    def add_pair(sent: Sketch, photo: Annotated[str, Query(pattern=ID_PATTERN)]) -> AsciiJSON:
+    @api.post(
+        "/pairs",
+        status_code=201,
+        response_model=schemas.Pair,
+        openapi_extra=described_body("sketch"),
+    )
+    def add_pair(sent: Upload, photo: Annotated[str, Query(pattern=ID_PATTERN)]) -> AsciiJSON:
         """Record that a sketch depicts the photo with this id."""
-        return AsciiJSON(asdict(index.add_pair(sent.sketch, photo)), 201)
+        return AsciiJSON(asdict(index.add_pair(sent.only_sketch(), photo)), 201)
 
     @api.get("/pairs.zip", response_class=Response)
     def export() -> Response:
@@ -59,25 +62,17 @@ def router(index: Index) -> APIRouter:
     @api.post("/retrain")
     def retrain() -> Retraining:
         """Learn from the pairs, and adopt the model if it is better. Answers when finished."""
-        nonlocal activity
+        return retrainer.run()
 
-        def report(task: str, done: int, total: int) -> None:
-            nonlocal activity
-            activity = schemas.Activity(task=task, done=done, total=total)
-
-        try:
-            return index.retrain(progress=report)
-        finally:
-            activity = _IDLE
-
-    @api.get("/retrain")
-    async def retraining() -> schemas.Activity:
-        """How far a retraining has come; `task` is null if none has reported yet."""
-        return activity
+    @api.get("/retrain", response_model=schemas.Activity)
+    def retraining() -> AsciiJSON:
+        """How far a retraining has come, or how the last one ended."""
+        return AsciiJSON(retrainer.activity())
 
     @api.post("/restore", status_code=204)
     def restore(to: int | None = None) -> None:
         """Use the model of that number, or exchange the model with the previous one."""
         index.restore_model(to)
+        retrainer.forget()
 
     return api

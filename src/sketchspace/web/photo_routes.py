@@ -1,46 +1,60 @@
-"""Routes that search and show the catalogue."""
+"""Routes that show the catalogue, and what a search would see in an upload."""
 
-from dataclasses import asdict
-from typing import Annotated
+from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
-from fastapi import APIRouter, Query
-from fastapi import Path as InPath
+from fastapi import APIRouter, Request, Response
 
+from sketchspace.errors import InputError
+from sketchspace.imaging.kinds import is_photo
 from sketchspace.imaging.pseudo import pseudo_sketches
 from sketchspace.imaging.sketch import normalise_sketch
-from sketchspace.imaging.sources import load_photo, naming
+from sketchspace.imaging.sources import Loaded, load_photo, naming, only_drawing
 from sketchspace.imaging.strokes import traced
-from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
+from sketchspace.imaging.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
 from sketchspace.index import Index
 from sketchspace.web import schemas
-from sketchspace.web.exchange import SKETCH_BODY, AsciiJSON, Count, Folder, Jpeg, Side, Sketch
+from sketchspace.web.access import is_owner
+from sketchspace.web.audience import Audience
+from sketchspace.web.exchange import AsciiJSON, Count, Folder, Jpeg, PhotoId, Side
+from sketchspace.web.settings import VISITOR_RESULTS, Settings
+from sketchspace.web.uploads import Upload, described_body
 
-ID_PATTERN = "^[0-9a-f]{32}$"
-PhotoId = Annotated[str, InPath(pattern=ID_PATTERN, description="The id of a result.")]
-Tags = Annotated[str, Query(max_length=4096, description="Words, separated by spaces.")]
+_LARGEST_KEPT, _MOST_KEPT = 480, 2048
 
 
-def router(index: Index) -> APIRouter:
+def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
     """The routes for `index`."""
     api = APIRouter(prefix="/api", tags=["photos"])
 
+    @lru_cache(maxsize=_MOST_KEPT)
+    def thumbnail(photo: str, size: int) -> bytes:
+        return jpeg(photo_thumbnail(index.read_photo(photo), size))
+
     @api.get("/info", response_model=schemas.Info)
-    def info() -> AsciiJSON:
+    def info(request: Request) -> AsciiJSON:
         """What the index holds."""
-        facts = index.info()
-        return AsciiJSON({**facts, "can_restore": any(m["previous"] for m in facts["models"])})
+        return AsciiJSON(audience.info(request))
 
-    @api.post("/search", response_model=schemas.Results, openapi_extra=SKETCH_BODY)
-    def search(sent: Sketch, k: Count = 10, folder: Folder = None, tags: Tags = "") -> AsciiJSON:
-        """Find the photos that a sketch depicts."""
-        hits = index.search(sent.sketch, k, folder=folder, tags=tags)
-        return AsciiJSON({"query": sent.name, "results": [hit.as_record() for hit in hits]})
+    @api.post("/trace", response_model=schemas.Traced, openapi_extra=described_body("sketch"))
+    def trace(sent: Upload) -> AsciiJSON:
+        """Whether it looks like a sketch or photo, and its lines as strokes on a square of 256."""
+        sketch, strokes = sent.only_sketch(), []
+        with naming(sketch):
+            drawing = only_drawing(sketch)
+        looks_like_one = not isinstance(drawing, list) and is_photo(drawing)
+        with suppress(*[InputError] * looks_like_one):
+            strokes = traced(index.lines(Loaded("the picture", drawing)))
+        return AsciiJSON({"strokes": strokes, "kind": "photo" if looks_like_one else "sketch"})
 
-    @api.post("/trace", response_model=schemas.Strokes, openapi_extra=SKETCH_BODY)
-    def trace(sent: Sketch) -> AsciiJSON:
-        """The lines that a search sees in a sketch, as strokes on a square of 256."""
-        return AsciiJSON({"strokes": traced(index.lines(sent.sketch))})
+    @api.post("/preview", response_class=Jpeg, openapi_extra=described_body("photo"))
+    def preview(sent: Upload, size: Side = 1024) -> Jpeg:
+        """An uploaded photo, upright and in a format that any browser shows."""
+        if sent.photo is None:
+            raise InputError("Send a file in the multipart field photo.")
+        with naming(sent.photo):
+            return Jpeg(photo_thumbnail(sent.photo, size))
 
     @api.get("/example", response_model=schemas.Strokes)
     def example() -> AsciiJSON:
@@ -48,32 +62,29 @@ def router(index: Index) -> APIRouter:
         data = index.read_photo(index.random_photos(1)[0][1])
         (drawn,) = pseudo_sketches(load_photo(data), 1, np.random.default_rng())
         with naming(data):
-            return AsciiJSON({"strokes": traced(normalise_sketch(sketch_thumbnail(drawn, 256)))})
+            lines = normalise_sketch(sketch_thumbnail(drawn, 256), on_paper=False)
+        return AsciiJSON({"strokes": traced(lines)})
 
     @api.get("/photos", response_model=schemas.Photos)
-    def photos(k: Count = 10) -> AsciiJSON:
+    def photos(
+        request: Request, k: Count = 10, folder: Folder = None, unpaired_first: bool = False
+    ) -> AsciiJSON:
         """Indexed photos, chosen at random."""
-        found = [{"path": path, "id": photo} for path, photo in index.random_photos(k)]
-        return AsciiJSON({"photos": found})
+        owner = is_owner(request)
+        count = k if owner else min(k, VISITOR_RESULTS)
+        found = index.random_photos(count, folder=folder, unpaired_first=unpaired_first and owner)
+        records = [{"path": path, "id": photo} for path, photo in found]
+        return AsciiJSON({"photos": audience.records(request, records)})
 
     @api.get("/photos/{photo}", response_class=Jpeg)
-    def picture(photo: PhotoId, size: Side = 320) -> Jpeg:
+    def picture(request: Request, photo: PhotoId, size: Side = 320) -> Response:
         """An indexed photo. An id is a hash of the content, so the answer never changes."""
-        thumbnail = photo_thumbnail(index.read_photo(photo), size)
-        return Jpeg(thumbnail, headers={"cache-control": "private, max-age=86400"})
-
-    @api.get("/photos/{photo}/similar", response_model=schemas.Results)
-    def similar(photo: PhotoId, k: Count = 10, folder: Folder = None) -> AsciiJSON:
-        """The photos most like this one."""
-        hits = index.similar(photo, k, folder=folder)
-        return AsciiJSON({"query": photo, "results": [hit.as_record() for hit in hits]})
-
-    @api.get("/photos/{photo}/sketches", response_model=schemas.SketchResults)
-    def sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:
-        """The collected sketches most like this photo."""
-        found = [
-            {**asdict(pair), "score": score} for pair, score in index.search_sketches(photo, k)
-        ]
-        return AsciiJSON({"query": photo, "results": found})
+        index.path_of(photo)  # One that has left the index is no longer shown.
+        tag, scope = f'"{photo}-{size}"', "public" if settings.public else "private"
+        headers = {"etag": tag, "cache-control": f"{scope}, max-age=86400"}
+        if tag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        make = thumbnail if size <= _LARGEST_KEPT else thumbnail.__wrapped__
+        return Jpeg(make(photo, size), headers=headers)
 
     return api

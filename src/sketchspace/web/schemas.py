@@ -1,10 +1,10 @@
 """The shapes of responses, for the OpenAPI document."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from sketchspace.index import ModelRecord
+from sketchspace.index import ModelRecord, Retraining
 
 
 class Problem(BaseModel):
@@ -25,6 +25,7 @@ class Result(Photo):
 class Results(BaseModel):
     query: str
     results: list[Result]
+    warnings: list[str]
 
 
 class Photos(BaseModel):
@@ -33,6 +34,10 @@ class Photos(BaseModel):
 
 class Strokes(BaseModel):
     strokes: list[list[list[float]]]
+
+
+class Traced(Strokes):
+    kind: Literal["sketch", "photo"]
 
 
 class Pair(BaseModel):
@@ -64,9 +69,16 @@ class Info(BaseModel):
     model: dict[str, Any]
     models: list[ModelRecord]
     can_restore: bool
+    products: int
+    fields: dict[str, dict[str, Any]]
+    spaces: list[str]
+    owner: bool
 
 
 class Activity(BaseModel):
     task: str | None
     done: int
     total: int
+    running: bool
+    outcome: Retraining | None
+    error: str | None

@@ -1,31 +1,38 @@
-"""Starting the server."""
+"""Starting the server, in one process or several, and stopping it gently."""
 
+import logging
+import multiprocessing
+import os
+import signal
 import socket
+import sys
+import tempfile
+import threading
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from urllib.parse import urlencode
+from types import FrameType
 
-import cv2
 import uvicorn
-from threadpoolctl import threadpool_limits
 
-from sketchspace.errors import InputError
-from sketchspace.index import Index
-from sketchspace.web.app import create_app
-from sketchspace.web.guard import is_loopback
+from sketchspace.errors import InputError, SketchspaceError
+from sketchspace.web.access import is_loopback
+from sketchspace.web.settings import Settings, stopping
+
+_GRACE = 20
+
+log = logging.getLogger("sketchspace")
 
 
-def run(
-    folder: Path, host: str, port: int, token: str | None, announce: Callable[[str], None]
-) -> None:
+def run(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
     """Serve until interrupted. `announce` gets the page's address once it can be opened."""
-    if not token and not is_loopback(host):
-        raise InputError(f"Serving on {host} reaches beyond this machine, so it needs --token.")
-    # Requests already run side by side, so threads within one would only fight for the cores.
-    threadpool_limits(1, user_api="blas")
-    cv2.setNumThreads(1)
-    Index(folder).search([[[0, 1], [0, 1]]], 1)  # A broken index should fail now, not on the page.
-    app = create_app(folder, token)
+    if not (settings.token or settings.public or is_loopback(host)):
+        raise InputError(
+            f"Serving on {host} reaches beyond this machine, so it needs --token or --public."
+        )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=512)
@@ -33,7 +40,101 @@ def run(
         reason = str(error.strerror).partition(" (")[0].lower()
         raise InputError(f"Cannot listen on {host} port {port}: {reason}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    name = f"[{host}]" if ":" in host else host
-    query = f"?{urlencode({'token': token})}" if token else ""
-    announce(f"http://{name}:{listener.getsockname()[1]}/{query}")
-    uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+    name = _own_address() if host in ("", "0.0.0.0", "::") else host
+    url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    with listener, tempfile.TemporaryDirectory(prefix="sketchspace-") as shared:
+        settings = replace(settings, shared=Path(shared))
+        if settings.workers == 1:
+            _serve(settings, listener, lambda: announce(url))
+        else:
+            _supervise(settings, listener, lambda: announce(url))
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        stopping.set()
+        super().handle_exit(sig, frame)
+
+
+def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+    import cv2
+    from threadpoolctl import threadpool_limits
+
+    from sketchspace.index import Index
+    from sketchspace.web.app import create_app
+
+    # Requests already run side by side, so threads within one would only fight for the cores.
+    threadpool_limits(1, user_api="blas")
+    cv2.setNumThreads(1)
+    index = Index(settings.folder)
+    index.search([[[0, 1], [0, 1]]], 1)  # A broken index should fail now, not on the page.
+    config = uvicorn.Config(
+        create_app(settings, index),
+        log_level="warning",
+        access_log=False,
+        forwarded_allow_ips=["127.0.0.1", "::1", *settings.proxies],
+        timeout_graceful_shutdown=_GRACE,
+    )
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    if not stopping.is_set():
+        ready()
+        _Server(config).run([listener])
+
+
+def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+    """Keep that many workers running. Each maps the same vector files."""
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(settings.shared)
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // settings.workers)))
+    context = multiprocessing.get_context("spawn")
+    news, workers = context.SimpleQueue(), list[BaseProcess]()
+
+    def start(count: int) -> None:
+        for _ in range(count):
+            workers.append(context.Process(target=_work, args=(settings, listener, news.put)))
+            workers[-1].start()
+        for _ in range(count):
+            while news.empty() and not stopping.wait(0.02):
+                if not all(worker.is_alive() for worker in workers[-count:]) and news.empty():
+                    raise SketchspaceError("A worker could not start.")
+            if not stopping.is_set() and (problem := news.get()):
+                raise SketchspaceError(problem)
+
+    try:
+        start(settings.workers)
+        ready()
+        while not stopping.is_set():
+            if wait([worker.sentinel for worker in workers], 0.2) and not stopping.wait(0.2):
+                log.warning("A worker has ended; starting another.")
+                workers[:] = [worker for worker in workers if worker.is_alive()]
+                start(settings.workers - len(workers))
+    finally:
+        listener.close()
+        for worker in workers:
+            worker.terminate()
+        for worker in workers:
+            worker.join(_GRACE + 2)
+            worker.kill()
+
+
+def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], None]) -> None:
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+    try:
+        with suppress(KeyboardInterrupt):
+            _serve(settings, listener, lambda: tell(""))
+    except SketchspaceError as error:
+        tell(str(error))
+        sys.exit(1)
+
+
+def _own_address() -> str:
+    """The address at which other devices reach this machine. No packet is sent to find it."""
+    with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.connect(("192.0.2.1", 9))  # An address that is kept for examples.
+        return str(probe.getsockname()[0])
+    return socket.gethostname()

@@ -126,6 +126,8 @@ CREATE TABLE features (content INTEGER NOT NULL, extractor INTEGER NOT NULL, box
     data BLOB NOT NULL, crc INTEGER, UNIQUE (content, extractor));
 CREATE TABLE pseudo_sketches (content INTEGER NOT NULL, extractor INTEGER NOT NULL,
     kinds INTEGER NOT NULL, data BLOB NOT NULL, crc INTEGER, UNIQUE (content, extractor));
+CREATE TABLE traits (content INTEGER NOT NULL, extractor INTEGER NOT NULL, space TEXT NOT NULL,
+    data BLOB NOT NULL, crc INTEGER, UNIQUE (content, extractor, space));
 CREATE TABLE regions (id INTEGER PRIMARY KEY AUTOINCREMENT, content INTEGER NOT NULL,
     box BLOB NOT NULL, crc INTEGER);
 CREATE INDEX regions_by_content ON regions (content);
@@ -134,9 +136,14 @@ CREATE TABLE vectors (region INTEGER NOT NULL, space TEXT NOT NULL, data BLOB NO
 CREATE TABLE products (id INTEGER PRIMARY KEY, record TEXT NOT NULL, crc INTEGER);
 CREATE TABLE product_photos (path BLOB NOT NULL, product INTEGER NOT NULL, crc INTEGER,
     UNIQUE (path, product));
-CREATE TABLE fields (product INTEGER NOT NULL, variant INTEGER NOT NULL, name TEXT NOT NULL,
-    value, crc INTEGER);
-CREATE INDEX fields_by_value ON fields (name, value)
+CREATE TABLE variants (id INTEGER PRIMARY KEY, product INTEGER NOT NULL, record TEXT NOT NULL,
+    crc INTEGER);
+CREATE INDEX variants_by_product ON variants (product);
+CREATE TABLE fields (name TEXT NOT NULL, variant INTEGER NOT NULL, value, crc INTEGER);
+CREATE INDEX fields_by_name ON fields (name);
+CREATE TABLE product_texts (id INTEGER PRIMARY KEY, title TEXT, body TEXT, crc INTEGER);
+CREATE VIRTUAL TABLE product_search USING fts5
+    (title, body, content = product_texts, content_rowid = id, tokenize = 'porter unicode61')
 """
 
 LADDER = (first_tables, regions_and_products)

@@ -1,48 +1,57 @@
 // The collecting view: show a photo briefly, and ask for a sketch of it.
+// Each step of the drawing's history names its photo, so undo brings both back together.
 
 import { call, deletePair, photoUrl, savePair } from "./api.js";
 import { pad } from "./desk.js";
-import { byId, reporting, say, toast } from "./dom.js";
+import { byId, once, reporting, say, toast } from "./dom.js";
+import { BLANK } from "./pad.js";
 
 const SECONDS = 5;
 const prompt = byId("prompt");
+const status = byId("collect-status");
 const shown = new Set();
 
-let photo = null;
+let collecting = false;
 let countdown;
 let turn = 0;
 
 export function stopCollecting() {
+  collecting = false;
   turn += 1;
-  photo = null;
   hidePhoto();
 }
 
-export const nextPhoto = reporting(async () => {
-  stopCollecting();
-  const ticket = turn;
-  pad.reset();
-  const { photos } = await call("photos", { query: { k: 20 } });
-  const next = photos.find(({ id }) => !shown.has(id)) ?? photos[0];
+export function startCollecting() {
+  collecting = true;
+  showState();
+  if (pad.isBlank) nextPhoto();
+}
+
+const nextPhoto = reporting(async () => {
+  const ticket = ++turn;
+  const { photos } = await call("photos", { query: { k: 20, unpaired_first: true } });
+  const photo = photos.find(({ id }) => !shown.has(id)) ?? photos[0];
   if (ticket !== turn) return;
-  prompt.firstChild.src = photoUrl(next.id, 900);
-  await prompt.firstChild.decode().catch(() => {
-    if (ticket === turn) throw new Error(`${next.path} cannot be shown. Try another photo.`);
-  });
-  if (ticket !== turn) return;
-  photo = next;
   shown.add(photo.id);
-  showPhoto();
+  pad.set({ ...BLANK, photo });
+  await showPhoto();
 });
 
-function showPhoto() {
+async function showPhoto() {
+  const { photo } = pad.sketch;
+  const ticket = ++turn;
   if (!photo) return;
+  hidePhoto();
+  prompt.firstChild.src = photoUrl(photo.id, 900);
+  await prompt.firstChild.decode().catch(() => {
+    if (ticket === turn) throw new Error(`${photo.path} cannot be shown. Try another photo.`);
+  });
+  if (ticket !== turn) return;
   let left = SECONDS;
-  clearInterval(countdown);
   prompt.hidden = false;
   prompt.lastChild.textContent = left;
   prompt.scrollIntoView({ block: "nearest" });
-  say(byId("collect-status"), "Look closely. Tap the photo when you are ready.");
+  say(status, "Look closely. Tap the photo when you are ready.");
   countdown = setInterval(() => {
     left -= 1;
     prompt.lastChild.textContent = left;
@@ -53,19 +62,34 @@ function showPhoto() {
 function hidePhoto() {
   clearInterval(countdown);
   prompt.hidden = true;
-  say(byId("collect-status"), photo ? "Now draw it from memory." : "");
+  showState();
 }
 
-const allowSaving = () => { byId("collect-save").disabled = pad.isBlank || !photo; };
+function showState() {
+  byId("collect-save").disabled = pad.isOnlyDots || !pad.sketch.photo;
+  const task = pad.isOnlyDots && !pad.isBlank ? "A dot is too little to learn from. Draw its outline." : "Now draw it from memory.";
+  say(status, collecting && pad.sketch.photo ? task : "");
+}
 
-pad.addEventListener("change", allowSaving);
+pad.addEventListener("change", hidePhoto);
 prompt.onclick = hidePhoto;
-byId("collect-peek").onclick = showPhoto;
-byId("collect-skip").onclick = nextPhoto;
-byId("collect-save").onclick = reporting(async () => {
+byId("collect-peek").onclick = reporting(showPhoto);
+byId("collect-skip").onclick = () => {
+  const { sketch, isBlank } = pad;
+  if (!isBlank) toast("Your drawing was set aside.", { undo: () => collecting && pad.set(sketch) });
+  return nextPhoto();
+};
+byId("collect-save").onclick = once(async () => {
+  const { sketch } = pad;
   const ticket = turn;
-  byId("collect-save").disabled = true;
-  const pair = await savePair(pad.sketch, photo).finally(allowSaving);
-  toast("Saved.", { undo: () => deletePair(pair) });
+  say(status, "Saving…");
+  const pair = await savePair(sketch, sketch.photo).finally(showState);
+  toast("Saved.", {
+    undo: async () => {
+      await deletePair(pair);
+      if (collecting) pad.set(sketch);
+      toast("The pair was deleted, and your drawing is back.");
+    },
+  });
   if (ticket === turn) await nextPhoto();
 });

@@ -1,25 +1,54 @@
 // The drawing tools, their shortcuts, and the ways to bring in a sketch.
 
 import { call } from "./api.js";
-import { byId, reporting } from "./dom.js";
-import { Pad, SIZE } from "./pad.js";
+import { byId, reporting, toast } from "./dom.js";
+import { recall, remember } from "./memory.js";
+import { BLANK, Pad, SIZE } from "./pad.js";
+import { usePhoto } from "./photo.js";
 
 const TRACE_SIZE = 256;
+const STEPS_REMEMBERED = 10;
 
 export const pad = new Pad(byId("canvas"));
 
+const drawings = {}; // Searching and collecting each have their own.
+let owner = null;
 let loads = 0;
 
-async function load(request, file = null) {
-  const ticket = ++loads;
-  const { strokes } = await request;
-  if (ticket !== loads) return; // Something newer was drawn or loaded meanwhile.
-  const scale = SIZE / TRACE_SIZE;
-  pad.set({ strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file });
+export function handDeskTo(view) {
+  if (view === owner) return;
+  owner = view;
+  pad.state = drawings[view] ?? recall(`${view} drawing`, { history: [BLANK], position: 0 });
 }
 
-const loadFile = reporting(async (file) => {
-  if (file) await load(call("trace", { method: "POST", sketch: { file } }), file);
+function keepDrawing() {
+  const { history, position } = (drawings[owner] = pad.state);
+  const recent = history.slice(Math.max(0, position - STEPS_REMEMBERED), position + 1);
+  remember(`${owner} drawing`, { history: recent.map((sketch) => ({ ...sketch, file: null })), position: recent.length - 1 });
+}
+
+function showTraced(strokes, file = null) {
+  const scale = SIZE / TRACE_SIZE;
+  pad.set({ ...pad.sketch, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file });
+}
+
+// `kind` is "sketch" when the user has said so; otherwise the server's guess decides.
+const loadFile = reporting(async (chosen, kind = null) => {
+  if (!chosen) return;
+  const ticket = ++loads;
+  byId("paper").ariaBusy = true;
+  try {
+    // A copy, since the file on disk may be renamed or changed before the next search.
+    const file = new Blob([await chosen.arrayBuffer()]);
+    const traced = await call("trace", { method: "POST", sketch: { file } });
+    if (ticket !== loads) return; // Something newer was drawn or loaded meanwhile.
+    if ((kind ?? traced.kind) === "photo" && owner === "search") return await usePhoto(file);
+    if (!traced.strokes.length) throw new Error("No lines can be found in that picture.");
+    showTraced(traced.strokes, file);
+    if (traced.kind === "photo" && !kind) toast("That looks like a photo, not a sketch.");
+  } finally {
+    byId("paper").ariaBusy = false;
+  }
 });
 
 function chooseTool(erasing) {
@@ -35,6 +64,8 @@ pad.addEventListener("begin", () => {
 });
 pad.addEventListener("change", () => {
   loads += 1;
+  keepDrawing();
+  byId("taken-as-sketch").hidden = !pad.sketch.file || owner !== "search";
   byId("hint").hidden = !pad.isBlank;
   byId("undo").disabled = !pad.canUndo;
   byId("redo").disabled = !pad.canRedo;
@@ -47,7 +78,16 @@ byId("eraser").onclick = () => chooseTool(true);
 byId("undo").onclick = () => pad.undo();
 byId("redo").onclick = () => pad.redo();
 byId("clear").onclick = () => pad.clear();
-byId("example").onclick = reporting(() => load(call("example")));
+byId("example").onclick = reporting(async () => {
+  const ticket = ++loads;
+  const { strokes } = await call("example");
+  if (ticket === loads) showTraced(strokes);
+});
+byId("as-photo").onclick = reporting(async () => {
+  await usePhoto(pad.sketch.file);
+  pad.undo();
+});
+addEventListener("takeassketch", ({ detail }) => loadFile(detail, "sketch"));
 byId("upload").onclick = () => byId("file").click();
 byId("file").onchange = ({ target }) => {
   loadFile(target.files[0]);
@@ -69,7 +109,7 @@ addEventListener("keydown", (event) => {
   const held = `${event.ctrlKey || event.metaKey ? "Control+" : ""}${event.shiftKey ? "Shift+" : ""}`;
   const keys = `${held}${event.key.toUpperCase()}`.replace("Control+Y", "Control+Shift+Z");
   const button = document.querySelector(`[aria-keyshortcuts="${keys}"]`);
-  if (!button?.offsetParent) return;
+  if (!button?.offsetParent || event.repeat && !held) return;
   event.preventDefault();
   button.click();
 });

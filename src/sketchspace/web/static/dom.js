@@ -10,10 +10,21 @@ export function element(tag, properties = {}, ...children) {
 
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
-export function caption(path, score) {
-  const name = element("bdi", { title: path }, path.split("/").pop());
-  const extra = score === undefined ? [] : [element("span", { title: "Score" }, score.toFixed(2))];
-  return element("div", { className: "caption" }, name, ...extra);
+export function caption(name, extra = "", isTitle = false) {
+  const text = element("bdi", { title: name }, isTitle ? name : name.split("/").pop());
+  return element("div", { className: isTitle ? "caption product" : "caption" }, text, element("span", {}, extra));
+}
+
+// Lays `node` over the part of its parent that a box of fractions names. The whole needs no box.
+export function placeBox(node, box) {
+  node.hidden = !box || box[2] * box[3] > 0.999;
+  ["left", "top", "width", "height"].forEach((side, n) => { node.style[side] = `${100 * (box?.[n] ?? 0)}%`; });
+  return node;
+}
+
+// Gives a loaded picture's frame its proportions, so that a box in the frame lies on the picture.
+export function fitFrame({ target }) {
+  target.parentNode?.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);
 }
 
 export function say(node, text, isError = false) {
@@ -45,3 +56,14 @@ export const reporting = (action) => async (...values) => {
     toast(error.message, { isError: true });
   }
 };
+
+// The same for a button, which shows that it is at work and takes no second press meanwhile.
+export const once = (action) => reporting(async ({ currentTarget: button }) => {
+  if (button.ariaBusy === "true") return;
+  button.ariaBusy = true;
+  try {
+    await action();
+  } finally {
+    button.ariaBusy = false;
+  }
+});

@@ -1,40 +1,51 @@
 // Switches between the three views, and keeps them in step with the index.
 
 import { call } from "./api.js";
-import { nextPhoto, stopCollecting } from "./collect.js";
-import { pad } from "./desk.js";
+import { startCollecting, stopCollecting } from "./collect.js";
+import { handDeskTo, pad } from "./desk.js";
 import { byId, counted, reporting } from "./dom.js";
-import { BLANK } from "./pad.js";
+import { showFilters } from "./filters.js";
 import { showPairs, sourceOf } from "./pairs.js";
-import { showFilters } from "./search.js";
+import { followHistory, refresh } from "./search.js";
+import { showViewer } from "./viewer.js";
 
 let view = null;
-let searchSketch = BLANK;
+let switching = false;
 let latest = 0;
 
-const showIndex = reporting(async () => {
+async function showIndex() {
   const ticket = ++latest;
-  const info = await call("info");
-  if (ticket !== latest) return;
-  byId("summary").textContent = `${counted(info.photos, "photo")} · learned from ${sourceOf(info.model)}`;
+  const info = await call("info").catch(() => null); // A search says when the server is away.
+  if (!info || ticket !== latest) return;
+  const size = info.products ? `${counted(info.products, "product")} · ${counted(info.photos, "photo")}` : counted(info.photos, "photo");
+  byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;
   byId("pair-count").textContent = info.pairs || "";
+  document.body.classList.toggle("visitor", !info.owner);
+  document.body.classList.toggle("shop", info.products > 0);
   showFilters(info);
-  await showPairs(info);
-});
+  if (info.owner) await reporting(showPairs)(info);
+}
 
 function showView() {
-  if (view === "search") searchSketch = pad.sketch;
-  view = ["collect", "pairs"].find((name) => location.hash === `#${name}`) ?? "search";
+  const wanted = document.body.classList.contains("visitor") ? null : ["collect", "pairs"].find((name) => location.hash === `#${name}`);
+  if (view === (wanted ?? "search")) return followHistory();
+  view = wanted ?? "search";
   for (const part of document.querySelectorAll("[data-view]")) part.hidden = part.dataset.view !== view;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
   byId("desk").hidden = view === "pairs";
   stopCollecting();
-  if (view === "collect") nextPhoto();
-  if (view === "search") pad.reset(searchSketch);
-  showIndex();
+  switching = true;
+  if (view !== "pairs") handDeskTo(view);
+  switching = false;
+  if (view === "collect") startCollecting();
+  if (view === "pairs") showIndex();
+  showViewer();
+  refresh();
 }
 
-addEventListener("hashchange", showView);
+pad.addEventListener("change", () => view === "search" && !switching && dispatchEvent(new Event("sketchchange")));
+addEventListener("popstate", showView);
 addEventListener("indexchange", showIndex);
 addEventListener("focus", showIndex);
-showView();
+addEventListener("retry", () => showIndex().then(() => refresh()));
+showIndex().then(showView);

@@ -4,6 +4,11 @@ export const SIZE = 512;
 export const BLANK = Object.freeze({ strokes: [], file: null });
 const PEN_WIDTH = 3;
 const ERASER_RADIUS = 14;
+const DOT_SIZE = 10;
+const PALM_WIDTH = 70;
+const PEN_NEARBY_MS = 600;
+
+export const asQuickDraw = (strokes) => strokes.map((line) => [line.map(([x]) => x), line.map(([, y]) => y)]);
 
 export class Pad extends EventTarget {
   erasing = false;
@@ -11,6 +16,7 @@ export class Pad extends EventTarget {
   #history = [BLANK];
   #position = 0;
   #gesture = null;
+  #penSeen = -Infinity;
 
   constructor(canvas) {
     super();
@@ -26,23 +32,27 @@ export class Pad extends EventTarget {
 
   get sketch() { return this.#history[this.#position]; }
   get isBlank() { return this.sketch.strokes.length === 0; }
+  get isOnlyDots() {
+    return this.sketch.strokes.every((line) => line.every(([x, y]) => Math.hypot(x - line[0][0], y - line[0][1]) < DOT_SIZE));
+  }
   get canUndo() { return this.#position > 0; }
   get canRedo() { return this.#position < this.#history.length - 1; }
+
+  // The drawing with all that undo and redo can reach, so that it can be put away and brought back.
+  get state() { return { history: [...this.#history], position: this.#position }; }
+  set state({ history, position }) {
+    this.#history = [...history];
+    this.#go(position);
+  }
 
   set(sketch) {
     this.#history.splice(this.#position + 1, Infinity, sketch);
     this.#go(this.#position + 1);
   }
 
-  // Starts a new history, so that undo cannot bring back a drawing of something else.
-  reset(sketch = BLANK) {
-    this.#history = [sketch];
-    this.#go(0);
-  }
-
   undo() { if (this.canUndo) this.#go(this.#position - 1); }
   redo() { if (this.canRedo) this.#go(this.#position + 1); }
-  clear() { if (!this.isBlank) this.set(BLANK); }
+  clear() { if (!this.isBlank) this.set({ ...this.sketch, ...BLANK }); }
 
   #go(position) {
     this.#position = position;
@@ -51,18 +61,28 @@ export class Pad extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
+  #isPalm({ pointerType, width, height, timeStamp }) {
+    return pointerType === "touch" && (Math.min(width, height) > PALM_WIDTH || timeStamp - this.#penSeen < PEN_NEARBY_MS);
+  }
+
   #begin(event) {
     const penEraser = event.button === 5;
-    if (this.#gesture || (event.button !== 0 && !penEraser)) return;
-    this.#canvas.setPointerCapture(event.pointerId);
+    if (event.pointerType === "pen" && this.#gesture?.kind === "touch") this.#gesture = null; // That was the palm.
+    if (this.#gesture || this.#isPalm(event) || (event.button !== 0 && !penEraser)) return;
+    try {
+      this.#canvas.setPointerCapture(event.pointerId);
+    } catch {
+      // The pointer has gone already.
+    }
     const erasing = this.erasing || penEraser;
     const strokes = erasing ? this.sketch.strokes : [...this.sketch.strokes, []];
-    this.#gesture = { pointer: event.pointerId, erasing, strokes, last: this.#point(event) };
+    this.#gesture = { pointer: event.pointerId, kind: event.pointerType, erasing, strokes, last: this.#point(event) };
     this.dispatchEvent(new Event("begin"));
     this.#extend(event);
   }
 
   #extend(event) {
+    if (event.pointerType === "pen") this.#penSeen = event.timeStamp;
     const gesture = this.#gesture;
     if (gesture?.pointer !== event.pointerId) return;
     const samples = event.getCoalescedEvents?.() ?? [];
@@ -78,7 +98,9 @@ export class Pad extends EventTarget {
     if (this.#gesture?.pointer !== event.pointerId) return;
     const { strokes } = this.#gesture;
     this.#gesture = null;
-    if (strokes !== this.sketch.strokes) this.set({ strokes, file: null });
+    // The system cancels what it takes for a palm or a swipe, and that must leave no mark.
+    if (event.type === "pointercancel") this.#go(this.#position);
+    else if (strokes !== this.sketch.strokes) this.set({ ...this.sketch, strokes, file: null });
   }
 
   #point({ clientX, clientY }) {

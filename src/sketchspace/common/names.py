@@ -1,0 +1,32 @@
+"""File names and words as different systems spell them."""
+
+import re
+import unicodedata
+from itertools import islice, product
+
+
+def composed(text: str) -> str:
+    """With each accent joined to its letter, as keyboards type it and macOS may not store it."""
+    return unicodedata.normalize("NFC", text)
+
+
+def spellings(path: str) -> list[str]:
+    """The path as given, and then with each of its parts composed or decomposed."""
+    parts = (
+        dict.fromkeys((part, composed(part), unicodedata.normalize("NFD", part)))
+        for part in path.split("/")
+    )
+    return ["/".join(choice) for choice in islice(product(*parts), 64)]
+
+
+def folded(text: str) -> str:
+    """What is compared of a value: neither its case, nor whether spaces are underscores."""
+    return " ".join(composed(text).casefold().replace("_", " ").split())
+
+
+def as_number(value: str | float) -> float:
+    """NaN unless it is one plain number. A comma may mark its decimals, if not three of them."""
+    if not isinstance(value, str):
+        return value
+    is_number = re.fullmatch(r"-?(\d{1,15}(\.\d+|,\d{1,2})?|\.\d+)", value.strip())
+    return float(value.replace(",", ".")) if is_number else float("nan")

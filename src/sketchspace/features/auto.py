@@ -1,0 +1,62 @@
+"""`auto`: `shape` for a plain catalogue, and `scene` for a folder with ordinary photos."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from sketchspace.errors import InputError
+from sketchspace.features.backbone import DOWNLOADS, INSTALL, has_network_extra
+from sketchspace.features.extractor import Extractor
+from sketchspace.features.registry import make_extractor
+from sketchspace.imaging.frames import unframed
+from sketchspace.imaging.photo import backdrop_share, is_plain
+from sketchspace.imaging.sources import photo_pixels
+
+AUTO = "auto"
+SAMPLE = 96
+_ENOUGH_IF_ALL_PLAIN = 32
+_ORDINARY_SHARE = 0.08
+# A rug on white looks like a scene on a white mount, so these must be the rule to count.
+_MOUNTED_SHARE = 0.5
+
+log = logging.getLogger("sketchspace")
+
+
+def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
+    """The features for photos given in random order."""
+    count = ordinary = mounted = 0
+    for file in islice(photos, SAMPLE):
+        with suppress(InputError):
+            rgb = unframed(photo_pixels(file, 240))[0]
+            count += 1
+            if not is_plain(rgb):
+                ordinary += backdrop_share(rgb)[0] < 0.45
+            elif (inner := unframed(rgb, mounts=True)[0]).shape != rgb.shape:
+                mounted += not is_plain(inner)
+        if count == _ENOUGH_IF_ALL_PLAIN and not ordinary and mounted < count * _MOUNTED_SHARE:
+            break
+    if ordinary <= _ORDINARY_SHARE * count and mounted <= _MOUNTED_SHARE * count:
+        return make_extractor("shape")
+    found = f"About {(ordinary + mounted) / count:.0%} of the photos have no plain backdrop"
+    if not has_network_extra():
+        log.warning(
+            "%s, and the shape features will seldom find those. For features that do, %s, "
+            "and then add --features scene.",
+            found,
+            INSTALL,
+        )
+        return make_extractor("shape")
+    networks = " and ".join(f"{name} ({size})" for name, size in DOWNLOADS.items())
+    log.warning(
+        "%s, so the scene features are used. Their first use downloads %s; --features shape "
+        "needs no download.",
+        found,
+        networks,
+    )
+    return make_extractor("scene", backbone)
+
+
+def named_or_suited(name: str, backbone: str | None, photos: Iterable[Path]) -> Extractor:
+    return suited_to(photos, backbone) if name == AUTO else make_extractor(name, backbone)

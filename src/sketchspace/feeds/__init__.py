@@ -1,0 +1,3 @@
+"""Shops' product exports, read as they come. Internal."""
+
+__all__: list[str] = []

@@ -1,0 +1,101 @@
+"""What every kind of feed is read into, and the small conversions that they share."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from html.parser import HTMLParser
+
+from sketchspace.common.names import composed
+
+Fields = dict[str, list[str]]
+
+STOREFRONT_FIELDS = frozenset(
+    {"id", "price", "availability", "brand", "product_type", "category", "tag", "color", "size"}
+    | {"material", "pattern", "gender", "age_group", "condition"}
+)
+"""What any storefront shows. Other columns are for the shop's own eyes until it says otherwise."""
+
+IN_STOCK, OUT_OF_STOCK, BACKORDER = "in_stock", "out_of_stock", "backorder"
+
+
+@dataclass(slots=True)
+class Offer:
+    """A variant. Its price is still as it was written, on that line."""
+
+    id: str
+    line: int
+    price: str = ""
+    fields: Fields = field(default_factory=dict)
+    pictures: list[str] = field(default_factory=list)
+    link: str = ""
+
+
+@dataclass(slots=True)
+class Item:
+    """A product. Its `fields` hold for each offer that lacks them; `options` name its choices."""
+
+    id: str
+    title: str = ""
+    description: str = ""
+    link: str = ""
+    fields: Fields = field(default_factory=dict)
+    pictures: list[str] = field(default_factory=list)
+    offers: list[Offer] = field(default_factory=list)
+    options: set[str] = field(default_factory=set)
+    published: bool = True
+
+    def all_pictures(self) -> list[str]:
+        return distinct([*self.pictures, *(p for offer in self.offers for p in offer.pictures)])
+
+
+def field_name(heading: str) -> str:
+    name = re.sub(r"\W+", "_", composed(heading).strip().lower().removeprefix("g:")).strip("_")
+    return {"colour": "color", "tags": "tag"}.get(name, name)
+
+
+def distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(str.strip, values))))
+
+
+def levels(paths: Iterable[str], separator: str) -> list[str]:
+    """Each name in paths of categories, so that a filter can ask for any level."""
+    return distinct(name for path in paths for name in path.split(separator))
+
+
+def is_on_sale(start: str, end: str) -> bool:
+    """A sale whose end cannot be read is taken to be over: a price too low misleads more."""
+    now, first, last = datetime.now(UTC), _date(start), _date(end)
+    if last and ":" not in end:
+        last += timedelta(days=1)
+    return (first is None or first <= now) and (not end or (last is not None and now < last))
+
+
+def plain_text(html: str) -> str:
+    if "<" not in html and "&" not in html:
+        return " ".join(html.split())
+    parser = _Text()
+    with suppress(AssertionError):  # What HTMLParser raises for some broken declarations.
+        parser.feed(html)
+        parser.close()
+    return " ".join(" ".join(parser.parts).split())
+
+
+class _Text(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem not in ("script", "style"):
+            self.parts.append(data)
+
+
+def _date(text: str) -> datetime | None:
+    """ISO 8601, or Magento's month/day/year."""
+    for read in (datetime.fromisoformat, lambda t: datetime.strptime(t.split(",")[0], "%m/%d/%y")):
+        with suppress(ValueError):
+            date = read(re.sub(r" (\d:)", r" 0\1", text.strip()))
+            return date if date.tzinfo else date.astimezone()
+    return None

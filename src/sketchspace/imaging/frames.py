@@ -1,0 +1,81 @@
+"""Black bars, borders and padding round a photo, which are no part of it."""
+
+import cv2
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.imaging.boxes import WHOLE, Box, box_of, within
+from sketchspace.imaging.photo import backdrop_share
+from sketchspace.imaging.raster import flatten
+
+_TOLERANCE = 12
+_LIGHT = 200
+_MOST_NESTED = 3
+
+
+def unframed(pixels: Array, *, mounts: bool = False) -> tuple[Array, Box]:
+    """The RGB picture inside any frames, and where it lies.
+
+    A scene on a white mount looks just like a rug on white, so those go only with `mounts`.
+    """
+    rgb, box = flatten(pixels), WHOLE
+    for _ in range(_MOST_NESTED):
+        if (inside := _inside(rgb, mounts)) is None:
+            break
+        rgb, box = rgb[inside], within(box_of(*inside, rgb), box)
+    return rgb, box
+
+
+def _inside(rgb: Array, mounts: bool) -> tuple[slice, slice] | None:
+    """A frame has one colour, lies on two opposite sides or all four, and has straight edges."""
+    if min(rgb.shape[:2]) < 32:
+        return None
+    colour = rgb[0, 0].astype(np.int16)
+    if np.abs(rgb[-1, -1] - colour).max() > _TOLERANCE or not _may_be_square(rgb, colour):
+        return None
+    top, bottom = _span(rgb, colour)
+    left, right = _span(rgb[top:bottom].swapaxes(0, 1), colour) if bottom > top else (0, 0)
+    if min(bottom - top, right - left) < max(24, 0.2 * min(rgb.shape[:2])):
+        return None
+    bars = [(top, len(rgb) - bottom), (left, rgb.shape[1] - right)]
+    if not any(map(all, bars)):
+        return None
+    # Scaling and JPEG blur the edge, so the frame takes a little more with it.
+    rows, columns = (
+        slice(start + 2 * (start > 0), end - 2 * (end < size))
+        for start, end, size in ((top, bottom, len(rgb)), (left, right, rgb.shape[1]))
+    )
+    inner = rgb[rows, columns]
+    edges = [inner[0], inner[-1]] * all(bars[0]) + [inner[:, 0], inner[:, -1]] * all(bars[1])
+    shares = [np.mean(np.abs(edge - colour).max(axis=1) > _TOLERANCE) for edge in edges]
+    is_light = colour.min() > _LIGHT
+    if np.mean(shares) < (0.9 if is_light else 0.6):
+        return None
+    # A box on a backdrop has straight edges too, but no backdrop and object of its own.
+    rim, whole = backdrop_share(inner)
+    holds_an_object = rim > 0.6 and whole < 0.92
+    if is_light:
+        even = all(abs(first - second) <= 3 for first, second in bars)
+        fills = max(inner.shape[0] / rgb.shape[0], inner.shape[1] / rgb.shape[1]) > 0.8
+        is_padded = holds_an_object and not all(map(all, bars))
+        is_mounted = mounts and (holds_an_object or rim < 0.5)
+        return (rows, columns) if even and fills and (is_padded or is_mounted) else None
+    return (rows, columns) if holds_an_object or whole < 0.6 else None
+
+
+def _may_be_square(rgb: Array, colour: Array) -> bool:
+    """A quick look, which rules out most products on a backdrop."""
+    small = cv2.resize(rgb, (48, 48), interpolation=cv2.INTER_NEAREST)
+    differs = cv2.bitwise_not(cv2.inRange(small, colour - _TOLERANCE, colour + _TOLERANCE))
+    x, y, width, height = cv2.boundingRect(differs)
+    inner = differs[y : y + height, x : x + width]
+    edges = (inner[:1], inner[-1:], inner[:, :1], inner[:, -1:])
+    return sum(map(np.count_nonzero, edges)) > 0.4 * (width + height)
+
+
+def _span(rgb: Array, colour: Array) -> tuple[int, int]:
+    """The first row that is not all of the colour, and the one after the last."""
+    samples = rgb[:, :: max(1, rgb.shape[1] // 48)]
+    differs = np.abs(samples - colour).reshape(len(rgb), -1) > _TOLERANCE
+    rows = np.flatnonzero(np.count_nonzero(differs, axis=1) > 2)
+    return (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)

@@ -1,0 +1,98 @@
+"""Which separate marks on a page belong to the drawing: not dirt, dots, holes, edges or notes."""
+
+import cv2
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.imaging.raster import fit_within
+
+_FEWEST_PRINTED_DOTS = 40
+_EDGE, _MARGIN = 0.03, 0.25
+_CROSSINGS_OF_WRITING = 5.0
+
+
+def without_specks(faint: Array, clear: Array) -> Array:
+    """The marks that hold some `clear` ink, less small ones away from the rest."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(faint.astype(np.uint8))
+    left, top, width, height, _ = stats.T
+    keep = np.bincount(parts[clear], minlength=count) > 0
+    keep[0] = False
+    extent = np.maximum(width, height) * keep
+    large = extent >= 0.08 * extent.max()
+    # Small marks among the lines are details; small marks away from them are dirt.
+    reach = 0.08 * extent.max()
+    keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
+    keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
+    return np.asarray(keep.view(np.uint8)[np.asarray(parts, np.int32)])
+
+
+def strays(marked: Array, page: Array | None, ruled: bool) -> Array | None:
+    """A mask of what is on the page but no part of the drawing, or None if there is nothing."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
+    if count <= 2:
+        return None
+    sheet = fit_within(np.ones(marked.shape, np.uint8), 200) if page is None else page
+    # Each pixel's distance from the page's edge, as a share of the page's size.
+    depths = cv2.distanceTransform(np.pad(sheet, 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
+    depths = cv2.resize(depths / np.sqrt(sheet.sum()), marked.shape[::-1])
+    owners, depth = parts[marked], depths[marked]
+    inner = np.bincount(owners, depth > _EDGE, count)
+    is_long = stats[:, 2:4].max(axis=1) > 0.3 * min(marked.shape)
+    stray = (inner < 0.1 * stats[:, cv2.CC_STAT_AREA]) & (is_long | ruled | (page is not None))
+    if inner.sum() < 0.1 * max(marked.shape):
+        return None
+    dots = _printed_dots(stats, marked.shape)
+    stray |= dots
+    stray[0] = True
+    notes = _notes((~stray).view(np.uint8)[parts], depths, ruled or bool(dots.any()))
+    stray[0] = False
+    if notes is None and not stray.any():
+        return None
+    return np.asarray(stray[parts] if notes is None else stray[parts] | notes)
+
+
+def _printed_dots(stats: Array, shape: tuple[int, ...]) -> Array:
+    """Many tiny marks of one size, all over the page."""
+    extent = stats[:, 2:4].max(axis=1)
+    tiny = extent <= max(4, 0.015 * max(shape))
+    cells = np.unique(stats[tiny, :2] * 6 // shape[::-1], axis=0)
+    if tiny.sum() < _FEWEST_PRINTED_DOTS or len(cells) < 20:
+        return np.zeros(len(stats), bool)
+    return np.asarray(extent <= 1.5 * np.percentile(extent[tiny], 90) + 1)
+
+
+def _notes(marks: Array, depths: Array, in_notebook: bool) -> Array | None:
+    """Groups of marks in the margin, clear of the drawing, that are writing, holes or binding."""
+    reach = max(3, round(0.025 * max(marks.shape)))
+    joined = cv2.dilate(marks, np.ones((reach, reach), np.uint8))
+    count, groups, stats, _ = cv2.connectedComponentsWithStats(joined)
+    if not 2 < count < 200:
+        return None
+    # Writing can hold more ink than the drawing does, but it covers less of the page.
+    sizes = np.minimum(stats[:, 2], stats[:, 3]) ** 2 * np.maximum(stats[:, 2], stats[:, 3])
+    main = 1 + int(sizes[1:].argmax())
+    x, y, width, height = stats[main, :4]
+    is_note = np.zeros(count, bool)
+    for group, (left, top, across, down, _) in enumerate(stats[1:], start=1):
+        window = np.s_[top : top + down, left : left + across]
+        centre_x, centre_y = left + across / 2, top + down / 2
+        if x < centre_x < x + width and y < centre_y < y + height:
+            continue
+        ink = (groups[window] == group) & (marks[window] > 0)
+        depth, small = np.median(depths[window][ink]), min(across, down) < 0.5 * max(width, height)
+        crossings = max(_crossings(ink), _crossings(ink.T))
+        is_writing = crossings >= _CROSSINGS_OF_WRITING and min(across, down) < 7 * reach
+        is_solid = ink.sum() > 0.6 * (across - reach + 1) * (down - reach + 1) > reach**2 / 2
+        is_rule = in_notebook and min(across, down) - reach < 0.12 * max(across, down)
+        is_note[group] = small and (
+            is_rule
+            or (is_writing and depth < _MARGIN)
+            or ((in_notebook or is_solid) and depth < _MARGIN / 2)
+        )
+    return np.asarray(is_note[np.asarray(groups, np.int32)]) if is_note.any() else None
+
+
+def _crossings(ink: Array) -> float:
+    """How many strokes a row crosses, among the rows that cross any."""
+    starts = (ink[:, 1:] & ~ink[:, :-1]).sum(axis=1)
+    return float(starts.sum() / max(np.count_nonzero(starts), 1))

@@ -1,0 +1,37 @@
+"""Finding the sheet of paper in a picture that also shows what it lies on."""
+
+import cv2
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.imaging.raster import strongest_channel
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def page_of(rgb: Array) -> Array | None:
+    """A mask of the sheet in a small picture, or None if nothing else is in view."""
+    bare = cv2.medianBlur(cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), 3)
+    steps = strongest_channel(cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, _SQUARE))
+    smooth = (steps < 14).view(np.uint8)
+    count, parts = cv2.connectedComponents(smooth, connectivity=4)
+    if count <= 2 and smooth.all():
+        return None
+    # The sheet is large, bright and in the middle, though a table may be any one of those.
+    height, width = parts.shape
+    middle = np.outer(np.hanning(height), np.hanning(width))
+    votes = np.bincount(parts.ravel(), (middle * bare.min(axis=2) ** 2.0).ravel(), count)
+    votes[0] = 0
+    sheet = (parts == votes.argmax()).view(np.uint8)
+    page = np.zeros_like(sheet)
+    cv2.fillConvexPoly(page, cv2.convexHull(cv2.findNonZero(sheet)), (1,))
+    # A coloured-in shape is smooth too, but it is darker than the paper round it.
+    if not 0.15 < page.mean() < 0.995 or np.median(bare[page == 0]) >= 250:
+        return None
+    return cv2.erode(page, _SQUARE, iterations=2)
+
+
+def middle_of(page: Array) -> Array:
+    """The page less its margins, where holes and bindings would pass for the darkest ink."""
+    reach = 2 * int(0.1 * np.sqrt(page.sum())) + 1
+    return cv2.erode(page, np.ones((reach, reach), np.uint8), borderValue=(0,))

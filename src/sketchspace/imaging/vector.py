@@ -1,0 +1,45 @@
+"""SVG and PDF to pixels, in a process of its own that is ended when it passes a limit."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from sketchspace.common.types import Array
+from sketchspace.errors import InputError, LimitError
+from sketchspace.imaging import limits
+from sketchspace.imaging.decoding import decode
+
+_RENDERER = Path(__file__).with_name("renderer.py")
+_UNUSABLE, _OVER_A_LIMIT = 3, 4
+
+
+def render(kind: str, data: bytes, side: int, *, embedded: bool = False) -> Array:
+    """An "SVG", or the first page of a "PDF". `embedded` pictures in an SVG may be drawn too."""
+    most = limits.MAX_VECTOR_BYTES * (4 if kind == "PDF" else 1)
+    if len(data) > most:
+        raise LimitError(f"the {kind} is over the limit of {most >> 20} MB")
+    job = {"kind": kind, "side": side, "embedded": embedded, "depth": limits.MAX_SVG_DEPTH}
+    job |= {"memory": limits.MAX_RENDER_BYTES, "seconds": limits.MAX_RENDER_SECONDS}
+    too_hard = LimitError(
+        f"drawing the {kind} is over the limit of {limits.MAX_RENDER_SECONDS} seconds or "
+        f"{limits.MAX_RENDER_BYTES >> 20} MB; save it as PNG"
+    )
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", _RENDERER, json.dumps(job)],
+            input=data,
+            capture_output=True,
+            # The renderer limits its own processor time; this allows for a busy machine.
+            timeout=limits.MAX_RENDER_SECONDS * (1 if sys.platform == "win32" else 4),
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise too_hard from None
+    if done.returncode in (_UNUSABLE, _OVER_A_LIMIT):
+        failure = InputError if done.returncode == _UNUSABLE else LimitError
+        raise failure(done.stdout.decode(errors="replace"))
+    if done.returncode:
+        raise too_hard
+    return decode(io.BytesIO(done.stdout), side)

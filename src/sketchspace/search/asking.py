@@ -1,0 +1,160 @@
+"""From what a user gives to a `Query`: checking it, and embedding each part."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sketchspace.common.arguments import as_count, as_text, as_texts
+from sketchspace.common.tables import split_tags
+from sketchspace.common.types import Array
+from sketchspace.errors import InputError, LimitError
+from sketchspace.features import colour, words
+from sketchspace.features.extractor import COLOUR, WORDS
+from sketchspace.imaging.boxes import WHOLE, as_box, crop, overlap
+from sketchspace.imaging.kinds import is_photo
+from sketchspace.imaging.sources import (
+    PictureSource,
+    SketchSource,
+    naming,
+    only_drawing,
+    photo_pixels,
+)
+from sketchspace.model.scoring import Poses
+from sketchspace.search import signals, where
+from sketchspace.search.pipeline import search
+from sketchspace.search.query import Hits, Query
+from sketchspace.search.signals import Signal
+from sketchspace.search.snapshot import Snapshot
+from sketchspace.store.catalog import Catalog
+from sketchspace.store.conditions import HasTag, InFolder
+
+_LONGEST_TEXT = 1000
+_BOXED_SIDE = 2048
+_FILLERS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
+
+log = logging.getLogger("sketchspace")
+
+
+@dataclass(frozen=True)
+class Options:
+    """What may go with a sketch or a photo, or stand alone. `fields` limits those of `where`."""
+
+    k: int = 10
+    text: str | None = None
+    color: str | None = None
+    where: str | Iterable[str] = ()
+    offset: int = 0
+    tags: str | Iterable[str] = ()
+    folder: str | None = None
+    fields: Iterable[str] | None = None
+
+
+class Asking:
+    """One search. Its options are checked first, since reading its pictures takes longer."""
+
+    def __init__(self, catalog: Catalog, snapshot: Snapshot, options: Options) -> None:
+        self._catalog, self._snapshot, self._model = catalog, snapshot, snapshot.model
+        self._text = " ".join(as_text(options.text or "", "text").split())
+        if len(self._text) > _LONGEST_TEXT:
+            raise LimitError(f"The words are over the limit of {_LONGEST_TEXT} characters.")
+        self._text = self._text.encode(errors="replace").decode()
+        fields = snapshot.fields.keys() & (
+            snapshot.fields if options.fields is None else options.fields
+        )
+        folder = as_text(options.folder or "", "folder")
+        self._query = Query(
+            (),
+            as_count(options.k, "The number of results"),
+            as_count(options.offset, "The offset", least=0),
+            tuple(w for w in re.findall(r"\w+", self._text.lower()) if w not in _FILLERS),
+            split_tags(" ".join(as_texts(options.tags, "tags"))),
+            where.parse(as_texts(options.where, "where"), fields, folder),
+        )
+        self._signals: list[Signal] = []
+        self._warnings: list[str] = []
+        if self._text and WORDS not in snapshot.spaces and not snapshot.products:
+            raise InputError(
+                "This index cannot be searched with words yet: run sketchspace index on its "
+                "folders again, with --words."
+            )
+        if name := as_text(options.color or "", "color").strip():
+            self._signals.append(signals.of_colour(colour.wanted(name)))
+            if COLOUR not in snapshot.spaces:
+                raise InputError(
+                    "This index has no colours yet: run sketchspace index on its folders again."
+                )
+
+    def add_sketch(self, sketch: SketchSource, mirror: bool) -> None:
+        extractor, projection = self._model.extractor, self._model.projection
+        with naming(sketch):
+            drawing = only_drawing(sketch)
+            lines = extractor.read_sketch(drawing)
+        if not isinstance(drawing, list) and is_photo(drawing):
+            self._warnings.append(
+                "The sketch looks like a photo, and was traced as ink; give it as the photo "
+                "(--photo) to search with it as it is."
+            )
+        vectors = projection.sketches(extractor.poses(lines))
+        self._signals.append(signals.of_shape(Poses.of(vectors, projection.pose_rule, mirror)))
+
+    def add_photo(self, photo: PictureSource, box: object) -> None:
+        extractor, part = self._model.extractor, None if box is None else as_box(box)
+        with naming(photo):
+            if part not in (None, WHOLE):
+                photo = np.ascontiguousarray(crop(photo_pixels(photo, _BOXED_SIDE), part))
+            region = extractor.main_region(extractor.read_photo(photo))
+            looks = region.traits.get(WORDS)
+            if looks is None and WORDS in self._snapshot.spaces:
+                looks = words.of_photos([words.read_photo(photo)])
+        self._add_embedded(self._model.projection.photos(region.features.astype(np.float32)), looks)
+
+    def add_indexed(self, photo: str, box: object) -> None:
+        """Its region that is most like the box, or else its main object."""
+        catalog, row = self._catalog, 0
+        entry = catalog.photos.find(as_text(photo, "photo"))[0]
+        boxes, vectors = catalog.vectors.of_photo(entry.content)
+        if box is not None:
+            row = int(np.argmax([overlap(as_box(box), region) for region in boxes.tolist()]))
+        looks = None
+        if WORDS in self._snapshot.spaces:
+            looks = catalog.vectors.of_photo(entry.content, WORDS)[1][[row]]
+        self._add_embedded(vectors[[row], :-1], looks)
+        own = frozenset(catalog.products.showing(entry.content))
+        self._query = replace(self._query, without=bytes.fromhex(entry.id), without_products=own)
+
+    def hits(self) -> Hits:
+        if self._text and WORDS in self._snapshot.spaces:
+            backbone = words.backbone_for(self._model.extractor)
+            self._signals.append(signals.of_text(words.of_text(backbone, self._text)))
+        if not (self._signals or self._text or self._query.filter):
+            raise InputError("Give a sketch, words, a photo, a colour or a filter to search with.")
+        query = replace(self._query, signals=tuple(self._signals))
+        if not self._snapshot.products:
+            query = replace(query, words=())
+        elif self._text and not query.words:
+            query = replace(query, words=(self._text,))
+        hits = search(self._catalog, self._snapshot, query)
+        warnings = [*self._warnings, *self._unknown(found_any=bool(hits))]
+        for warning in warnings:
+            log.warning("%s", warning)
+        return Hits(hits, warnings)
+
+    def _add_embedded(self, vector: Array, looks: Array | None) -> None:
+        self._signals.append(signals.of_shape(Poses.of(vector, self._model.projection.pose_rule)))
+        if looks is not None:
+            self._signals.append(
+                signals.of_looks(looks[0], self._snapshot.mean(self._catalog, WORDS))
+            )
+
+    def _unknown(self, found_any: bool) -> Iterable[str]:
+        catalog, snapshot, query = self._catalog, self._snapshot, self._query
+        known = snapshot.kept("tags", catalog.photos.tag_counts) if query.tags else {}
+        yield from (f"No photo has the tag {tag!r}." for tag in query.tags if tag not in known)
+        for condition in () if found_any else query.filter.of_photos:
+            if isinstance(condition, InFolder) and not catalog.photos.any_meets(condition):
+                yield f"No photo is in the folder {condition.names[0]!r}."
+            if isinstance(condition, HasTag) and not catalog.photos.any_meets(condition):
+                yield f"No photo has the tag {condition.tags[0]!r}."

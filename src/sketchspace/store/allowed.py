@@ -1,0 +1,32 @@
+"""The regions, products and variants that pass a filter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sketchspace.common.types import Array
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Masks, each indexed by number. Without conditions on products, the last two are None."""
+
+    regions: Array
+    products: Array | None = None
+    variants: Array | None = None
+
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.regions))
+
+    @cached_property
+    def ids(self) -> Array:
+        return np.flatnonzero(self.regions)
+
+    @cached_property
+    def bitmap(self) -> Array:
+        return np.packbits(self.regions, bitorder="little")
+
+    def admits(self, product: int | None) -> bool:
+        return self.products is None or (product is not None and bool(self.products[product]))

@@ -1,0 +1,45 @@
+"""Files of vectors beside the catalogue. Each can be made again, and is named by its checksum."""
+
+import json
+import mmap
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from sketchspace.common.files import DRAFT
+from sketchspace.common.types import Array
+from sketchspace.store.catalog import Catalog
+
+# Its version, the generation of its vectors, the last region that it covers, and its CRC-32.
+NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.(faiss|vectors)")
+
+
+def name_for(catalog: Catalog, last_id: int, checksum: int, suffix: str) -> str:
+    return f"v1-{catalog.state['generation']}-{last_id:012}-{checksum:08x}.{suffix}"
+
+
+def mapped(folder: Path, name: str | None) -> Array | None:
+    """A sound file's bytes, in memory that every process which reads it shares."""
+    if not (parts := NAME.fullmatch(name or "")):
+        return None
+    with suppress(OSError, ValueError), (folder / parts[0]).open("rb") as file:
+        checksum = 0
+        while chunk := file.read(2**20):
+            checksum = zlib.crc32(chunk, checksum)
+        if f"{checksum:08x}" == parts[2]:
+            return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+    return None
+
+
+def sweep(catalog: Catalog) -> None:
+    """Delete the caches that we wrote and no longer use, and our unfinished files."""
+    used = {catalog.state["cache"], *json.loads(catalog.state["flat"] or "{}").values()}
+    for file in catalog.folder.iterdir():
+        draft = DRAFT.fullmatch(file.name)
+        ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, ".faiss", ".vectors"))
+        if ours and file.name not in used:
+            with suppress(OSError):
+                file.unlink()

@@ -1,0 +1,55 @@
+"""What someone else needs to run the same study again."""
+
+import hashlib
+import platform
+import shlex
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from sketchspace.common.types import Array
+from sketchspace.study.data import Views
+from sketchspace.study.identity import identity
+from sketchspace.study.rows import Row
+
+_PACKAGES = ("sketchspace", "numpy", "scipy", "scikit-learn", "pillow", "matplotlib")
+
+
+def provenance(
+    views: Views, masks: list[Array], rows: Sequence[Row], inputs: Sequence[str], **options: Any
+) -> dict[str, Any]:
+    """`inputs` are what the caller gave as text; those that name files are hashed."""
+    program = Path(sys.argv[0]).name.replace("__main__.py", "sketchspace") if sys.argv else ""
+    named = {type(row.estimator).__module__.partition(".")[0] for row in rows}
+    theirs = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(named)}
+    files = [
+        Path(name)
+        for spec in inputs
+        for name in (spec, spec.rpartition(":")[0], f"{spec}/pairs.csv")
+    ]
+    arrays = {"view a": views.a, "view b": views.b, "labels": views.labels}
+    hashes = {
+        n: hashlib.sha256(a.tobytes()).hexdigest() for n, a in arrays.items() if a is not None
+    }
+    for file in filter(Path.is_file, files):
+        with file.open("rb") as content:
+            hashes[file.name] = hashlib.file_digest(content, "sha256").hexdigest()
+    return {
+        "command": shlex.join([program, *sys.argv[1:]]),
+        **options,
+        "splits": f"{len(masks)}, hash {identity(masks)}",
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in _PACKAGES}
+        | {name: str(number) for name, number in theirs.items() if number and name != "sklearn"},
+        "sha256": hashes,
+        "methods": {
+            row.name: _described(row.estimator) for row in rows if row.estimator is not None
+        },
+    }
+
+
+def _described(estimator: object) -> str:
+    text = " ".join(repr(estimator).split())
+    return type(estimator).__name__ if " at 0x" in text else text

@@ -1,0 +1,115 @@
+"""Routes that search the catalogue."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+
+from sketchspace.errors import InputError
+from sketchspace.index import Hits, Index
+from sketchspace.web import schemas
+from sketchspace.web.access import is_owner
+from sketchspace.web.audience import Audience
+from sketchspace.web.exchange import AsciiJSON, Count, Folder, PhotoId
+from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
+from sketchspace.web.uploads import NO_SKETCH, Upload, described_body
+
+_CLIENT_HAS_GONE = 499
+
+log = logging.getLogger("sketchspace")
+
+
+@dataclass
+class _Options:
+    k: int
+    folder: str | None
+    tags: str
+    text: str | None
+    color: str | None
+    box: str | None
+    where: list[str]
+    offset: int
+
+
+async def _options(
+    request: Request,
+    k: Count = 10,
+    folder: Folder = None,
+    tags: Annotated[str, Query(max_length=4096, description="Raise photos with these.")] = "",
+    text: Annotated[str | None, Query(description="Any words.")] = None,
+    color: Annotated[str | None, Query(max_length=64, description="A name, or #rrggbb.")] = None,
+    box: Annotated[str | None, Query(max_length=200, description="x,y,width,height.")] = None,
+    where: Annotated[list[str] | None, Query(description="Such as price<50; repeat it.")] = None,
+    offset: Annotated[int, Query(ge=0, le=10**9, description="Results to pass over.")] = 0,
+) -> _Options:
+    if not is_owner(request) and (k > VISITOR_RESULTS or offset > VISITOR_OFFSET):
+        raise HTTPException(
+            422, f"In public, k is at most {VISITOR_RESULTS}, and offset at most {VISITOR_OFFSET}."
+        )
+    return _Options(k, folder, tags, text, color, box or None, where or [], offset)
+
+
+Options = Annotated[_Options, Depends(_options)]
+
+
+def router(index: Index, audience: Audience) -> APIRouter:
+    """The routes for `index`."""
+    api = APIRouter(prefix="/api", tags=["photos"])
+
+    def arguments(request: Request, options: _Options) -> dict[str, Any]:
+        return vars(options) | {"fields": audience.fields(request) if options.where else None}
+
+    def answer(request: Request, query: str, hits: Hits, unknown: Iterable[str]) -> AsciiJSON:
+        ignored = [f"The parameter {name[:80]!r} is unknown, and was ignored." for name in unknown][
+            :10
+        ]
+        for warning in ignored:
+            log.warning("%s", warning)
+        results = audience.records(request, [hit.as_record() for hit in hits])
+        return AsciiJSON({"query": query, "results": results, "warnings": ignored + hits.warnings})
+
+    @api.post(
+        "/search", response_model=schemas.Results, openapi_extra=described_body("sketch", "photo")
+    )
+    async def search(
+        request: Request, options: Options, sent: Upload, mirror: bool = True
+    ) -> Response:
+        """Find photos by any mix of a sketch, words, a photo and a colour."""
+        asked = options.text or options.color or "".join(options.where) or options.folder
+        if sent.sketch is None and sent.photo is None and not asked:
+            raise InputError(f"{NO_SKETCH[:-1]}; or a photo, text, color or where.")
+        sketch = None if sent.sketch == [] and asked else sent.sketch
+        unknown = [n for n in request.query_params if n not in (*vars(options), "mirror")]
+
+        def work() -> AsciiJSON:
+            hits = index.search(
+                sketch, photo=sent.photo, mirror=mirror, **arguments(request, options)
+            )
+            return answer(request, sent.name or asked or "", hits, unknown + sent.unknown)
+
+        # A search that a newer stroke replaced while it waited its turn is never run.
+        async with request.app.state.searching:
+            if await request.is_disconnected():
+                return Response(status_code=_CLIENT_HAS_GONE)
+            return await to_thread.run_sync(work)
+
+    @api.get("/photos/{photo}/similar", response_model=schemas.Results)
+    def similar(request: Request, photo: PhotoId, options: Options) -> AsciiJSON:
+        """The photos most like this one, or like its region at `box`."""
+        hits = index.similar(photo, **arguments(request, options))
+        return answer(
+            request, photo, hits, (n for n in request.query_params if n not in vars(options))
+        )
+
+    @api.get("/photos/{photo}/sketches", response_model=schemas.SketchResults)
+    def sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:
+        """The collected sketches most like this photo."""
+        found = [
+            {**asdict(pair), "score": score} for pair, score in index.search_sketches(photo, k)
+        ]
+        return AsciiJSON({"query": photo, "results": found})
+
+    return api

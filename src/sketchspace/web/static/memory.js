@@ -1,0 +1,26 @@
+// What this tab remembers through a reload. Full or forbidden storage only means that it forgets.
+
+const keyOf = (name) => `sketchspace ${location.pathname.replace(/sign-in$/, "")} ${name}`;
+
+export function recall(name, otherwise) {
+  try {
+    return JSON.parse(sessionStorage.getItem(keyOf(name))) ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
+
+export function remember(name, value) {
+  try {
+    sessionStorage.setItem(keyOf(name), JSON.stringify(value));
+  } catch {
+    // Nothing more can be done.
+  }
+}
+
+export const asDataUrl = (blob) => new Promise((resolve) => {
+  const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result) });
+  reader.readAsDataURL(blob);
+});
+
+export const asBlob = (dataUrl) => new Blob([Uint8Array.from(atob(dataUrl.split(",")[1]), (c) => c.charCodeAt(0))]);

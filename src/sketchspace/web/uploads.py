@@ -1,0 +1,133 @@
+"""The pictures in a request. Those that may take long wait in a lane of their own."""
+
+import json
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import anyio
+from fastapi import Depends, HTTPException, Request
+from starlette.datastructures import UploadFile
+
+from sketchspace.errors import InputError, LimitError
+from sketchspace.imaging.decoding import pixel_count
+from sketchspace.imaging.limits import MAX_VECTOR_BYTES
+from sketchspace.imaging.sources import kind_of
+from sketchspace.web.access import is_owner
+from sketchspace.web.settings import VISITOR_PIXELS
+
+SLOW_AT_ONCE = max(1, (os.cpu_count() or 1) // 2)
+NO_SKETCH = "Send a file in the multipart field sketch, or strokes as JSON."
+_QUICK_BYTES, _QUICK_PIXELS = 2**18, 4_000_000
+_LONGEST_WAIT = 8
+_MOST_WAITING, _MOST_WAITING_VISITORS = 32, 4
+_FILES = ("sketch", "photo")
+
+_STROKES = {
+    "type": "array",
+    "description": "Quick, Draw! layout: a stroke is [[x, ...], [y, ...]], with y downward.",
+    "items": {"type": "array", "items": {"type": "array", "items": {"type": "number"}}},
+}
+_FILE = {"type": "string", "format": "binary", "description": "A picture, SVG, PDF or ndjson."}
+
+
+def described_body(*files: str) -> dict[str, Any]:
+    """For the OpenAPI document."""
+    kinds = {"multipart/form-data": dict.fromkeys(files, _FILE)}
+    content = kinds | ({"application/json": {"strokes": _STROKES}} if "sketch" in files else {})
+    schemas = {kind: {"schema": {"type": "object", "properties": p}} for kind, p in content.items()}
+    return {"requestBody": {"required": len(files) == 1, "content": schemas}}
+
+
+@dataclass
+class Sent:
+    """The sketch and photo in a request, what to call them, and the parts that mean nothing."""
+
+    name: str = ""
+    sketch: bytes | Sequence[Any] | None = None
+    photo: bytes | None = None
+    unknown: list[str] = field(default_factory=list)
+
+    def only_sketch(self) -> bytes | Sequence[Any]:
+        if self.sketch is None:
+            raise InputError(NO_SKETCH)
+        return self.sketch
+
+
+async def _sent(request: Request) -> AsyncIterator[Sent]:
+    async with AsyncExitStack() as stack:
+        if request.headers.get("content-type", "").lower().startswith("application/json"):
+            body = await request.body()
+            if len(body) > MAX_VECTOR_BYTES:
+                raise LimitError(f"The strokes are over the limit of {MAX_VECTOR_BYTES >> 20} MB.")
+            if len(body) > _QUICK_BYTES:
+                await stack.enter_async_context(_slow_lane(request))
+            yield _from_json(body)
+            return
+        form = await stack.enter_async_context(request.form(max_files=2, max_fields=10))
+        uploads = {name: form[name] for name in _FILES if name in form}
+        files = {name: part for name, part in uploads.items() if isinstance(part, UploadFile)}
+        if len(files) < len(uploads):
+            raise InputError(NO_SKETCH if "sketch" not in files else "The photo must be a file.")
+        if any([await _is_slow(upload) for upload in files.values()]):
+            await stack.enter_async_context(_slow_lane(request))
+        contents = {name: await upload.read() for name, upload in files.items()}
+        for content in () if is_owner(request) else contents.values():
+            if (pixel_count(content) or 0) > VISITOR_PIXELS:
+                raise LimitError(
+                    f"The picture is over the limit of {VISITOR_PIXELS // 10**6} megapixels."
+                )
+        name = next((upload.filename or part for part, upload in files.items()), "")
+        yield Sent(
+            name,
+            contents.get("sketch"),
+            contents.get("photo"),
+            [n for n in form if n not in _FILES],
+        )
+
+
+def _from_json(body: bytes) -> Sent:
+    try:
+        given = json.loads(body or b"{}")
+        strokes, unknown = given.get("strokes"), [name for name in given if name != "strokes"]
+        # Any other type could be taken for a path on this machine.
+        if not isinstance(strokes, list) and ("strokes" in given or unknown):
+            raise ValueError
+    except (ValueError, AttributeError, RecursionError):
+        raise InputError(
+            'The body must be JSON like {"strokes": [[[x, ...], [y, ...]], ...]}.'
+        ) from None
+    return Sent("" if strokes is None else "strokes", strokes, None, unknown)
+
+
+async def _is_slow(upload: UploadFile) -> bool:
+    start = await upload.read(_QUICK_BYTES + 1)
+    await upload.seek(0)
+    kind = kind_of(start)
+    is_large = len(start) > _QUICK_BYTES or (
+        kind == "raster" and (pixel_count(start) or 0) > _QUICK_PIXELS
+    )
+    return is_large or kind in ("SVG", "PDF")
+
+
+@asynccontextmanager
+async def _slow_lane(request: Request) -> AsyncIterator[None]:
+    lane: anyio.Semaphore = request.app.state.slow_lane
+    room = _MOST_WAITING if is_owner(request) else _MOST_WAITING_VISITORS
+    has_turn = False
+    if lane.statistics().tasks_waiting < room:
+        with anyio.move_on_after(_LONGEST_WAIT):
+            await lane.acquire()
+            has_turn = True
+    if not has_turn:
+        reason = "Too many large uploads are waiting; try again in a moment."
+        raise HTTPException(429, reason, {"retry-after": "2"})
+    try:
+        yield
+    finally:
+        lane.release()
+
+
+Upload = Annotated[Sent, Depends(_sent)]

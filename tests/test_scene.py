@@ -1,0 +1,144 @@
+"""`scene`, `auto` and words, with the real networks on a few real pictures."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import cli, paths, tiny_backbone
+from PIL import Image
+
+from sketchspace import Index, Model, train
+from sketchspace.errors import InputError
+from sketchspace.features import auto, cells, runtime, towers
+from sketchspace.features.backbone import Backbone
+from sketchspace.imaging.boxes import overlap
+from sketchspace.imaging.sources import photo_pixels
+
+
+@pytest.fixture
+def transformers():
+    return pytest.importorskip("transformers", reason="the deep extra is not installed")
+
+
+@pytest.mark.parametrize(
+    ("folders", "features"),
+    [
+        (["shoes/test/images"], "shape"),
+        (["luma/photos"], "shape"),
+        (["ikea/photos"], "shape"),
+        (["sketchy/test/photos"], "scene"),
+        (["ikea/rooms", "shoes/train/images"], "scene"),
+    ],
+)
+def test_auto_takes_scene_only_for_ordinary_photos(folders, features, data, caplog, monkeypatch):
+    files = np.random.default_rng(0).permutation(
+        [f for n in folders for f in sorted((data / n).rglob("*.jpg"))]
+    )
+    monkeypatch.setattr(auto, "has_network_extra", lambda: True)
+    assert auto.suited_to(files).name == features
+    assert ("1.5 GB" in caplog.text) == (features == "scene")
+    monkeypatch.setattr(auto, "has_network_extra", lambda: False)
+    assert auto.suited_to(files).name == "shape"
+    assert ("pip install" in caplog.text) == (features == "scene")
+
+
+def test_a_mixed_folder_is_searched_by_sketch_words_and_photo(data, transformers, tmp_path):
+    folder, sketches = tmp_path / "photos", {}
+    folder.mkdir()
+    for kind in sorted((data / "sketchy/test/sketches").iterdir())[::9]:
+        sketches[f"{kind.name}.jpg"] = sketch = min(kind.iterdir())
+        name = f"{sketch.stem.rpartition('-')[0]}.jpg"
+        shutil.copy(data / "sketchy/test/photos" / kind.name / name, folder / f"{kind.name}.jpg")
+    for kind, number in (("shoes", 305), ("chairs", 201)):
+        sketches[f"{kind}.jpg"] = data / kind / f"test/sketches/{number}.png"
+        shutil.copy(data / kind / f"test/images/{number}.jpg", folder / f"{kind}.jpg")
+    room = Image.open(min((data / "ikea/rooms").iterdir()))
+    room.paste(Image.open(folder / "airplane.jpg").resize((290, 290)), (520, 300))
+    room.save(folder / "room.jpg")
+    (folder / "airplane.jpg").rename(tmp_path / "airplane.jpg")
+    sketches["room.jpg"] = sketches.pop("airplane.jpg")
+    index = Index(tmp_path / "index")
+    index.update(folder)
+    assert index.info()["model"]["features"] == "scene"
+    with ThreadPoolExecutor(3) as threads:
+        found = dict(
+            zip(sketches, threads.map(lambda s: index.search(s, 2), sketches.values()), strict=True)
+        )
+    assert all(name in paths(hits) for name, hits in found.items())
+    pasted = (520 / room.width, 300 / room.height, 290 / room.width, 290 / room.height)
+    for query in (
+        {"sketch": sketches["room.jpg"]},
+        {"text": "An airplane"},
+        {"photo": tmp_path / "airplane.jpg"},
+    ):
+        hit = index.search(**query)[0]
+        assert (hit.path, overlap(hit.box, pasted) > 0.15) == ("room.jpg", True)
+    assert index.similar("room.jpg", box=hit.box) != index.similar("room.jpg", box=(0, 0, 1, 1))
+    assert index.search(text="a shoe")[0].path == "shoes.jpg"
+
+
+def test_words_are_added_to_any_index_and_kept(index, photos, transformers):
+    for file in photos.glob("*/*-0[234].jpg"):
+        file.unlink()
+    assert index.update(photos, words=True).encoded == 0
+    assert index.search(text="a lamp")[0].path == "lamps/lamp-01.jpg"
+    (photos / "mugs/mug-01.jpg").rename(photos / "cup.jpg")
+    index.update(photos, features="hog")
+    assert index.search(text="a mug")[0].path == "cup.jpg"
+
+
+def test_scene_trains_saves_and_retrains(demo, photos, sketch, transformers, tmp_path):
+    tiny = str(tiny_backbone(tmp_path / "tiny", "Siglip"))
+    train(demo, features="scene", backbone=tiny).save(tmp_path / "model")
+    model, index = Model.load(tmp_path / "model"), Index(tmp_path / "index")
+    assert model.embed_sketches([sketch]).shape == (1, model.info["dimensions"])
+    index.update(photos, model=model)
+    assert "teapots/teapot-01.jpg" in paths(index.search(sketch, 3))
+    for name in ("mugs/mug-04", "lamps/lamp-04", "vases/vase-04"):
+        index.add_pair(demo / f"sketches/{name.split('/')[1]}.ndjson", f"{name}.jpg")
+    assert index.retrain().verdict == "too little evidence"
+    with pytest.raises(InputError, match="need a SigLIP"):
+        index.update(photos, features="scene", backbone=str(tiny_backbone(tmp_path / "dino")))
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_our_quick_pass_equals_the_published_one(
+    bfloat16, demo, transformers, tmp_path, monkeypatch
+):
+    if bfloat16 and not runtime.has_bfloat16():
+        bfloat16 = False
+    monkeypatch.setattr(runtime, "has_bfloat16", lambda: bfloat16)
+    backbone = Backbone.named(str(tiny_backbone(tmp_path / "tiny", "Siglip")))
+    picture = photo_pixels(demo / "photos/mugs/mug-01.jpg")[:224, 128:352].copy()
+    published = runtime.load(backbone, exact=True)
+    with published.running():
+        expected = published.module(published.pixels([picture])).pooler_output[0].numpy()
+    pooled = towers.seen(backbone, [picture])[1][0]
+    np.testing.assert_allclose(
+        pooled, expected / np.linalg.norm(expected), atol=0.02 if bfloat16 else 1e-5
+    )
+
+
+def test_cells_follow_the_object_wherever_it_lies():
+    rng, rows = np.random.default_rng(0), []
+    thing = rng.normal(size=(3, 5, 4, 8))
+    for top, left in ((1, 1), (8, 6)):
+        tokens, weights = rng.normal(size=(3, 14, 14, 8)), np.zeros((14, 14))
+        tokens[:, top : top + 5, left : left + 4], weights[top : top + 5, left : left + 4] = (
+            thing,
+            1,
+        )
+        rows.append(cells.row_of(tokens.reshape(3, -1, 8), weights, np.ones(8), np.ones(2464), 0))
+    np.testing.assert_allclose(*rows, atol=2e-3)
+    np.testing.assert_array_equal(cells.mirrored_row(cells.mirrored_row(rows[0])), rows[0])
+
+
+def test_a_failed_download_is_one_sentence(photos, transformers, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    offline.pop("HF_HUB_CACHE", None)
+    done = cli(
+        "index", photos, "--index", tmp_path / "i", "--features=scene", status=1, env=offline
+    )
+    assert done.stderr.splitlines()[-1].startswith("Error: Cannot download")
