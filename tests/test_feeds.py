@@ -135,7 +135,7 @@ def test_prices_as_people_write_them(text, amount, currency):
     "text", ["1,299", "$1.299", "10-20", "-5", "1.2.3", "1e3", "5k", "12,34,5"]
 )
 def test_an_ambiguous_price_is_refused_and_changes_nothing(text, shop, photos, tmp_path):
-    with pytest.raises(InputError, match="row 2: .*price"):
+    with pytest.raises(InputError, match=r"row 2: .*price"):
         shop.update(photos, products=written(tmp_path, f'id,title,price\n1,Mug,"{text}"\n'))
     assert shop.info()["products"] == 20
 

@@ -188,7 +188,8 @@ def test_the_tables_compile_whatever_the_names(files, tmp_path):
     main = (tmp_path / "tables/main.tex").read_text()
     assert all(part in main for part in (r"\toprule", r"$\pm$", r"\textbf", r"\dagger}"[:-1]))
     inputs = "".join(f"\\input{{{file}}}" for file in tmp_path.glob("tables/*.tex"))
-    paper = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    paper = rf"{preamble}\begin{{document}}{inputs}\end{{document}}"
     (tmp_path / "paper.tex").write_text(paper)
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True
@@ -205,4 +206,4 @@ def test_the_example_puts_a_new_method_beside_the_nine(data, tmp_path):
         row.split(" & ")[0]: row.split(" & ")[1] for row in table.splitlines() if " & 0." in row
     }
     assert (len(maps), (tmp_path / "figures/precision-recall.pdf").exists()) == (11, True)
-    assert float(maps["ClassScores"].strip("\\textbf{}")) > 0.22
+    assert float(maps["ClassScores"].rstrip("}")[-5:]) > 0.22

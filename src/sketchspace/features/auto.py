@@ -32,7 +32,9 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
             rgb = unframed(photo_pixels(file, 240))[0]
             count += 1
             if not is_plain(rgb):
-                ordinary += backdrop_share(rgb)[0] < 0.45
+                # A model may fill most of the rim, and still stand on pure white.
+                is_on_white = (rgb[::8, ::8].min(axis=2) >= 245).mean() > 0.12
+                ordinary += not is_on_white and backdrop_share(rgb)[0] < 0.45
             elif (inner := unframed(rgb, mounts=True)[0]).shape != rgb.shape:
                 mounted += not is_plain(inner)
         if count == _ENOUGH_IF_ALL_PLAIN and not ordinary and mounted < count * _MOUNTED_SHARE:

@@ -46,6 +46,7 @@ _NAMES: dict[str, list[tuple[float, ...]]] = {
     "grey": [(-1, 0, 0, 0.3, 0.82, 1), (-1, 0, 0, 0.16, 0.3, 0.25)],
     "white": [(-1, 0, 0, 0.82, 1, 1), (-1, 0, 0, 0.65, 0.82, 0.3)],
 }
+_ALIASES = {"navy": "darkblue", "navyblue": "darkblue"}
 _PALE = ("beige", "pink")
 
 
@@ -65,6 +66,9 @@ def wanted(colour: str) -> Array:
     """How well each bin fits a name, or a swatch such as #c03020, from 0 to 1."""
     name = re.sub(r"[\s_-]", "", colour.lower()).replace("gray", "grey")
     hue, saturation, value = _centres().T
+    if (shade := re.fullmatch("(dark|light)(.+)", _ALIASES.get(name, name))) and shade[2] in _NAMES:
+        lightness = value if shade[1] == "light" else 1.25 - value
+        return np.asarray(wanted(shade[2]) * np.minimum(1.1 * lightness, 1) ** 2, np.float32)
     if name in _NAMES:
         fit = np.zeros(SIZE, np.float32)
         for low, high, least, dark, light, weight in _NAMES[name]:
@@ -87,7 +91,7 @@ def wanted(colour: str) -> Array:
     )
     # Shading changes lightness and chroma, so hue counts for most.
     lightness, chroma = lab[0, :, 0], np.hypot(lab[0, :, 1], lab[0, :, 2])
-    placed = np.column_stack([lightness * 0.7, lab[0, :, 1:] * (60 / (chroma + 20))[:, None]])
+    placed = np.column_stack([lightness * 0.7, lab[0, :, 1:] * (75 / (chroma + 20))[:, None]])
     distances = np.square(placed[1:] - placed[0]).sum(axis=1)
     fit = np.exp((distances.min() - distances) / (2 * 12**2))
     fit[_bin_of_colour()[tuple(np.right_shift(swatch, 3))]] = 1

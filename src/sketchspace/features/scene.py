@@ -28,6 +28,8 @@ _SIDE = 1024
 _LARGE = 560
 _MARGIN = 0.12
 _INSIDE_WEIGHT = 0.7
+# Among words, a thing is partly known by the photo that it stands in.
+_CONTEXT_WEIGHT = 0.5
 
 
 class Picture(NamedTuple):
@@ -77,7 +79,8 @@ class Scene(Extractor):
             places, colours, rows = np.hsplit(table.astype(np.float32), [4, 4 + colour.SIZE])
             boxes = np.array([within(box, photo.box) for box in places], np.float32)
             boxes[:, 2:] = np.minimum(boxes[:, 2:], 1 - boxes[:, :2])
-            words = unit_rows(cells.parts_of(rows).pooled)
+            pooled = cells.parts_of(rows).pooled
+            words = unit_rows(pooled + _CONTEXT_WEIGHT * pooled[0])
             found.append(Regions(boxes, rows, {COLOUR: colours, WORDS: words}))
         return found
 

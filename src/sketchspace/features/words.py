@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.common.work import batches
 from sketchspace.features import towers
@@ -17,8 +16,6 @@ from sketchspace.imaging.sources import PictureSource, photo_pixels
 
 VERSION = 1
 SIZE = 768
-# The network learned from captions, so a bare word does better inside one.
-_CAPTIONS = ("{}", "a photo of a {}.")
 
 
 def backbone_for(extractor: Extractor) -> Backbone:
@@ -39,4 +36,4 @@ def of_photos(pictures: Sequence[Array]) -> Array:
 
 @lru_cache(maxsize=256)  # The page sends the same words with every stroke.
 def of_text(backbone: Backbone, text: str) -> Array:
-    return unit_rows(towers.read(backbone, [c.format(text) for c in _CAPTIONS]).mean(axis=0))
+    return np.asarray(towers.read(backbone, [text])[0])

@@ -125,7 +125,8 @@ class Feed:
         record["price_max"] = max((variant["price"] for variant in priced), default=None)
         if stock := [v.record["availability"] for v in variants if "availability" in v.record]:
             record["availability"] = IN_STOCK if IN_STOCK in stock else min(stock)
-        paths = dict.fromkeys(photos[name][0] for name in item.all_pictures() if name in photos)
+        paths = dict(photos[name] for name in item.all_pictures() if name in photos)
+        record["photos"] = list(paths.values())[:1]
         text = " ".join([item.description, *dict.fromkeys(_words(item, variants))])
         return Product(record, list(paths), variants, text)
 

@@ -35,7 +35,7 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         best = _collapse(places, totals, floor, needed)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
-            return [_hit(catalog, score, place, variants) for score, place in best[query.offset :]]
+            return [_hit(catalog, query, score, place, variants) for score, place in best[query.offset :]]
         count = min(_WIDENING * count, allowed)
     return []
 
@@ -86,25 +86,30 @@ def _collapse(
     return list(best.values())
 
 
-def _hit(catalog: Catalog, score: float, place: Place, variants: Array | None) -> Hit:
-    """Under a filter, a product shows the price, and the photo, of the variants that pass it."""
+def _hit(catalog: Catalog, query: Query, score: float, place: Place, variants: Array | None) -> Hit:
     path, photo, box = os.fsdecode(place.path), place.digest.hex(), place.box
-    product: dict[str, Any] | None = None if place.record is None else json.loads(place.record)
-    if product and place.product and variants is not None:
-        passing = [v for n, v in catalog.products.variants(place.product).items() if variants[n]]
-        prices = [variant["price"] for variant in passing if variant["price"] is not None]
-        cheapest = next(v for v in passing if v["price"] == min(prices, default=None))
-        product |= {name: value for name, value in cheapest.items() if name != "photos"}
-        product["price_max"] = max(prices, default=None)
-        own = [digest for variant in passing for digest in variant["photos"]]
-        shows_another = all(variant["photos"] for variant in passing) and photo not in own
-        for entry in catalog.photos.with_id(own[0])[:1] if shows_another else ():
+    product = None
+    if place.product is not None and place.record is not None:
+        product, suited = _as_asked(catalog, place.product, json.loads(place.record), variants)
+        main = product.pop("photos")
+        # Where nothing ranks a product's photos, it shows its first.
+        suited = suited if query.signals else (suited or main)[:1]
+        for entry in catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ():
             path, photo, box = entry.path, entry.id, catalog.vectors.of_photo(entry.content)[0][0]
     x, y, width, height = (round(value, 4) for value in box.tolist())
-    return Hit(
-        path,
-        score,
-        photo,
-        (x, y, min(width, round(1 - x, 4)), min(height, round(1 - y, 4))),
-        product,
-    )
+    inside = min(width, round(1 - x, 4)), min(height, round(1 - y, 4))
+    return Hit(path, score, photo, (x, y, *inside), product)
+
+
+def _as_asked(
+    catalog: Catalog, number: int, product: dict[str, Any], variants: Array | None
+) -> tuple[dict[str, Any], list[str]]:
+    """With the price of the variants that pass the filter; and their photos, if all have some."""
+    if variants is None:
+        return product, []
+    passing = [variant for n, variant in catalog.products.variants(number).items() if variants[n]]
+    prices = [variant["price"] for variant in passing if variant["price"] is not None]
+    cheapest = next(variant for variant in passing if variant["price"] == min(prices, default=None))
+    own = [variant["photos"] for variant in passing]
+    facts = cheapest | {"price_max": max(prices, default=None), "photos": product["photos"]}
+    return product | facts, [photo for photos in own for photo in photos] if all(own) else []

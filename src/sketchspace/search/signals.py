@@ -13,7 +13,7 @@ from sketchspace.model.scoring import Poses
 DEVIATION = 0.1
 """In a mix, each part is measured in standard deviations over the index, and one is worth this."""
 
-_TEXT_WEIGHT, _PHOTO_WEIGHT = 0.5, 1.5
+_TEXT_WEIGHT, _PHOTO_WEIGHT = 0.6, 3.0
 # A rare colour would be many deviations above the rest, so colour has a fixed worth.
 _DEVIATIONS_OF_COLOUR = 3.0
 
