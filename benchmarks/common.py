@@ -1,10 +1,14 @@
 """What the benchmarks share: the data, the command, clocks and memory."""
 
+import compileall
 import os
+import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +16,7 @@ import psutil
 
 DATA = Path(os.environ.get("SKETCHSPACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 COMMAND = [sys.executable, "-m", "sketchspace"]
+RELEASE = "b2ef889"
 
 
 class Run(NamedTuple):
@@ -20,11 +25,13 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def measured(command):
+def measured(command, **options):
     """Run a command. Memory is the peak of its and its workers' resident sets, added up."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen([str(part) for part in command], stdout=output, stderr=errors)
+        process = psutil.Popen(
+            [str(part) for part in command], stdout=output, stderr=errors, **options
+        )
         while True:
             try:
                 process.wait(0.05)
@@ -39,8 +46,29 @@ def measured(command):
         return Run(output.read(), seconds, peak)
 
 
-def sketchspace(*arguments):
-    return measured([*COMMAND, *arguments])
+def sketchspace(*arguments, **options):
+    return measured([*COMMAND, *arguments], **options)
+
+
+@contextmanager
+def workplace():
+    """The folder named on the command line, in which indexes are kept for the next run."""
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Path(sys.argv[1] if sys.argv[1:] else scratch)
+
+
+@contextmanager
+def first_release():
+    """An environment in which `sketchspace` is the code of the first release."""
+    with tempfile.TemporaryDirectory() as folder:
+        tar = Path(folder, "code.tar")
+        subprocess.run(
+            ["git", "-C", Path(__file__).parents[1], "archive", "-o", tar, RELEASE, "src"],
+            check=True,
+        )
+        shutil.unpack_archive(tar, folder)
+        compileall.compile_dir(folder, quiet=1)
+        yield os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
 
 
 def resident(process):

@@ -1,19 +1,21 @@
-"""A search through HTTP: alone, and with 16 clients for a minute."""
+"""`shape` searches over HTTP, alone and with 16 clients, beside the first release."""
 
-import json
+import http.client
 import statistics
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from itertools import cycle
+from urllib.parse import urlsplit
 
-import httpx
 import psutil
 
 from benchmarks.common import (
     COMMAND,
     DATA,
+    first_release,
     header,
     median_seconds,
     require,
@@ -22,48 +24,71 @@ from benchmarks.common import (
     sketchspace,
 )
 
-CLIENTS, SECONDS = 16, 60
+CLIENTS, SECONDS = 16, 10
+PART = (
+    b'--part\r\ncontent-disposition: form-data; name="sketch"; filename="s"\r\n\r\n%b\r\n--part--'
+)
 
 
-def search(client, file):
-    response = client.post("/api/search", files={"sketch": file.read_bytes()}).raise_for_status()
-    return [hit["path"] for hit in response.json()["results"]]
+@contextmanager
+def served(index, *options, env=None):
+    command = [*COMMAND, "serve", "--index", index, "--port", "0", *options]
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
+        try:
+            yield server.stdout.readline().split()[2], server
+        finally:
+            server.terminate()
+
+
+def connected(url):
+    """The lightest client there is, since it shares the server's cores."""
+    return closing(http.client.HTTPConnection(urlsplit(url).netloc))
+
+
+def search(connection, body):
+    connection.request(
+        "POST", "/api/search", body, {"content-type": "multipart/form-data; boundary=part"}
+    )
+    return connection.getresponse().read()
 
 
 def keep_searching(url, expected):
     deadline, count = time.monotonic() + SECONDS, 0
-    with httpx.Client(base_url=url, trust_env=False, timeout=30) as client:
-        for file in cycle(expected):
+    with connected(url) as connection:
+        for body in cycle(expected):
             if time.monotonic() > deadline:
                 break
-            require(search(client, file) == expected[file], f"{file}, under load")
+            require(search(connection, body) == expected[body], "a search, under load")
             count += 1
     return count
 
 
-def measure(url, server, expected):
-    with httpx.Client(base_url=url, trust_env=False) as client:
-        timed = [median_seconds(lambda f=file: search(client, f), 1) for file in expected]
-    require([found for _, found in timed] == list(expected.values()), "HTTP and the command line")
+def measure(url, server):
+    bodies = [PART % file.read_bytes() for file in sorted((DATA / "shoes/test/sketches").iterdir())]
+    with connected(url) as connection:
+        timed = [median_seconds(lambda b=body: search(connection, b), 1) for body in bodies]
+    expected = {body: answer for body, (_, answer) in zip(bodies, timed, strict=True)}
+    require(all(b'"results"' in answer for answer in expected.values()), "an error")
     with ThreadPoolExecutor(CLIENTS) as pool:
-        clients = [pool.submit(keep_searching, url, expected) for _ in range(CLIENTS)]
-        memory = [time.sleep(SECONDS / 4) or f"{resident(server):.0f}" for _ in range(4)]
-    total = sum(client.result() for client in clients)
-    header("Median search", f"{CLIENTS} clients", "MB, each quarter minute")
-    median = 1000 * statistics.median(seconds for seconds, _ in timed)
-    row(f"{median:.1f} ms", f"{total / SECONDS:.0f} searches a second, no error", ", ".join(memory))
+        total = sum(pool.map(keep_searching, [url] * CLIENTS, [expected] * CLIENTS))
+    return (
+        1000 * statistics.median(seconds for seconds, _ in timed),
+        total / SECONDS,
+        resident(server),
+    )
 
 
 if __name__ == "__main__":
-    sketches = sorted((DATA / "shoes/test/sketches").iterdir())
-    with tempfile.TemporaryDirectory() as index:
-        sketchspace("index", DATA / "shoe-photos", "--index", index)
-        lines = sketchspace("search", *sketches, "--index", index, "--json").output.splitlines()
-        lists = ([hit["path"] for hit in json.loads(line)["results"]] for line in lines)
-        command = [*COMMAND, "serve", "--index", index, "--port", "0"]
-        with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                url = server.stdout.readline().split()[2]
-                measure(url, server, dict(zip(sketches, lists, strict=True)))
-            finally:
-                server.kill()
+    header("Server", "Median search", f"A second, {CLIENTS} clients", "Ratio", "Memory")
+    with tempfile.TemporaryDirectory() as index, first_release() as old:
+        sketchspace("index", DATA / "shoe-photos", "--index", index, env=old)
+        peer = None
+        for name, options, env in (
+            ("First release", (), old),
+            ("One worker", (), None),
+            ("Two workers", ("--workers", "2"), None),
+        ):
+            with served(index, *options, env=env) as running:
+                median, rate, memory = measure(*running)
+            peer = peer or rate
+            row(name, f"{median:.1f} ms", f"{rate:.0f}", f"{rate / peer:.1f}×", f"{memory:.0f} MB")

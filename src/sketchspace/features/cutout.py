@@ -16,6 +16,8 @@ from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import Photo, normalise_photo
 from sketchspace.imaging.sources import Drawing, PictureSource, lines_of, load_photo, photo_pixels
 
+_ENOUGH_PIXELS = 128
+
 
 class CutOut(Extractor):
     """Features of a photo's one object, separated from a plain backdrop.
@@ -24,6 +26,8 @@ class CutOut(Extractor):
     """
 
     draws: ClassVar[int] = 3
+    # A photo is decoded again, at the next size, if its object came out too small.
+    photo_sides: ClassVar[tuple[int, ...]] = (480,)
 
     @abstractmethod
     def photos(self, photos: Sequence[Photo]) -> Array:
@@ -32,9 +36,14 @@ class CutOut(Extractor):
     def read_photo(self, source: PictureSource) -> Photo:
         if self.version == 1:
             return load_photo(source)
-        rgb, inside = unframed(photo_pixels(source))
-        photo = normalise_photo(rgb)
-        return replace(photo, box=within(photo.box, inside))
+        for side in self.photo_sides:
+            pixels = photo_pixels(source, side)
+            rgb, inside = unframed(pixels)
+            photo = normalise_photo(rgb)
+            box = within(photo.box, inside)
+            if max(box[2] * pixels.shape[1], box[3] * len(pixels)) >= _ENOUGH_PIXELS:
+                break
+        return replace(photo, box=box)
 
     def read_sketch(self, drawing: Drawing) -> Array:
         return lines_of(drawing)

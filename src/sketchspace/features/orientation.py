@@ -1,5 +1,7 @@
 """Edge directions gathered on a coarse grid, and pooled into a descriptor."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -47,19 +49,38 @@ def direction_maps(x: Array, y: Array, strength: Array, bins: int) -> Array:
 def pool(maps: Array, grid: int) -> Array:
     """A unit vector of 2 · bins · grid² values: one grid on the frame, one on the moments."""
     density = maps.sum(axis=0) + np.float32(1e-9)
-    framed = _windows((_CELL_CENTRES - _MARGIN) / (1 - 2 * _MARGIN), grid)
     rows, columns = (_windows(_by_moments(density.sum(axis=a)), grid) for a in (1, 0))
-    cells = np.stack([framed @ maps @ framed.T, rows @ maps @ columns.T])
+    framed = _framed(grid)
+    return _normalised(np.stack([framed @ maps @ framed.T, rows @ maps @ columns.T])).ravel()
+
+
+def pool_many(maps: Array, grid: int) -> Array:
+    """The same for (pictures, bins, cells, cells) maps, a row each."""
+    density, framed = maps.sum(axis=1) + np.float32(1e-9), _framed(grid)
+    rows, columns = (
+        _windows(_by_moments(density.sum(axis=a))[:, None, None], grid) for a in (2, 1)
+    )
+    cells = np.stack([framed @ maps @ framed.T, rows @ maps @ columns.mT], axis=1)
+    return _normalised(cells.reshape(-1, *cells.shape[2:])).reshape(len(maps), -1)
+
+
+def _normalised(cells: Array) -> Array:
     energy = np.sqrt(np.einsum("vbyx,vbyx->vyx", cells, cells))
     cells /= (energy + 0.5 * energy.mean(axis=(1, 2), keepdims=True) + 1e-9)[:, None]
-    return np.asarray(unit_rows(np.sqrt(cells).reshape(2, -1)).ravel() * 0.5**0.5)
+    return np.asarray(unit_rows(np.sqrt(cells).reshape(len(cells), -1)) * 0.5**0.5)
+
+
+@cache
+def _framed(grid: int) -> Array:
+    return _windows((_CELL_CENTRES - _MARGIN) / (1 - 2 * _MARGIN), grid)
 
 
 def _by_moments(profile: Array) -> Array:
     """Positions rescaled by the profile's mean and spread, which undoes wrong proportions."""
-    share = profile / profile.sum()
-    offsets = _CELL_CENTRES - share @ _CELL_CENTRES
-    return np.asarray(offsets / (_SPREAD * np.sqrt(share @ offsets**2) + 1e-3) + 0.5)
+    share = profile / profile.sum(axis=-1, keepdims=True)
+    offsets = _CELL_CENTRES - np.vecdot(share, _CELL_CENTRES)[..., None]
+    spread = np.sqrt(np.vecdot(share, offsets**2))[..., None]
+    return np.asarray(offsets / (_SPREAD * spread + 1e-3) + 0.5)
 
 
 def _windows(positions: Array, grid: int) -> Array:

@@ -1,13 +1,21 @@
 """`shape`: where lines run, and which way the outline faces."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.cutout import CutOut
-from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
+from sketchspace.features.orientation import (
+    SIDE,
+    direction_maps,
+    doubled,
+    gradients,
+    pool,
+    pool_many,
+)
 from sketchspace.features.poses import adjusted
 from sketchspace.imaging.photo import Photo
 from sketchspace.imaging.raster import averaged_to
@@ -40,6 +48,7 @@ class Shape(CutOut):
 
     name = "shape"
     version = 2
+    photo_sides = (200, 480)
     size = len(_MIRROR)
 
     def photos(self, photos: Sequence[Photo]) -> Array:
@@ -49,7 +58,15 @@ class Shape(CutOut):
         return np.array([_describe_sketch(lines) for lines in sketches])
 
     def poses(self, lines: Array) -> Array:
-        as_drawn = self.sketches(adjusted(lines))
+        # As `sketches`, but pooled all at once, which is quicker and differs only by rounding.
+        inks = [averaged_to(pose, SIDE) for pose in adjusted(lines)]
+        line_maps = np.array([_line_maps(ink) for ink in inks])
+        outlines = np.array([_outline_maps(ink > 25) for ink in inks])
+        parts = (
+            pool_many(line_maps, _LINE_GRID),
+            _OUTLINE_WEIGHT * pool_many(outlines, _OUTLINE_GRID),
+        )
+        as_drawn = np.hstack(parts, dtype=np.float32)
         return np.vstack([as_drawn, mirrored_shape(as_drawn)])
 
 
@@ -79,10 +96,13 @@ def _describe_photo(photo: Photo) -> Array:
 
 
 def _descriptor(line_maps: Array, solid: Array) -> Array:
-    dx, dy = gradients(enclosed(solid), 1.5)
-    outline = direction_maps(dx, dy, _length(dx, dy), _OUTLINE_BINS)
-    parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(outline, _OUTLINE_GRID)
+    parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(_outline_maps(solid), _OUTLINE_GRID)
     return np.concatenate(parts, dtype=np.float32)
+
+
+def _outline_maps(solid: Array) -> Array:
+    dx, dy = gradients(enclosed(solid), 1.5)
+    return direction_maps(dx, dy, _length(dx, dy), _OUTLINE_BINS)
 
 
 def _line_maps(picture: Array) -> Array:
@@ -97,9 +117,15 @@ def enclosed(solid: Array) -> Array:
 
 
 def _between_ends(ink: Array) -> Array:
-    columns = np.arange(ink.shape[1])
-    first, after = ink.argmax(axis=1), len(columns) - ink[:, ::-1].argmax(axis=1)
-    return np.asarray((columns >= first[:, None]) & (columns < (after * ink.any(axis=1))[:, None]))
+    first, after = ink.argmax(axis=1), ink.shape[1] - ink[:, ::-1].argmax(axis=1)
+    reached = _from_column(ink.shape[1])
+    return np.asarray(reached[first] > reached[after * ink.any(axis=1)])
+
+
+@cache
+def _from_column(width: int) -> Array:
+    """Row n is true from column n on."""
+    return np.arange(width) >= np.arange(width + 1)[:, None]
 
 
 def _length(x: Array, y: Array) -> Array:

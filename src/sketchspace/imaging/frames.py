@@ -70,7 +70,9 @@ def _may_be_square(rgb: Array, colour: Array) -> bool:
     x, y, width, height = cv2.boundingRect(differs)
     inner = differs[y : y + height, x : x + width]
     edges = (inner[:1], inner[-1:], inner[:, :1], inner[:, -1:])
-    return sum(map(np.count_nonzero, edges)) > 0.4 * (width + height)
+    top, bottom, left, right = map(np.count_nonzero, edges)
+    share = 0.8 if colour.min() > _LIGHT else 0.4
+    return bool(top + bottom > 2 * share * width or left + right > 2 * share * height)
 
 
 def _span(rgb: Array, colour: Array) -> tuple[int, int]:

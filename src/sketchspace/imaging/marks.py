@@ -28,6 +28,8 @@ def without_specks(faint: Array, clear: Array) -> Array:
 
 def strays(marked: Array, page: Array | None, ruled: bool) -> Array | None:
     """A mask of what is on the page but no part of the drawing, or None if there is nothing."""
+    if page is None and not ruled and _is_one_group(marked):
+        return None
     count, parts, stats, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8))
     if count <= 2:
         return None
@@ -51,6 +53,21 @@ def strays(marked: Array, page: Array | None, ruled: bool) -> Array | None:
     return np.asarray(stray[parts] if notes is None else stray[parts] | notes)
 
 
+def _is_one_group(marked: Array) -> bool:
+    """A quick look for the usual case: one drawing, clear of the edges."""
+    x, y, width, height = cv2.boundingRect(solid := marked.view(np.uint8))
+    edge = min(x, y, marked.shape[1] - x - width, len(marked) - y - height)
+    if edge <= _EDGE * max(marked.shape):
+        return False
+    joined = _joined(solid)[0]
+    return bool(cv2.mean(joined)[0] < 0.5 and cv2.connectedComponents(joined)[0] == 2)
+
+
+def _joined(marks: Array) -> tuple[Array, int]:
+    reach = max(3, round(0.025 * max(marks.shape)))
+    return cv2.dilate(marks, np.ones((reach, reach), np.uint8)), reach
+
+
 def _printed_dots(stats: Array, shape: tuple[int, ...]) -> Array:
     """Many tiny marks of one size, all over the page."""
     extent = stats[:, 2:4].max(axis=1)
@@ -63,8 +80,7 @@ def _printed_dots(stats: Array, shape: tuple[int, ...]) -> Array:
 
 def _notes(marks: Array, depths: Array, in_notebook: bool) -> Array | None:
     """Groups of marks in the margin, clear of the drawing, that are writing, holes or binding."""
-    reach = max(3, round(0.025 * max(marks.shape)))
-    joined = cv2.dilate(marks, np.ones((reach, reach), np.uint8))
+    joined, reach = _joined(marks)
     count, groups, stats, _ = cv2.connectedComponentsWithStats(joined)
     if not 2 < count < 200:
         return None

@@ -43,7 +43,8 @@ def without_ruling(ink: Array, page: Array | None) -> Array | None:
         small = fit_within(cv2.dilate(ink, np.ones((step, step), np.uint8)), _SEARCH_SIDE)
     strength = strongest_channel(small)
     inside = np.ones_like(strength) if page is None else cv2.resize(page, strength.shape[::-1])
-    grain = np.percentile(strength[::3, ::3][inside[::3, ::3] > 0], 40)
+    samples = strength[::3, ::3][inside[::3, ::3] > 0]
+    grain = np.percentile(samples, 40) if 2 * np.count_nonzero(samples) > len(samples) else 0
     marked = (strength > np.clip(3 * grain, _FAINTEST_RULE, 40)).view(np.uint8) & inside
     if min(marked.shape) < 32 or not _fills_page(marked, inside):
         return None

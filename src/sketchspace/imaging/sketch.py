@@ -93,7 +93,7 @@ def _ink_alone(rgb: Array) -> Array:
         ink = _without_shadows(
             np.minimum(ink, min(255, 2 * level)) if ink.max() > 3 * level else ink
         )
-    if _is_blank(ink, _ink_level(ink)):
+    if not on_screen and _is_blank(ink, _ink_level(ink)):
         return ink
     marked = ink > max(_FAINTEST_INK // 2, level // 4)
     if (others := strays(marked, page, unruled is not None)) is not None:

@@ -11,6 +11,7 @@ from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import make_extractor, with_present_weights
 from sketchspace.ingest.sample import Sample
+from sketchspace.model.learning import learn_shared
 from sketchspace.model.model import Model, from_bytes, learned_alike
 from sketchspace.model.widening import widened
 from sketchspace.store.catalog import Catalog
@@ -116,8 +117,6 @@ def fitted(
             return choice
         if pseudo is None:
             raise InputError(f"The photos in {root} have changed or gone; run sketchspace index.")
-        from sketchspace.model.learning import learn_shared  # scikit-learn is slow to import.
-
         facts = {"method": "SharedSubspace", "pairs": 0}
         model = Model(choice.extractor, learn_shared(choice.extractor, None, pseudo), facts)
     return replace(choice, model=model, sample=b"".join(sample.digests))

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from sketchspace.common.arrays import kernel, spread
+from sketchspace.common.shrinking import shared_weights
 from sketchspace.common.types import Array
 from sketchspace.features.extractor import Extractor
 from sketchspace.model.cell_learning import learn_cells
 from sketchspace.model.examples import PseudoSketches, RealPairs
 from sketchspace.model.projection import Projection, compressed
-from sketchspace.subspace import SharedSubspace
-from sketchspace.subspace.methods import METHODS
 
 _POWER = 0.7
 _DIMENSIONS = 256
@@ -53,9 +52,11 @@ def learn_shared(
     if not np.ptp(y, axis=0).any():
         return _without_learning(sketch_mean, photo_mean, X)
     wide = X.shape[1] > _WIDE_FEATURES
-    estimator = SharedSubspace(_DIMENSIONS, shrinkage=shrinkage or (32.0 if wide else 8.0))
-    weights = estimator.fit(X, y, unpaired=unpaired).x_weights_.astype(np.float32)
-    nuisance = estimator.difference_axes_[:, :_DIMENSIONS].astype(np.float32) if wide else None
+    extra = (y[:0] if unpaired is None else unpaired) - y.mean(axis=0)
+    centred, shrinkage = (X - X.mean(axis=0), y - y.mean(axis=0)), shrinkage or (32 if wide else 8)
+    weights, differences = shared_weights(*centred, extra, shrinkage, _DIMENSIONS)
+    weights = np.ascontiguousarray(weights, np.float32)
+    nuisance = differences[:, :_DIMENSIONS].astype(np.float32) if wide else None
     linear = Projection(sketch_mean, photo_mean, weights, weights, _POWER, nuisance=nuisance)
     # With few pairs, the kernel step pulls every sketch towards those few photos.
     bent = _with_kernel(linear, real) if real and len(real) >= _MANY_PAIRS else linear
@@ -64,6 +65,8 @@ def learn_shared(
 
 def learn(method: str, real: RealPairs, settings: dict[str, Any]) -> Projection:
     """Learn two projections with any other method."""
+    from sketchspace.subspace.methods import METHODS  # scikit-learn is slow to import.
+
     estimator = METHODS[method].estimator(**settings).fit(real.sketches, real.photos, real.labels)
     learned = (estimator.x_mean_, estimator.y_mean_, estimator.x_weights_, estimator.y_weights_)
     sketch_mean, photo_mean, left, right = (array.astype(np.float32) for array in learned)

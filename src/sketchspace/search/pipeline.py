@@ -35,7 +35,10 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         best = _collapse(places, totals, floor, needed)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
-            return [_hit(catalog, query, score, place, variants) for score, place in best[query.offset :]]
+            return [
+                _hit(catalog, query, score, place, variants)
+                for score, place in best[query.offset :]
+            ]
         count = min(_WIDENING * count, allowed)
     return []
 
@@ -94,7 +97,9 @@ def _hit(catalog: Catalog, query: Query, score: float, place: Place, variants: A
         main = product.pop("photos")
         # Where nothing ranks a product's photos, it shows its first.
         suited = suited if query.signals else (suited or main)[:1]
-        for entry in catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ():
+        for entry in (
+            catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ()
+        ):
             path, photo, box = entry.path, entry.id, catalog.vectors.of_photo(entry.content)[0][0]
     x, y, width, height = (round(value, 4) for value in box.tolist())
     inside = min(width, round(1 - x, 4)), min(height, round(1 - y, 4))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sketchspace.common.arrays import distinct_rows
+from sketchspace.common.shrinking import shared_weights
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator, as_view, with_fixed_signs
@@ -71,18 +71,15 @@ class SharedSubspace(SubspaceEstimator):
         return [first, second]
 
     def _weights(self, views: Sequence[Array], unpaired: Array, /) -> Sequence[Array]:
-        a, b = views
-        differences = PrincipalAxes.of(a - b)
-        floor = self.shrinkage * differences.energies.sum() / a.shape[1]  # n λ
-        directions = self.difference_axes_ = differences.basis()
-        shrink = 1 - 1 / np.sqrt(1 + differences.energies / (floor or 1.0))
-
-        def whiten(rows: Array) -> Array:
-            return np.asarray(rows - ((rows @ directions) * shrink) @ directions.T)
-
-        spanning = whiten(np.vstack([a, b[distinct_rows(b)[0]], unpaired]))
-        weights = whiten(PrincipalAxes.of(spanning, self.n_components).basis().T).T
+        weights, self.difference_axes_ = shared_weights(
+            views[0], views[1], unpaired, self.shrinkage, self.n_components, _principal
+        )
         return with_fixed_signs([weights, weights])
+
+
+def _principal(rows: Array, most: int | None) -> tuple[Array, Array]:
+    axes = PrincipalAxes.of(rows, most)
+    return axes.energies, axes.basis()
 
 
 def _partners(rows: Array, y: ArrayLike) -> Array:

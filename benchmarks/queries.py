@@ -1,0 +1,71 @@
+"""Words, photos and colours as queries on the IKEA set, beside the cosine of SigLIP 2's outputs.
+
+The mix of a photo query was chosen on every other product, so only the rest are reported.
+
+Usage: python -m benchmarks.queries [FOLDER in which to keep the indexes]
+"""
+
+import csv
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from benchmarks.common import DATA, header, row, workplace
+from benchmarks.scenes import pooled_photos
+from sketchspace import Index
+from sketchspace.features import words
+
+IKEA = DATA / "ikea"
+
+
+def table(name):
+    return list(csv.DictReader((IKEA / name).read_text().splitlines()))
+
+
+def nearest(vector, pooled, count):
+    return [list(pooled)[n] for n in np.argsort(-np.array(list(pooled.values())) @ vector)[:count]]
+
+
+def measure(folder):
+    products = {
+        entry["image_link"].removeprefix("photos/"): entry for entry in table("products.csv")
+    }
+    (index := Index(folder / "ikea-photos")).update(IKEA / "photos", words=True)
+    (rooms := Index(folder / "ikea-rooms")).update(IKEA / "rooms")
+    pooled, whole_rooms = (pooled_photos(folder / f"ikea-{name}") for name in ("photos", "rooms"))
+    backbone = words.backbone_for(index.model.extractor)
+
+    def by_words(text, count):
+        return nearest(words.of_text(backbone, text), pooled, count)
+
+    def report(name, outcomes):
+        row(name, len(outcomes), *(f"{100 * share:.1f}" for share in np.mean(outcomes, axis=0)))
+
+    header("Percent", "Of", "Ours", "SigLIP 2 cosine")
+    counts = Counter(entry["product_type"] for entry in products.values())
+    kinds = [kind for kind, count in counts.items() if kind and count >= 3]
+    firsts = [(kind, (index.search(text=kind, k=1)[0].path, *by_words(kind, 1))) for kind in kinds]
+    report(
+        "A type finds that type first",
+        [[products[p]["product_type"] == k for p in both] for k, both in firsts],
+    )
+    outcomes = []
+    for name in ("red", "green", "yellow", "blue", "black"):
+        both = zip(
+            (hit.path for hit in index.search(color=name, k=5)), by_words(name, 5), strict=True
+        )
+        outcomes += [[name in products[path]["color"].lower() for path in pair] for pair in both]
+    report("The first five have the colour", outcomes)
+    shown_in, outcomes = defaultdict(set), []
+    for entry in table("shown-in.csv"):
+        shown_in[entry["photo"].removeprefix("photos/")].add(entry["room"].removeprefix("rooms/"))
+    for name in sorted(shown_in)[1::2]:
+        found = [hit.path for hit in rooms.search(photo=IKEA / "photos" / name)]
+        lists = (found, nearest(pooled[name], whole_rooms, 10))
+        outcomes.append([bool(shown_in[name].intersection(paths)) for paths in lists])
+    report("A product finds its room in ten", outcomes)
+
+
+if __name__ == "__main__":
+    with workplace() as place:
+        measure(place)
