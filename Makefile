@@ -17,12 +17,12 @@ lint: $(VENV)/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: $(VENV)/.bench
-	for case in estimators indexing serving million scaling; do $(BIN)/python -m benchmarks.$$case || exit 1; done
+bench: $(VENV)/.bench $(VENV)/.deep
+	for case in estimators indexing network serving million scaling; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 
 accuracy: $(VENV)/.bench $(VENV)/.deep
-	for case in accuracy ablation learning_curve robustness subclasses; do $(BIN)/python -m benchmarks.$$case || exit 1; done
-	$(BIN)/python -m benchmarks.accuracy deep
+	for case in accuracy scenes queries ablation learning_curve robustness subclasses paper; do $(BIN)/python -m benchmarks.$$case || exit 1; done
+	for features in deep scene; do $(BIN)/python -m benchmarks.accuracy $$features || exit 1; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,6 +1,6 @@
 """acc@1 on the official splits through train, index and search, and over random splits.
 
-Usage: python -m benchmarks.accuracy [shape|deep [BACKBONE]]
+Usage: python -m benchmarks.accuracy [shape|deep|scene [BACKBONE]]
 """
 
 import json
@@ -45,23 +45,22 @@ def random_splits(data, learn):
 
 def measure(name, folder, features="shape", backbone=None):
     options = ["--features", features, *(["--backbone", backbone] if backbone else [])]
-    training = sketchspace("train", DATA / name, "-o", folder / "model", *options)
-    cost = f"{training.seconds:.0f} s, {training.megabytes:.0f} MB"
+    sketchspace("train", DATA / name, "-o", folder / "model", *options)
     data = described(name, features, backbone)
     unpaired = official(name, folder / "unpaired", *options)
     mean = random_splits(
         data, lambda rows: learn_shared(data.extractor, None, data.pseudo_sketches(rows))
     )
-    row(name, f"{features}, no pairs", *unpaired, mean, "")
+    row(name, f"{features}, no pairs", *unpaired, mean)
     paired = official(name, folder / "paired", "--model", folder / "model")
     mean = random_splits(
         data, lambda rows: learn_shared(data.extractor, data.real.where(~rows), None)
     )
-    row(name, f"{features}, trained", *paired, mean, cost)
+    row(name, f"{features}, trained", *paired, mean)
 
 
 if __name__ == "__main__":
-    header("Set", "Model", "acc@1 (95% CI)", "acc@10", f"acc@1, {SPLITS} splits", "Training")
+    header("Set", "Model", "acc@1 (95% CI)", "acc@10", f"acc@1, {SPLITS} splits")
     for name in PAPER_SETS:
         with tempfile.TemporaryDirectory() as scratch:
             measure(name, Path(scratch), *sys.argv[1:])

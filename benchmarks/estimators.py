@@ -1,18 +1,36 @@
-"""CCA, PLS and LCFS beside their peers, and every estimator at ten times the size."""
+"""The estimators beside their peers: on wide rows, on very many rows, and in the first release."""
 
+import json
+import sys
+import tempfile
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
-from cca_zoo.linear import RidgeCCA
+from cca_zoo.linear import PLS, RidgeCCA
 from scipy import linalg
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from benchmarks.common import DATA, header, median_seconds, require, row
+from benchmarks.common import DATA, first_release, header, measured, median_seconds, require, row
 from sketchspace import subspace
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.hog import Hog
 from sketchspace.study.data import from_pairs
+
+NAMES = ("CCA", "PLS", "BLM", "GMLDA", "GMMFA", "CDFE", "CCA3V", "LCFS", "JFSSL", "SharedSubspace")
+FIT = """
+import sys, time
+import numpy as np
+from sketchspace import subspace
+views, seconds = list(np.load(sys.argv[1]).values()), []
+for name in sys.argv[2:]:
+    start = time.perf_counter()
+    getattr(subspace, name)().fit(*views)
+    seconds.append(time.perf_counter() - start)
+print(seconds)
+"""
 
 
 def traced(function, repeats=1):
@@ -24,26 +42,8 @@ def traced(function, repeats=1):
     return median_seconds(function, repeats)[0] if repeats > 1 else seconds, result, peak
 
 
-def primal_lcfs(views, targets, l1=0.1, l2=0.001, eps=1e-7):
-    """Five iterations of the d by d systems, as the method is published."""
-    weights = [np.eye(view.shape[1], targets.shape[1]) for view in views]
-    penalties = [np.ones(view.shape[1]) for view in views]
-    for _ in range(5):
-        fitted = np.hstack([view @ w for view, w in zip(views, weights, strict=True)])
-        values, vectors = np.linalg.eigh(fitted @ fitted.T)
-        mixing = np.eye(len(fitted)) + l2 * (vectors / np.sqrt(abs(values) + eps)) @ vectors.T
-        for side, view in enumerate(views):
-            system = view.T @ (mixing @ view)
-            system[np.diag_indices_from(system)] += l1 * penalties[side]
-            factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
-            weights[side] = linalg.cho_solve(factor, view.T @ targets)
-            penalties[side] = 0.5 / np.sqrt((weights[side] ** 2).sum(axis=1) + eps)
-    return weights[0]
-
-
-def against_peers(a, b, labels):
+def against_peers(a, b):
     a, b = a - a.mean(axis=0), b - b.mean(axis=0)
-    targets = np.float64(labels[:, None] == np.unique(labels))
     cases = {
         # cca-zoo's (1 - c) C + c I is, up to scale, a ridge of c / (1 - c).
         "CCA / cca-zoo `RidgeCCA`": (
@@ -54,11 +54,6 @@ def against_peers(a, b, labels):
         "PLS / scikit-learn `PLSRegression`": (
             lambda: subspace.PLS(30, scale=False).fit(a, b).x_weights_,
             lambda: PLSRegression(30, scale=False).fit(a, b).x_rotations_,
-            1,
-        ),
-        "LCFS / five d×d iterations": (
-            lambda: subspace.LCFS(l1=0.1, scale=False).fit(a, b, labels).x_weights_,
-            lambda: primal_lcfs([a, b], targets),
             1,
         ),
     }
@@ -74,20 +69,52 @@ def against_peers(a, b, labels):
 
 def at_ten_times(a, b, labels):
     rng = np.random.default_rng(0)
+    noisy = [
+        np.tile(v, (10, 1)) + 0.02 * rng.standard_normal((10 * len(v), v.shape[1])) for v in (a, b)
+    ]
+    header("{} × {}".format(*noisy[0].shape), "Ours", "First release", "Ratio")
+    with tempfile.TemporaryDirectory() as scratch, first_release() as old:
+        np.savez(file := Path(scratch, "views.npz"), *noisy, np.tile(labels, 10))
+        command = [sys.executable, "-c", FIT, file, *NAMES]
+        ours, before = (json.loads(measured(command, env=env).output) for env in (None, old))
+    for name, fast, slow in zip(NAMES, ours, before, strict=True):
+        row(name, f"{fast:.1f} s", f"{slow:.1f} s", f"{slow / fast:.1f}×")
+    slow = median_seconds(lambda: RidgeCCA(32, shrinkage=0.5).fit(noisy), 1)[0]
+    row("CCA, beside cca-zoo", f"{ours[0]:.1f} s", f"{slow:.1f} s", f"{slow / ours[0]:.1f}×")
 
-    def tiled(view, repeats):
-        larger = np.tile(view, repeats)
-        return larger + 0.02 * rng.standard_normal(larger.shape, np.float32)
 
-    sizes = [(tiled(a, r), tiled(b, r), np.tile(labels, r[0])) for r in ((1, 1), (10, 1), (1, 10))]
-    header("Estimator", *("{} × {}".format(*size[0].shape) for size in sizes))
-    for name in (name for name in subspace.__all__ if name[0].isupper()):
-        costs = [traced(lambda s=size, n=name: getattr(subspace, n)().fit(*s)) for size in sizes]
-        row(name, *(f"{seconds:.2f} s, {peak:.0f} MB" for seconds, _, peak in costs))
+def on_many_rows(rows=200_000, width=512):
+    rng, labels = np.random.default_rng(0), np.arange(rows) % 10
+    hidden = rng.standard_normal((rows, 40)) + rng.standard_normal((10, 40))[labels]
+    a, b = (
+        hidden @ rng.standard_normal((40, width)) + rng.standard_normal((rows, width)) for _ in "ab"
+    )
+    peers = {
+        "CCA": ("cca-zoo `RidgeCCA`", lambda: RidgeCCA(32, shrinkage=0.5).fit([a, b])),
+        "PLS": ("cca-zoo `PLS`", lambda: PLS(32).fit([a, b])),
+        "GMLDA": (
+            "scikit-learn's LDA on each view",
+            lambda: [LinearDiscriminantAnalysis("eigen").fit(view, labels) for view in (a, b)],
+        ),
+    }
+    header(f"{rows} × {width}", "Ours", "Ours, on a quarter", "Peer", "Ratio")
+    for name, (other, peer) in peers.items():
+        (fast, _, whole), (_, _, quarter) = (
+            traced(lambda n=n, name=name: getattr(subspace, name)().fit(a[:n], b[:n], labels[:n]))
+            for n in (rows, rows // 4)
+        )
+        slow, _, large = traced(peer)
+        costs = (
+            f"{fast:.1f} s, {whole:.0f} MB",
+            f"{quarter:.0f} MB",
+            f"{slow:.1f} s, {large:.0f} MB",
+        )
+        row(f"{name} / {other}", *costs, f"{slow / fast:.1f}×")
 
 
 if __name__ == "__main__":
     pairs = [pair for pair in read_pairs(DATA / "shoes") if pair.split == "train"]
     shoes = from_pairs(pairs, Describer(Hog()))
-    against_peers(np.float64(shoes.a), np.float64(shoes.b), shoes.labels)
+    against_peers(np.float64(shoes.a), np.float64(shoes.b))
+    on_many_rows()
     at_ten_times(shoes.a, shoes.b, shoes.labels)

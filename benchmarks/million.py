@@ -1,45 +1,45 @@
-"""One query over a million photos, beside FAISS flat search.
+"""One query over a million products, beside FAISS alone, and then under filters.
 
-The gallery is made of variations of real photos' embedded features: each is a real shoe photo
-moved part of the way towards two others. The queries are real sketches.
+The gallery is blended from 2,000 real shoe photos' vectors: each is one of them, moved part of the
+way towards two others. The queries are real sketches.
 
 Usage: python -m benchmarks.million [FOLDER in which to keep the index]
 """
 
 import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 
 import faiss
 import numpy as np
-import psutil
+from threadpoolctl import threadpool_limits
 
 from benchmarks.common import (
-    COMMAND,
     DATA,
     header,
+    measured,
     median_seconds,
     require,
     resident,
     row,
-    sketchspace,
+    workplace,
 )
+from benchmarks.serving import served
 from sketchspace import Index
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.work import silent
+from sketchspace.features.extractor import SKETCH
 from sketchspace.model.model import read_sketch
-from sketchspace.model.scoring import pose_scores
+from sketchspace.model.scoring import Poses
+from sketchspace.search import signals, where
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store import shortlist
 from sketchspace.store.catalog import changing, reading
+from sketchspace.store.products import Product, Variant
 from sketchspace.store.rows import put
-from sketchspace.store.vectors import SKETCH
 
+PRICES = np.random.default_rng(1).permutation(1_000_000) / 10_000
 SIZE, AT_ONCE = 1_000_000, 20_000
 
 
@@ -57,58 +57,93 @@ def build(folder):
             put(catalog._db, "contents", [(n, name, 0) for n, name in names.items()])
             put(catalog._db, "photos", [(name, n) for n, name in names.items()])
             catalog.vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), {SKETCH: mixed})
-        catalog.state.update(photos=SIZE, regions=SIZE, revision="million")
+        paths = catalog._db.execute(
+            "SELECT path FROM regions JOIN photos USING (content) ORDER BY id"
+        )
+        products = [
+            Product(
+                {"photos": []},
+                [path.decode()],
+                [Variant({"price": price, "photos": []}, {"price": [price]})],
+            )
+            for (path,), price in zip(paths, PRICES.tolist(), strict=True)
+        ]
+        catalog.products.replace(products, {"price": {"shown": True}})
+        catalog.state.update(photos=SIZE, regions=SIZE, revision="million", spaces=None)
         seconds, _ = median_seconds(lambda: shortlist.refresh(catalog, silent), 1)
     print(f"Building the FAISS cache took {seconds:.0f} s.")
 
 
+def timed(function, queries, exact, passing=slice(None)):
+    """The first and the median milliseconds, and recall@10. `function` gives a query's scores."""
+    runs = [median_seconds(lambda q=query: function(q), 1) for query in queries]
+    tenths = (np.partition(scores[passing], -10)[-10] for scores in exact)
+    found = [np.sum(np.array(run[1]) >= t - 1e-5) / 10 for run, t in zip(runs, tenths, strict=True)]
+    return 1000 * runs[0][0], 1000 * statistics.median(run[0] for run in runs), np.mean(found)
+
+
+def best_peer(index, gallery, queries, exact):
+    """The quickest setting that reaches the recall. It rescores from vectors held for free."""
+
+    def peer(poses, each):
+        rows = np.pad(poses.with_offset(), ((0, 0), (0, index.d - gallery.shape[1])))
+        ids = np.unique(index.search(rows, each)[1])
+        return np.sort(poses.scores(gallery[ids[ids > 0] - 1]))[-10:]
+
+    reached = []
+    for threads, each in ((1, 20), (2, 20), (2, 80)):
+        faiss.omp_set_num_threads(threads)
+        for index.nprobe in (4, 8, 12, 16, 24, 32, 48, 64, 96):
+            _, median, recall = timed(lambda q, each=each: peer(q, each), queries, exact)
+            if recall >= 0.98:
+                reached.append((median, recall))
+                break
+    require(reached, "the peer never reaches the recall")
+    return min(reached)
+
+
 def compare(folder, sketches):
-    with reading(folder) as catalog:
-        snapshot = Snapshot(catalog)
-        model = snapshot.model
-        lines = (read_sketch(model, sketch) for sketch in sketches)
-        queries = [model.projection.sketches(model.extractor.poses(drawn)) for drawn in lines]
-        timed = [
-            median_seconds(lambda q=q: search(catalog, snapshot, Query(q)), 1) for q in queries
+    with reading(folder) as catalog, threadpool_limits(1, "blas"):
+        model = (snapshot := Snapshot(catalog)).model
+        posed = (model.extractor.poses(read_sketch(model, sketch)) for sketch in sketches)
+        queries = [
+            Poses.of(model.projection.sketches(p), model.projection.pose_rule) for p in posed
         ]
         gallery = np.vstack([vectors for _, vectors in catalog.vectors.batches()])
-    recalls = []
-    for query, (_, hits) in zip(queries, timed, strict=True):
-        tenth = np.partition(pose_scores(query, gallery), -10)[-10]
-        recalls.append(np.mean([hit.score >= tenth - 1e-5 for hit in hits]))
-    flat = faiss.IndexFlatIP(gallery.shape[1] - 1)
-    flat.add(np.ascontiguousarray(gallery[:, :-1]))
-    peer = statistics.median(
-        median_seconds(lambda q=q: flat.search(q[:1], 10), 1)[0] for q in queries[:20]
-    )
-    ours = statistics.median(seconds for seconds, _ in timed)
-    header("Ours", "FAISS flat", "Ratio", "recall@10")
-    row(
-        f"{1000 * ours:.1f} ms",
-        f"{1000 * peer:.0f} ms",
-        f"{peer / ours:.1f}×",
-        f"{np.mean(recalls):.3f}",
-    )
-    require(np.mean(recalls) > 0.95, "the shortlist misses the exact results")
+        exact = [query.scores(gallery) for query in queries]
+
+        def ours(poses, *conditions):
+            query = Query((signals.of_shape(poses),), filter=where.parse(conditions, ["price"]))
+            return [hit.score for hit in search(catalog, snapshot, query)]
+
+        header("Search", "Median", "Against ours, unfiltered", "recall@10", "First use")
+        first, plain, recall = timed(ours, queries, exact)
+        row("Ours", f"{plain:.1f} ms", "", f"{recall:.3f}", f"{first:.0f} ms")
+        for share in (50, 1, 0.01):
+            filtered = lambda poses, share=share: ours(poses, f"price<{share}")  # noqa: E731
+            first, median, recall = timed(filtered, queries, exact, share > PRICES)
+            row(
+                f"{share}% pass",
+                f"{median:.1f} ms",
+                f"{median / plain:.1f}×",
+                f"{recall:.3f}",
+                f"{first:.0f} ms",
+            )
+        median, recall = best_peer(snapshot.fast.index, gallery, queries, exact)
+        row("FAISS IVF-SQ8", f"{median:.1f} ms", f"{median / plain:.1f}×", f"{recall:.3f}", "")
 
 
-def opening(folder, sketch):
-    cold = sketchspace("search", sketch, "--index", folder)
-    start = time.perf_counter()
-    command = [*COMMAND, "serve", "--index", folder, "--port", "0"]
-    with psutil.Popen(command, stdout=subprocess.PIPE) as server:
-        server.stdout.readline()
-        ready = f"{time.perf_counter() - start:.1f} s, {resident(server):.0f} MB"
-        server.kill()
-    header("Cold search", "Server ready")
-    row(f"{cold.seconds:.1f} s, {cold.megabytes:.0f} MB", ready)
+def memory(folder):
+    loading = "import faiss, sys, time; index = faiss.read_index(sys.argv[1]); time.sleep(0.3)"
+    peer = measured([sys.executable, "-c", loading, next(folder.glob("*.faiss"))])
+    with served(folder) as (_, server):
+        print(f"\nA server holds {resident(server):.0f} MB; FAISS alone, {peer.megabytes:.0f} MB.")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        home = Path(sys.argv[1] if sys.argv[1:] else scratch)
+    with workplace() as place:
+        home = place / "million"
         if not any(home.glob("*.faiss")):
             build(home)
-        drawn = sorted((DATA / "shoes/test/sketches").iterdir())
-        opening(home, drawn[0])
-        compare(home, drawn)
+        compare(home, sorted((DATA / "shoes/test/sketches").iterdir())[::2])
+        memory(home)

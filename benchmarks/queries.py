@@ -9,6 +9,7 @@ import csv
 from collections import Counter, defaultdict
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
 from benchmarks.scenes import pooled_photos
@@ -67,5 +68,5 @@ def measure(folder):
 
 
 if __name__ == "__main__":
-    with workplace() as place:
+    with threadpool_limits(1, "blas"), workplace() as place:
         measure(place)

@@ -8,6 +8,7 @@ import shutil
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
 from benchmarks.pasted import pasted_rooms
@@ -89,7 +90,7 @@ def pasted(folder):
 
 if __name__ == "__main__":
     header("acc@1 / acc@10", "Ours", "SigLIP 2 cosine")
-    with workplace() as place, cache.filling():
+    with threadpool_limits(1, "blas"), workplace() as place, cache.filling():
         paired("sketchy", place)
         paired("fscoco", place)
         pasted(place)

@@ -12,17 +12,18 @@ from benchmarks.sets import PAPER_SETS
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.registry import make_extractor
-from sketchspace.study.data import from_pairs, tested_groups
-from sketchspace.study.protocol import Protocol
-from sketchspace.study.rows import Row
+from sketchspace.study.data import from_pairs
+from sketchspace.study.protocol import Protocol, run_split
+from sketchspace.study.rows import rows_for
+from sketchspace.study.splits import held_out_rows, tested_groups
 
 
 def mean_map(name, features, backbone):
-    pairs = read_pairs(DATA / name)
-    views = from_pairs(pairs, Describer(make_extractor(features, backbone), caching=True))
-    protocol = Protocol(tested_groups(views, pairs, None), seed=0, tune=False)
-    splits = (protocol.split(views, repeat) for repeat in range(50))
-    return np.mean([split.maps(split.scores(Row("", "subclass"), {})[0])[0] for split in splits])
+    pairs, extractor = read_pairs(DATA / name), make_extractor(features, backbone, exact=True)
+    views = from_pairs(pairs, Describer(extractor, caching=True))
+    rows, count = rows_for(views, "subclass"), tested_groups(views, pairs, None)
+    masks = (held_out_rows(views, count, 0, repeat) for repeat in range(50))
+    return np.mean([run_split(views, Protocol(), 0, mask, rows)[0]["map"][0] for mask in masks])
 
 
 if __name__ == "__main__":

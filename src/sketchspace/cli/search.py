@@ -53,11 +53,14 @@ def search(
     asked = [str(part) for part in (text, photo, color, *(where or ())) if part]
     if not sketches and not asked:
         raise BadParameter("give a sketch, --text, --photo, --color or --where.")
+    from threadpoolctl import threadpool_limits
+
     from sketchspace.cli.sheet import ContactSheet
     from sketchspace.index import Index
 
     index = Index(folder)
     contact = ContactSheet(sheet, index)
+    threadpool_limits(1, "blas")  # Its idle threads would spin on the cores that a network needs.
 
     def show(label: dict[str, Any], drawing: "Loaded | None") -> None:
         hits = index.search(

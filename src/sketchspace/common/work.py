@@ -19,7 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _IN_FLIGHT = 256
-_ROWS_WORTH_THREADS = 1500
+ROWS_WORTH_THREADS = 1500
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
@@ -86,7 +86,7 @@ def blas_threads_for(rows: int) -> Iterator[None]:
     """One thread for small problems: more gain little, and on a busy machine they spin."""
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1, "blas") if rows < _ROWS_WORTH_THREADS else nullcontext():
+    with threadpool_limits(1, "blas") if rows < ROWS_WORTH_THREADS else nullcontext():
         yield
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from sketchspace.common.arguments import as_text
 from sketchspace.common.arrays import grouped_folds, shuffled
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, blas_threads_for, silent
+from sketchspace.common.work import ROWS_WORTH_THREADS, Progress, blas_threads_for, silent
 from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
@@ -71,8 +71,10 @@ def train(
             pseudo = PseudoSketches.made(describer, files, digests, photos)
     groups = np.unique([digest.hex() for digest in digests], return_inverse=True)[1][rows]
     real = RealPairs(stages, [photos[row] for row in rows], groups, labels)
-    with blas_threads_for(len(real)):
-        settings, cv = tune(extractor, method, real, pseudo, executor, progress)
+    with blas_threads_for(len(real)), ThreadPoolExecutor(2) as threads:
+        # Small fits run side by side instead; large ones would only double the memory.
+        trials = executor or (threads if len(real) < ROWS_WORTH_THREADS else None)
+        settings, cv = tune(extractor, method, real, pseudo, trials, progress)
         projection = fit(extractor, method, real, pseudo, settings)
     facts = {"method": method, "pairs": len(real), "settings": settings, "cv": cv}
     seen = frozenset(map(pair_key, drawings, (digests[row] for row in rows)))
