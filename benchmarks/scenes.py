@@ -15,8 +15,7 @@ from benchmarks.pasted import pasted_rooms
 from sketchspace import Index, train
 from sketchspace.common.arrays import cosine
 from sketchspace.datasets import read_pairs
-from sketchspace.features import cache
-from sketchspace.features.cells import parts_of
+from sketchspace.features import cache, words
 from sketchspace.features.extractor import WORDS
 from sketchspace.store.catalog import reading
 
@@ -45,8 +44,8 @@ def ours(results, wanted):
 
 
 def peer(home, sketches, wanted):
-    index, photos = Index(home), pooled_photos(home)
-    pooled = parts_of(index.model.extractor.sketches([index.lines(s) for s in sketches])).pooled
+    photos = pooled_photos(home)
+    pooled = words.of_photos([words.read_photo(sketch) for sketch in sketches])
     order = np.argsort(-cosine(pooled, np.array(list(photos.values()))))[:, :10]
     return shown(np.array(list(photos))[order].tolist(), wanted)
 

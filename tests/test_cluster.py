@@ -2,13 +2,16 @@
 
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
 from helpers import add_variations, cli, ranking
 
 from sketchspace import Index, Model, train
+from sketchspace.common import cluster as clusters
 from sketchspace.common.cluster import cluster
+from sketchspace.errors import InputError, SketchspaceError
 from sketchspace.study import run_study
 
 
@@ -54,3 +57,29 @@ def test_killing_a_worker_midway_loses_nothing(client, photos, sketch, tmp_path)
     local.update(photos)
     assert not victims
     assert ranking(remote, sketch) == ranking(local, sketch)
+
+
+def test_a_scheduler_without_workers_or_one_that_goes_away_is_one_sentence(monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+    monkeypatch.setattr(clusters, "_PATIENCE", 1)
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "processes": False,
+        "protocol": "tcp",
+    }
+    with distributed.LocalCluster(n_workers=0, **options) as empty:
+        with (
+            pytest.raises(InputError, match="no workers"),
+            clusters.cluster(empty.scheduler_address),
+        ):
+            pass
+        empty.scale(1)
+        empty.wait_for_workers(1)
+        with (
+            pytest.raises(SketchspaceError, match="went away"),
+            clusters.cluster(empty.scheduler_address) as pool,
+        ):
+            slow = pool.submit(time.sleep, 3)
+            empty.sync(empty.scheduler.close)
+            slow.result(30)

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 from helpers import (
@@ -20,6 +21,7 @@ from helpers import (
 from sketchspace import Index, Model
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
+from sketchspace.store.database import uri_of
 
 # Runs a call, and kills its own process at the first report of a task.
 KILLED_AT = """
@@ -156,3 +158,16 @@ def test_a_newer_index_is_refused_even_by_a_rebuild(index, home, photos, sketch)
     for use in (lambda: index.search(sketch), lambda: index.update(photos, rebuild=True)):
         with pytest.raises(StorageError, match="newer version"):
             use()
+
+
+def test_ctrl_c_with_workers_running_prints_no_traceback(photos, tmp_path):
+    add_variations(photos, 400)
+    with start("index", photos, "--index", tmp_path / "index", stderr=subprocess.PIPE) as run:
+        run.stderr.readline()
+        run.send_signal(signal.SIGINT)
+        output = run.communicate(timeout=60)[1]
+    assert (run.returncode, "Error" in output, "Traceback" in output) == (130, False, False)
+
+
+def test_a_unc_path_is_no_host_to_sqlite():
+    assert uri_of(PureWindowsPath(r"\\nas\share\a b.sqlite")) == "file:////nas/share/a%20b.sqlite"

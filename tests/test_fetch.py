@@ -1,5 +1,7 @@
 """`datasets fetch`, against a server on loopback."""
 
+import shutil
+
 import pytest
 from helpers import cli, site_of
 
@@ -23,3 +25,10 @@ def test_a_missing_file_or_unknown_name_is_one_sentence(tmp_path):
         fetch("shoes", tmp_path / "shoes-copy", mirror=url)
     with pytest.raises(InputError, match="shoes or chairs"):
         fetch("hats")
+
+
+def test_a_zipped_set_takes_one_request(data, tmp_path):
+    shutil.make_archive(tmp_path / "sets", "zip", data, "chairs")
+    with site_of(tmp_path) as url:
+        folder = fetch("chairs", tmp_path / "copy", mirror=f"{url}/sets.zip")
+    assert (folder / "pairs.csv").read_text() == (data / "chairs" / "pairs.csv").read_text()

@@ -3,11 +3,14 @@
 import json
 import operator
 import shutil
+from contextlib import suppress
 
 import cv2
 import numpy as np
 import pytest
 from helpers import cli, paths, strokes_of
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from sketchspace import Index, Model, evaluate
@@ -223,3 +226,12 @@ def test_the_contact_sheet_spells_any_name_whole(index, home, photos, sketch, tm
     assert "\u202e" not in done.stdout
     assert "".join(wrapped(name[:-5], 160)) == name[:-5]
     assert Image.open(tmp_path / "sheet.png").height > 160 + 4 * 15
+
+
+@given(st.text("a\"'*(-:|<=!%_ \0\udc80é", max_size=8))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_words_and_conditions_are_only_text(shop, text):
+    assert isinstance(shop.search(text=text, color="red"), list)
+    for field in ("tag", "folder", "color", "price"):
+        with suppress(InputError):
+            assert len(shop.search(where=f"{field}={text}", k=99)) < 20 or field == "folder"

@@ -33,12 +33,14 @@ def test_a_stored_index_searches_updates_and_exports(expected):
     assert len(originals) == 2
 
 
-@pytest.mark.parametrize("features", ["shape", "hog", "deep"])
-def test_a_stored_model_gives_the_same_scores(features, expected):
-    if features == "deep":
+@pytest.mark.parametrize("with_network", [False, True])
+def test_the_stored_models_give_the_same_scores(with_network, expected):
+    if with_network:
         pytest.importorskip("transformers", reason="the deep extra is not installed")
-    model = Model.load(f"{features}.model")
-    scores = (
-        model.embed_sketches([SKETCH]) @ model.embed_photos(sorted(Path().glob("photos/*/*"))).T
-    )
-    assert scores[0] == pytest.approx(expected[features], abs=0.01)
+    for file in Path().glob("*.model"):
+        if (file.stem in ("deep", "scene")) == with_network:
+            model, photos = Model.load(file), sorted(Path().glob("photos/*/*"))
+            scores = model.embed_sketches([SKETCH]) @ model.embed_photos(photos).T
+            # Only some processors multiply in bfloat16.
+            rounding = 0.01 if model.extractor.exact else 0.05
+            assert scores[0] == pytest.approx(expected[file.stem], abs=rounding)

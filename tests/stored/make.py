@@ -15,14 +15,14 @@ from sketchspace.datasets.demo import write_demo
 from sketchspace.model import learning
 from sketchspace.store.catalog import changing
 
-MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA"}
+MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA", "scene": "SharedSubspace"}
 learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     sketch = write_demo(folder, per_kind=1)
     index = Index(folder / "index")
-    index.update(folder / "photos", tags=folder / "tags.csv")
+    index.update(folder / "photos", tags=folder / "tags.csv", products=folder / "feed.csv")
     photos = sorted(folder.glob("photos/*/*"))
     pairs = [Pair(folder / f"sketches/{p.stem}.ndjson", p, label=p.parent.name) for p in photos]
     for pair in pairs[:2]:

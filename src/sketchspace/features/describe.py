@@ -37,7 +37,6 @@ R = TypeVar("R")
 File = Path | bytes
 """A file, or its content."""
 
-BATCH = 16
 _FILES_WORTH_A_POOL = 150
 _UNFINISHED_SHARES = (0.3, 0.6)
 
@@ -131,6 +130,11 @@ class Describer:
     progress: Progress = silent
     caching: bool = False
 
+    @property
+    def batch(self) -> int:
+        """A busy photo takes a network seconds, which progress and Ctrl-C must not wait for."""
+        return 4 if self.extractor.backbone else 16
+
     def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Regions]]:
         """Digests and regions of photos that must all be readable."""
         rows = self.photo_rows(files)
@@ -148,7 +152,7 @@ class Describer:
 
     def traits(self, photos: Sequence[tuple[File, bytes]], space: str) -> Iterator[Array | None]:
         work = partial(trait_rows, self.extractor, space=space)
-        return chain.from_iterable(ordered_map(work, batches(photos, BATCH), self.executor))
+        return chain.from_iterable(ordered_map(work, batches(photos, self.batch), self.executor))
 
     def sketches(
         self, files: Sequence[File], *, unfinished: bool = True
@@ -164,7 +168,7 @@ class Describer:
     ) -> list[R]:
         rows: list[R] = []
         work = partial(_batch, describe, self.extractor, self.caching)
-        for batch in ordered_map(work, batches(files, BATCH), self.executor):
+        for batch in ordered_map(work, batches(files, self.batch), self.executor):
             rows += batch
             self.progress(task, len(rows), len(files))
         return rows

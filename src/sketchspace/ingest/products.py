@@ -120,7 +120,11 @@ class Feed:
         variants = [self._variant(item, offer, photos) for offer in item.offers or [Offer("", 0)]]
         priced = [v.record for v in variants if v.record["price"] is not None]
         cheapest = min(priced, key=lambda record: record["price"], default=variants[0].record)
-        record = {"id": item.id, "title": item.title or item.id, "link": self._link(item.link)}
+        record: dict[str, Any] = {
+            "id": item.id,
+            "title": item.title or item.id,
+            "link": self._link(item.link),
+        }
         record |= {name: cheapest[name] for name in ("price", "currency")}
         record["price_max"] = max((variant["price"] for variant in priced), default=None)
         if stock := [v.record["availability"] for v in variants if "availability" in v.record]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from sketchspace.common.files import digest_of
 from sketchspace.common.work import ordered_map
 from sketchspace.errors import InputError
-from sketchspace.features.describe import BATCH, Describer, PhotoRow, photo_rows
+from sketchspace.features.describe import Describer, PhotoRow, photo_rows
 from sketchspace.features.extractor import Extractor
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES, file_bytes
@@ -71,8 +71,8 @@ def read_changes(
 
     def unknown_files() -> Iterator[list[File]]:
         nonlocal done
-        for start in range(0, total, BATCH):
-            files = catalog.scanned.changed(start, BATCH)
+        for start in range(0, total, describer.batch):
+            files = catalog.scanned.changed(start, describer.batch)
             with catalog.transaction():
                 unknown = [f for f in files if everything or not _adopt(catalog, root, f, key)]
             done += len(files) - len(unknown)

@@ -33,6 +33,7 @@ from sketchspace.store.conditions import HasTag, InFolder
 
 _LONGEST_TEXT = 1000
 _BOXED_SIDE = 2048
+_UNSPEAKABLE = re.compile("[\0-\x1f\ud800-\udfff]")
 _FILLERS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
 
 log = logging.getLogger("sketchspace")
@@ -57,10 +58,9 @@ class Asking:
 
     def __init__(self, catalog: Catalog, snapshot: Snapshot, options: Options) -> None:
         self._catalog, self._snapshot, self._model = catalog, snapshot, snapshot.model
-        self._text = " ".join(as_text(options.text or "", "text").split())
+        self._text = " ".join(_UNSPEAKABLE.sub(" ", as_text(options.text or "", "text")).split())
         if len(self._text) > _LONGEST_TEXT:
             raise LimitError(f"The words are over the limit of {_LONGEST_TEXT} characters.")
-        self._text = self._text.encode(errors="replace").decode()
         fields = snapshot.fields.keys() & (
             snapshot.fields if options.fields is None else options.fields
         )

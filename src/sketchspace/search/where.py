@@ -58,7 +58,9 @@ def parse(conditions: Iterable[str], fields: Collection[str], folder: str | None
         if name in ("tag", "folder"):
             if sign in ORDERS:
                 raise InputError(f"{name} takes = or !=, unlike {text!r}.")
-            tags = tuple(composed(tag).casefold() for tag in values)
+            tags = tuple(
+                composed(tag.encode(errors="replace").decode()).casefold() for tag in values
+            )
             holds: Condition = HasTag(tags) if name == "tag" else InFolder(values)
             of_photos.append(holds if sign == "=" else Not(holds))
         elif name in fields:

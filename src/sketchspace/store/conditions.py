@@ -15,6 +15,8 @@ JOINS = """LEFT JOIN tags ON tags.path = photos.path
     LEFT JOIN product_photos AS shown ON shown.path = photos.path"""
 """What a clause may refer to, besides `photos`."""
 
+_MOST_ALTERNATIVES = 256  # SQLite limits the depth of an expression.
+
 
 class Condition(Protocol):
     def clause(self) -> Clause: ...
@@ -28,6 +30,7 @@ class InFolder:
 
     def clause(self) -> Clause:
         bounds = [under(os.fsencode(path)) for name in self.names for path in spellings(name)]
+        del bounds[_MOST_ALTERNATIVES:]
         sql = " OR ".join(["photos.path >= ? AND photos.path < ?"] * len(bounds))
         return sql, [bound for both in bounds for bound in both]
 
