@@ -1,4 +1,4 @@
-"""Whether the paper's claims hold with network features: its rows, untuned, over 10 splits."""
+"""Whether the paper's claims hold with network features: its rows, untuned, over a few splits."""
 
 import numpy as np
 
@@ -27,11 +27,11 @@ if __name__ == "__main__":
         "SharedSubspace",
     )
     with workplace() as place:
-        for name in ("shoes", "chairs", "sketchy"):
+        for name, repeats in (("shoes", 10), ("chairs", 10), ("sketchy", 2)):
             for features in ("deep", "scene"):
                 options = {
                     "features": features,
-                    "repeats": 10,
+                    "repeats": repeats,
                     "methods": "paper,No learning,SharedSubspace",
                 }
                 means = run_study(DATA / name, output=place / f"{name}-{features}", **options)[

@@ -11,7 +11,7 @@ from sketchspace.common.types import Array
 from sketchspace.features import colour
 from sketchspace.features.extractor import COLOUR, Extractor, Regions
 from sketchspace.imaging import pseudo
-from sketchspace.imaging.boxes import within
+from sketchspace.imaging.boxes import WHOLE, within
 from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import Photo, normalise_photo
 from sketchspace.imaging.sources import Drawing, PictureSource, lines_of, load_photo, photo_pixels
@@ -26,7 +26,7 @@ class CutOut(Extractor):
     """
 
     draws: ClassVar[int] = 3
-    # A photo is decoded again, at the next size, if its object came out too small.
+    # A photo is decoded again, at the next size, if it has a frame or a small object.
     photo_sides: ClassVar[tuple[int, ...]] = (480,)
 
     @abstractmethod
@@ -41,7 +41,8 @@ class CutOut(Extractor):
             rgb, inside = unframed(pixels)
             photo = normalise_photo(rgb)
             box = within(photo.box, inside)
-            if max(box[2] * pixels.shape[1], box[3] * len(pixels)) >= _ENOUGH_PIXELS:
+            size = max(box[2] * pixels.shape[1], box[3] * len(pixels))
+            if size >= _ENOUGH_PIXELS and inside == WHOLE:
                 break
         return replace(photo, box=box)
 

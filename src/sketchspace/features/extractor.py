@@ -41,7 +41,7 @@ class Extractor(ABC):
 
     The version covers everything from the file to the numbers, so `read_photo` and `read_sketch`
     belong to it. Two extractors are equal if their rows are. `spaces` are those of its `traits`.
-    An `exact` one never takes a quicker, coarser way on some processors.
+    An `exact` one takes no quicker, coarser way, so a study gets the same numbers anywhere.
     """
 
     name: ClassVar[str]

@@ -49,6 +49,7 @@ class Shape(CutOut):
     name = "shape"
     version = 2
     photo_sides = (200, 480)
+    exact = False
     size = len(_MIRROR)
 
     def photos(self, photos: Sequence[Photo]) -> Array:
@@ -72,6 +73,7 @@ class Shape(CutOut):
 
 class FirstShape(Shape):
     version = 1
+    exact = True
 
 
 def mirrored_shape(rows: Array) -> Array:

@@ -41,8 +41,9 @@ def _inside(rgb: Array, mounts: bool) -> tuple[slice, slice] | None:
     if not any(map(all, bars)):
         return None
     # Scaling and JPEG blur the edge, so the frame takes a little more with it.
+    blur = 4 if np.ptp(colour) > 40 else 2  # JPEG holds colour at half the resolution.
     rows, columns = (
-        slice(start + 2 * (start > 0), end - 2 * (end < size))
+        slice(start + blur * (start > 0), end - blur * (end < size))
         for start, end, size in ((top, bottom, len(rgb)), (left, right, rgb.shape[1]))
     )
     inner = rgb[rows, columns]
