@@ -166,7 +166,7 @@ def test_mirror_matching_can_be_switched_off(index, sketch):
 def test_bars_and_frames_do_not_matter(border, fill, index, photos, sketch, tmp_path):
     clean = index.search(sketch, 1)[0]
     for file in photos.glob("*/*"):
-        ImageOps.expand(Image.open(file), border, fill).save(file, quality=85)
+        ImageOps.expand(Image.open(file), border, fill).save(file, quality=70)
     index.update(photos)
     hit = index.search(sketch, 1)[0]
     assert (hit.path, hit.score) == (clean.path, pytest.approx(clean.score, abs=0.08))

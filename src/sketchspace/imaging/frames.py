@@ -8,7 +8,8 @@ from sketchspace.imaging.boxes import WHOLE, Box, box_of, within
 from sketchspace.imaging.photo import backdrop_share
 from sketchspace.imaging.raster import flatten
 
-_TOLERANCE = 12
+# The second allows for the ringing that JPEG leaves beside a strong edge.
+_TOLERANCES = (12, 40)
 _LIGHT = 200
 _MOST_NESTED = 3
 
@@ -20,21 +21,24 @@ def unframed(pixels: Array, *, mounts: bool = False) -> tuple[Array, Box]:
     """
     rgb, box = flatten(pixels), WHOLE
     for _ in range(_MOST_NESTED):
-        if (inside := _inside(rgb, mounts)) is None:
+        tried = _TOLERANCES[:1] if rgb[0, 0].min() > _LIGHT else _TOLERANCES
+        if (inside := next(filter(None, (_inside(rgb, mounts, t) for t in tried)), None)) is None:
             break
         rgb, box = rgb[inside], within(box_of(*inside, rgb), box)
     return rgb, box
 
 
-def _inside(rgb: Array, mounts: bool) -> tuple[slice, slice] | None:
+def _inside(rgb: Array, mounts: bool, tolerance: int) -> tuple[slice, slice] | None:
     """A frame has one colour, lies on two opposite sides or all four, and has straight edges."""
     if min(rgb.shape[:2]) < 32:
         return None
     colour = rgb[0, 0].astype(np.int16)
-    if np.abs(rgb[-1, -1] - colour).max() > _TOLERANCE or not _may_be_square(rgb, colour):
+    if np.abs(rgb[-1, -1] - colour).max() > tolerance or not _may_be_square(rgb, colour, tolerance):
         return None
-    top, bottom = _span(rgb, colour)
-    left, right = _span(rgb[top:bottom].swapaxes(0, 1), colour) if bottom > top else (0, 0)
+    top, bottom = _span(rgb, colour, tolerance)
+    left, right = (
+        _span(rgb[top:bottom].swapaxes(0, 1), colour, tolerance) if bottom > top else (0, 0)
+    )
     if min(bottom - top, right - left) < max(24, 0.2 * min(rgb.shape[:2])):
         return None
     bars = [(top, len(rgb) - bottom), (left, rgb.shape[1] - right)]
@@ -48,7 +52,7 @@ def _inside(rgb: Array, mounts: bool) -> tuple[slice, slice] | None:
     )
     inner = rgb[rows, columns]
     edges = [inner[0], inner[-1]] * all(bars[0]) + [inner[:, 0], inner[:, -1]] * all(bars[1])
-    shares = [np.mean(np.abs(edge - colour).max(axis=1) > _TOLERANCE) for edge in edges]
+    shares = [np.mean(np.abs(edge - colour).max(axis=1) > tolerance) for edge in edges]
     is_light = colour.min() > _LIGHT
     if np.mean(shares) < (0.9 if is_light else 0.6):
         return None
@@ -64,10 +68,10 @@ def _inside(rgb: Array, mounts: bool) -> tuple[slice, slice] | None:
     return (rows, columns) if holds_an_object or whole < 0.6 else None
 
 
-def _may_be_square(rgb: Array, colour: Array) -> bool:
+def _may_be_square(rgb: Array, colour: Array, tolerance: int) -> bool:
     """A quick look, which rules out most products on a backdrop."""
     small = cv2.resize(rgb, (48, 48), interpolation=cv2.INTER_NEAREST)
-    differs = cv2.bitwise_not(cv2.inRange(small, colour - _TOLERANCE, colour + _TOLERANCE))
+    differs = cv2.bitwise_not(cv2.inRange(small, colour - tolerance, colour + tolerance))
     x, y, width, height = cv2.boundingRect(differs)
     inner = differs[y : y + height, x : x + width]
     edges = (inner[:1], inner[-1:], inner[:, :1], inner[:, -1:])
@@ -76,9 +80,9 @@ def _may_be_square(rgb: Array, colour: Array) -> bool:
     return bool(top + bottom > 2 * share * width or left + right > 2 * share * height)
 
 
-def _span(rgb: Array, colour: Array) -> tuple[int, int]:
+def _span(rgb: Array, colour: Array, tolerance: int) -> tuple[int, int]:
     """The first row that is not all of the colour, and the one after the last."""
     samples = rgb[:, :: max(1, rgb.shape[1] // 48)]
-    differs = np.abs(samples - colour).reshape(len(rgb), -1) > _TOLERANCE
+    differs = np.abs(samples - colour).reshape(len(rgb), -1) > tolerance
     rows = np.flatnonzero(np.count_nonzero(differs, axis=1) > 2)
     return (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)

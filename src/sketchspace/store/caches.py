@@ -26,11 +26,10 @@ def mapped(folder: Path, name: str | None) -> Array | None:
     if not (parts := NAME.fullmatch(name or "")):
         return None
     with suppress(OSError, ValueError), (folder / parts[0]).open("rb") as file:
-        checksum = 0
-        while chunk := file.read(2**20):
-            checksum = zlib.crc32(chunk, checksum)
-        if f"{checksum:08x}" == parts[2]:
-            return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        # Reading it all also spares the first searches their page faults.
+        if f"{zlib.crc32(data):08x}" == parts[2]:
+            return np.frombuffer(data, np.uint8)
     return None
 
 
