@@ -122,6 +122,7 @@ def test_the_real_exports(data):
         ("¥1,299", 1299, "¥"),
         ("1.299 KWD", 1.299, "KWD"),
         ("Rs. 1,23,456.00", 123456, "Rs"),
+        ("9.50E+00", 9.5, None),
         ("0,299", 0.299, None),
         ("52.000000", 52, None),
         ("1,299,000", 1299000, None),
@@ -132,7 +133,7 @@ def test_prices_as_people_write_them(text, amount, currency):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,299", "$1.299", "10-20", "-5", "1.2.3", "1e3", "5k", "12,34,5"]
+    "text", ["1,299", "$1.299", "10-20", "-5", "1.2.3", "1e3", "#DIV/0!", "5k", "12,34,5"]
 )
 def test_an_ambiguous_price_is_refused_and_changes_nothing(text, shop, photos, tmp_path):
     with pytest.raises(InputError, match=r"row 2: .*price"):

@@ -336,3 +336,12 @@ def test_the_widget_on_another_origin(browser, index, home, photos, demo, sketch
             assert page.locator("a.card").first.get_attribute("href") == f"{shop}/p"
             page.get_by_text("More").click()
             expect(page.locator(".card")).to_have_count(8)
+
+
+def test_a_drawing_begun_before_the_server_answers_is_kept(visit):
+    page, held = visit(), []
+    page.route("**/api/info*", lambda route: held.append(route), times=1)
+    page.reload()
+    draw(page, SQUARE)
+    held[0].continue_()
+    best(page).to_be_visible()

@@ -74,6 +74,8 @@ def items(records: Iterable[Record]) -> list[Item]:
             if cells.keys() & {"image_link", "link"}:
                 raise InputError(f"row {line} has no id")
             continue
+        if not cells.keys() - {"id", "price", "sale_price"}:  # A row of totals, or a remark.
+            continue
         group, title = cells.get("item_group_id"), cells.get("title", "")
         if (key := (bool(group), group or cells["id"])) not in found:
             text = plain_text(cells.get("description") or cells.get("summary", ""))

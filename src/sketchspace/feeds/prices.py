@@ -49,9 +49,11 @@ def price_of(text: str, mark: str | None = None) -> Price | None:
 
 def _readings(text: str) -> dict[str, float]:
     """The amount under each decimal mark that its digits allow."""
+    if re.fullmatch(r"\d\.\d+[eE][-+]\d\d?", text):  # As a spreadsheet may save it.
+        return {".": float(text)}
     # The point of Rs. or kr. belongs to the currency.
     numbers = _NUMBER.findall(re.sub(r"(?<=[^\W\d])\.", " ", text))
-    if len(numbers) != 1 or len(text) > 60 or re.search(r"^[^\d]*[-−(]|%|\d[kKmM]\b", text):
+    if len(numbers) != 1 or len(text) > 60 or re.search(r"^[^\d]*[-−(]|[%#]|\d[kKmM]\b", text):
         return {}
     number, readings = numbers[0].rstrip(".,"), {}
     for mark, pattern in _WELL_FORMED.items():

@@ -20,7 +20,7 @@ from sketchspace.store.shortlist import Shortlister
 
 T = TypeVar("T")
 
-_SPARE = 40
+_SPARE = 24
 _MOST_READ_WHOLE = 600
 _SAMPLE = 1000
 _RECENT = 16

@@ -48,4 +48,5 @@ addEventListener("popstate", showView);
 addEventListener("indexchange", showIndex);
 addEventListener("focus", showIndex);
 addEventListener("retry", () => showIndex().then(() => refresh()));
+handDeskTo(location.hash === "#collect" ? "collect" : "search"); // Drawing need not wait for the server.
 showIndex().then(showView);
