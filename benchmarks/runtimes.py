@@ -65,6 +65,8 @@ def with_openvino(file, precision):
 
 
 if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     files = sorted((DATA / "sketchy/train/photos").rglob("*.jpg"))[::54][:16]
     pixels = np.array([squashed(photo_pixels(file), 224) for file in files], np.float32) / 127.5 - 1
     batches, reference = np.split(pixels.transpose(0, 3, 1, 2).copy(), 4), None
