@@ -1,5 +1,6 @@
 """Shops' exports, as their makers lay them out, and the pictures that they name."""
 
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from sketchspace import Index
 from sketchspace.errors import InputError
-from sketchspace.feeds import pictures
+from sketchspace.feeds import pictures, sales
 from sketchspace.feeds.prices import decimal_mark, price_of
 from sketchspace.feeds.reading import read_feed
 
@@ -230,3 +231,99 @@ def test_the_command_reports_and_links_are_web_addresses(home, photos, tmp_path)
     Index(home).update(photos)
     links = {hit.product["id"]: hit.product["link"] for hit in Index(home).search(where="product")}
     assert links == {"1": None, "2": "https://s.example/b"}
+
+
+@pytest.mark.parametrize(
+    ("sale", "start", "end", "price"),
+    [
+        ("5", "12/1/2999 0:00", "", 20),
+        ("5", "01.12.2999 00:00", "", 20),
+        ("5", "12/1/2001", "12/31/2999", 5),
+        ("5", "1/12/2001", "31/12/2999", 5),
+        ("5", "", "2001-12-31", 20),
+        ("0.00", "", "", 20),
+        ("N/A", "", "", 20),
+        ("25", "", "", 20),
+    ],
+)
+def test_a_sale_counts_if_it_is_on_and_lower(sale, start, end, price, index, photos, tmp_path):
+    header = "Name,Regular price,Images,Sale price,Date sale price starts,Date sale price ends"
+    feed = written(tmp_path, f"{header}\nMug,20,mug-01.jpg,{sale},{start},{end}")
+    index.update(photos, products=feed)
+    assert [hit.product["price"] for hit in index.search(where="product")] == [price]
+
+
+def test_a_sale_date_is_refused_if_its_readings_disagree(monkeypatch):
+    class Midsummer(datetime):
+        @classmethod
+        def now(cls, zone):
+            return cls(2030, 6, 21, tzinfo=zone)
+
+    monkeypatch.setattr(sales, "datetime", Midsummer)
+    with pytest.raises(InputError, match=r"row 7: .* day or the month first"):
+        sales.current_sale(7, "5", "", "2/11/2030")
+    with pytest.raises(InputError, match="cannot be read"):
+        sales.current_sale(7, "5", "47000", "")
+    assert sales.current_sale(7, "5", "", "11/2/30, 12:00 AM", month_first=True) == "5"
+    assert sales.current_sale(7, "5", "", "2030-06-21") == "5"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "title"),
+    [
+        ("Women's Black Boot", "Women's Brown Boot", "Women's Boot"),
+        ("Red Leather Boot", "Blue Leather Boot", "Leather Boot"),
+        ("Mug in Red (S)", "Mug in Sky Blue (M)", "Mug"),
+        ("Ruby", "Sapphire", "Ruby"),
+    ],
+)
+def test_a_product_has_the_title_that_its_variants_share(first, second, title, tmp_path):
+    feed = written(tmp_path, f"id,item_group_id,title\n1,g,{first}\n2,g,{second}")
+    assert [item.title for item in read_feed(feed)[1]] == [title]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\tBoot 14"\tb.jpg', "never closed"),
+        ("id,title\n1.2E+12,Mug\n1.2E+12,Lamp", "rows 2 and 3 have the id"),
+        ("Handle,Title,Published,Image Src\nmug,Mug,perhaps,a.jpg", "TRUE or FALSE"),
+        ("PK\x03\x04", "workbook"),
+    ],
+)
+def test_a_feed_that_would_be_misread_is_refused(text, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        read_feed(written(tmp_path, text))
+
+
+def test_a_spreadsheets_own_language_and_repeated_picture_columns(tmp_path):
+    text = "Handle;Title;Published;Image Src\na;A;WAHR;a.jpg\nb;B;FALSCH;b.jpg"
+    assert [item.published for item in read_feed(written(tmp_path, text))[1]] == [True, False]
+    text = "id,image_link,additional_image_link,additional_image_link\n1,a.jpg,b.jpg,c.jpg"
+    assert read_feed(written(tmp_path, text))[1][0].all_pictures() == ["a.jpg", "b.jpg", "c.jpg"]
+
+
+def test_one_file_is_not_two_products_pictures():
+    files = [Path(f"/p/{name}.jpg") for name in ("rug-120x180", "boot", "mug")]
+    names = ["rug-120x180.jpg", "rug-80x300.jpg", "boot.jpg?id=2", "boot.jpg?id=5"]
+    names = [f"http://s/{name}" for name in (*names, "mug.jpg?v=1", "mug_925x.jpg?width=9")]
+    found = pictures.match_by_name(names, files)
+    assert found == {names[0]: files[0], names[4]: files[2], names[5]: files[2]}
+
+
+def test_a_colour_word_shows_that_variant_and_facets_count_what_can_be_found(
+    index, photos, tmp_path
+):
+    index.update(photos, products=written(tmp_path, FEEDS["google table"] + "x\t\tX\t\t\t\t\tPink"))
+    assert paths(index.search(text="red mug")) == ["mugs/mug-01.jpg"]
+    assert paths(index.search(text="blue mug")) == ["mugs/mug-02.jpg"]
+    assert paths(index.search(text="blue mug", where="price<10")) == ["mugs/mug-01.jpg"]
+    assert index.fields()["color"]["values"] == ["Red", "Blue"]
+
+
+@pytest.mark.parametrize(
+    "text", ["price<50 and color=red", "color=red,price<50", "price<50;x=y", "price<50 or less"]
+)
+def test_no_part_of_a_condition_is_dropped(text, shop):
+    with pytest.raises(InputError, match=r"several conditions|needs a number"):
+        shop.search(where=text)

@@ -336,6 +336,51 @@ def test_the_widget_on_another_origin(browser, index, home, photos, demo, sketch
             assert page.locator("a.card").first.get_attribute("href") == f"{shop}/p"
             page.get_by_text("More").click()
             expect(page.locator(".card")).to_have_count(8)
+            page.reload()
+            expect(first).to_contain_text("<img src=x")
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (375, 553)])
+@pytest.mark.parametrize("layout", ["display: flex", "display: grid; place-items: center"])
+def test_the_widget_holds_still_with_a_result_in_view(
+    size, layout, browser, shop, home, sketch, tmp_path
+):
+    with site_of(tmp_path) as site, serving(home, "--public", "--allow-origin", site) as url:
+        (tmp_path / "index.html").write_text(
+            f'<script src="{url}embed.js"></script><h1>Shop</h1>'
+            f'<div style="{layout}"><sketchspace-search></sketchspace-search></div>'
+        )
+        with browser.new_page(viewport={"width": size[0], "height": size[1]}) as page:
+            page.goto(site)
+            expect(page.get_by_placeholder("Add words")).to_be_visible()
+            before = page.locator("canvas").bounding_box()
+            draw(page, strokes_of(sketch))
+            picture = page.locator(".cards[aria-busy=false] img").first
+            expect(picture).to_be_in_viewport(ratio=1)
+            assert page.locator("canvas").bounding_box() == before
+            assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+
+
+def test_on_a_phone_undo_covers_no_other_control(visit, sketch):
+    page = visit(viewport={"width": 320, "height": 568})
+    draw(page, strokes_of(sketch))
+    page.locator("#results[aria-busy=false]").get_by_text("This is it").first.click()
+    expect(page.locator("#pair-count")).to_have_text("1")
+    undo = page.locator("#toast button").bounding_box()
+    for control in page.locator("a:visible, main button:visible, canvas").all():
+        box = control.bounding_box()
+        assert box["x"] >= undo["x"] + undo["width"] or box["y"] >= undo["y"] + undo["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_an_uploaded_photo_ends_more_like_this(visit, photos):
+    page = visit()
+    page.locator(".open").first.click()
+    page.click("#viewer-similar", delay=600)
+    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    page.set_input_files("#file", photos / "lamps/lamp-01.jpg")
+    best(page).to_have_text("lamp-01.jpg")
+    expect(page.locator("#results-title")).to_have_text("Matches")
 
 
 def test_a_drawing_begun_before_the_server_answers_is_kept(visit):

@@ -68,9 +68,15 @@ def read_records(path: Path, required: Collection[str]) -> list[Record]:
 
 
 def find_records(
-    text: str, path: Path, is_header: Callable[[list[str]], bool]
+    text: str,
+    path: Path,
+    is_header: Callable[[list[str]], bool],
+    may_repeat: Callable[[str], bool] = lambda heading: False,
 ) -> Iterator[Record] | None:
-    """The rows below the first line whose lower-case cells pass for the header."""
+    """The rows below the first line whose lower-case cells pass for the header.
+
+    The cells of a heading that `may_repeat` are joined with commas.
+    """
     for line in islice(filter(str.strip, io.StringIO(text, newline="")), _HEADER_WITHIN):
         for delimiter in DELIMITERS:
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
@@ -78,28 +84,40 @@ def find_records(
                 rows = split_rows(text, delimiter, path)
                 titles = [[c.lower() for c in r.cells] for r in rows[: 2 * _HEADER_WITHIN]]
                 if header in titles:
-                    return _records(header, rows[titles.index(header) + 1 :], delimiter, path)
+                    repeated = {name for name in header if name and header.count(name) > 1}
+                    if twice := [name for name in sorted(repeated) if not may_repeat(name)]:
+                        raise InputError(f"{path} has two columns named {twice[0]}.")
+                    below = rows[titles.index(header) + 1 :]
+                    return _records(header, repeated, below, delimiter, path)
     return None
 
 
 def _records(
-    header: list[str], rows: Sequence[Row], delimiter: str, path: Path
+    header: list[str], repeated: set[str], rows: Sequence[Row], delimiter: str, path: Path
 ) -> Iterator[Record]:
-    for name in header:
-        if name and header.count(name) > 1:
-            raise InputError(f"{path} has two columns named {name}.")
+    width = max(2, len(list(filter(None, header)))) - 1
     for row in rows:
         if any(row.cells[len(header) :]):
             raise InputError(
                 f"{path}, line {row.line}, has more cells than the header; "
                 "put quotes round a cell that holds the separator."
             )
-        inner = (line for cell in row.cells if "\n" in cell for line in cell.split("\n")[1:])
-        width = max(2, len(list(filter(None, header)))) - 1
-        if any(text.count(delimiter) == width and _PICTURE_NAME.search(text) for text in inner):
+        if any(_holds_a_row(cell, delimiter, width) for cell in row.cells if "\n" in cell):
             raise InputError(f"{path} has a quote that is never closed, before line {row.line}.")
         if [cell.lower() for cell in row.cells] != header:  # Joined files repeat the header.
-            yield Record(row.line, dict(zip(header, row.cells, strict=False)))
+            named = list(zip(header, row.cells, strict=False))
+            joined = {n: ", ".join(c for of, c in named if of == n and c) for n in repeated}
+            yield Record(row.line, dict(named) | joined)
+
+
+def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
+    """Whether two stray quotes have made one cell of whole rows' worth of cells."""
+    parts = re.split(f"[{delimiter}\r\n]", cell)
+    is_whole_rows = cell.count(delimiter) == width * cell.count("\n")
+    if is_whole_rows and any(_PICTURE_NAME.search(part) and "<" not in part for part in parts):
+        return True
+    inner = cell.split("\n")[1:]
+    return any(line.count(delimiter) == width and _PICTURE_NAME.search(line) for line in inner)
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:

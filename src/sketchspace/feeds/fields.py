@@ -10,7 +10,9 @@ _MOST_VALUES = 200
 
 
 def summary(
-    products: Iterable[Sequence[Mapping[str, Sequence[str | float]]]], shown: Iterable[str]
+    products: Iterable[Sequence[Mapping[str, Sequence[str | float]]]],
+    names: Iterable[str],
+    shown: Iterable[str],
 ) -> dict[str, dict[str, Any]]:
     """From each product's variants: every field's range, or its commonest values with counts."""
     counts: dict[str, Counter[Any]] = defaultdict(Counter)
@@ -25,10 +27,11 @@ def summary(
         }:
             counts[name][value] += 1
     described, public = {}, set(shown)
-    for name, values in sorted(counts.items()):
+    for name in sorted(names):
+        values = counts[name]
         numbers = [as_number(value) for value in values]
         facts: dict[str, Any] = {"shown": name in public}
-        if all(number == number for number in numbers) and name != "id":
+        if numbers and all(number == number for number in numbers) and name != "id":
             facts |= {"min": min(numbers), "max": max(numbers)}
         if name not in ("id", "price") and ("min" not in facts or len(values) <= 30):
             common = values.most_common(_MOST_VALUES)

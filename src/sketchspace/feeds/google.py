@@ -14,21 +14,26 @@ from sketchspace.feeds.items import (
     Offer,
     distinct,
     field_name,
-    is_on_sale,
     levels,
     plain_text,
 )
+from sketchspace.feeds.sales import current_sale
 
 _NO_FIELDS = {"id", "item_group_id", "title", "description", "summary", "link", "mobile_link"}
 _NO_FIELDS |= {"price", "sale_price", "sale_price_effective_date", "image_link"}
 _NO_FIELDS |= {"additional_image_link", "currency", ""}
 _STOCK = {"instock": IN_STOCK, "outofstock": OUT_OF_STOCK, "preorder": "preorder"}
+_REPEATED = ("additional_image_link", "product_type")
 _MOST_DEPTH = 32
 
 
 def fits(header: list[str]) -> bool:
     names = set(map(field_name, header))
     return "id" in names and bool(names & {"title", "image_link"})
+
+
+def may_repeat(heading: str) -> bool:
+    return field_name(heading) in _REPEATED
 
 
 def xml_records(path: Path) -> Iterator[Record]:
@@ -49,8 +54,7 @@ def xml_records(path: Path) -> Iterator[Record]:
                     is_text = not len(child) or name in ("title", "description", "summary")
                     text = "".join(child.itertext()).strip() * is_text or child.get("href", "")
                     cells.setdefault(name, []).extend(distinct([text]))
-                repeated = ("additional_image_link", "product_type")
-                joined = {n: ", ".join(v if n in repeated else v[:1]) for n, v in cells.items()}
+                joined = {n: ", ".join(v if n in _REPEATED else v[:1]) for n, v in cells.items()}
                 yield Record(number := number + 1, joined)
                 node.clear()
     except DefusedXmlException:
@@ -80,6 +84,9 @@ def items(records: Iterable[Record]) -> list[Item]:
         if (key := (bool(group), group or cells["id"])) not in found:
             text = plain_text(cells.get("description") or cells.get("summary", ""))
             found[key] = Item(key[1], title, text, cells.get("link", ""))
+        elif not group and found[key].title not in ("", title or found[key].title):
+            first = found[key].offers[0].line
+            raise InputError(f"rows {first} and {line} have the id {key[1]}, but different titles")
         found[key].title = _shared_title(found[key].title, title)
         found[key].offers.append(_offer(line, cells))
     return list(found.values())
@@ -87,7 +94,7 @@ def items(records: Iterable[Record]) -> list[Item]:
 
 def _offer(line: int, cells: dict[str, str]) -> Offer:
     start, _, end = cells.get("sale_price_effective_date", "").partition("/")
-    price = (is_on_sale(start, end) and cells.get("sale_price")) or cells.get("price", "")
+    amounts = cells.get("price"), current_sale(line, cells.get("sale_price", ""), start, end)
     fields = {name: [value] for name, value in cells.items() if name not in _NO_FIELDS}
     for name in fields.keys() & {"color", "material"}:
         fields[name] = distinct([cells[name], *cells[name].split("/")])
@@ -106,13 +113,21 @@ def _offer(line: int, cells: dict[str, str]) -> Offer:
     more = cells.get("additional_image_link", "")  # An address may hold commas of its own.
     others = re.split(r",\s*(?=https?://)" if "://" in more else ",", more)
     pictures = distinct([cells.get("image_link", ""), *others])
-    price = f"{price} {cells.get('currency', '')}".strip() if price else ""
-    return Offer(cells["id"], line, price, fields, pictures, cells.get("link", ""))
+    price, sale = (f"{a} {cells.get('currency', '')}".strip() if a else "" for a in amounts)
+    return Offer(cells["id"], line, price, fields, pictures, cells.get("link", ""), sale)
 
 
 def _shared_title(first: str, second: str) -> str:
-    """Variants' titles mostly end in their colour or size, which the product's leaves out."""
-    words = zip(first.split(), second.split(), strict=False)
-    shared = " ".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], words))
-    shared = shared.rstrip(" -–—,|(/:")
-    return shared if first != second and len(shared) >= len(first) / 3 else first or second
+    """Variants' titles differ in their colour or size, which the product's leaves out."""
+    if first == second or not (first and second):
+        return first or second
+    a, b = first.split(), second.split()
+    start = _shared_start(a, b)
+    end = _shared_start(a[len(start) :][::-1], b[len(start) :][::-1])[::-1]
+    parts = (" ".join(words).strip(" -–—,|()/:").removesuffix(" in") for words in (start, end))
+    return " ".join(filter(None, parts)) or first
+
+
+def _shared_start(first: list[str], second: list[str]) -> list[str]:
+    pairs = zip(first, second, strict=False)
+    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]

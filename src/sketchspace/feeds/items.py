@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from html.parser import HTMLParser
 
 from sketchspace.common.names import composed
@@ -22,7 +21,7 @@ IN_STOCK, OUT_OF_STOCK, BACKORDER = "in_stock", "out_of_stock", "backorder"
 
 @dataclass(slots=True)
 class Offer:
-    """A variant. Its price is still as it was written, on that line."""
+    """A variant. Its price, and that of any sale now on, are still as written on that line."""
 
     id: str
     line: int
@@ -30,6 +29,7 @@ class Offer:
     fields: Fields = field(default_factory=dict)
     pictures: list[str] = field(default_factory=list)
     link: str = ""
+    sale: str = ""
 
 
 @dataclass(slots=True)
@@ -64,14 +64,6 @@ def levels(paths: Iterable[str], separator: str) -> list[str]:
     return distinct(name for path in paths for name in path.split(separator))
 
 
-def is_on_sale(start: str, end: str) -> bool:
-    """A sale whose end cannot be read is taken to be over: a price too low misleads more."""
-    now, first, last = datetime.now(UTC), _date(start), _date(end)
-    if last and ":" not in end:
-        last += timedelta(days=1)
-    return (first is None or first <= now) and (not end or (last is not None and now < last))
-
-
 def plain_text(html: str) -> str:
     if "<" not in html and "&" not in html:
         return " ".join(html.split())
@@ -90,12 +82,3 @@ class _Text(HTMLParser):
     def handle_data(self, data: str) -> None:
         if self.cdata_elem not in ("script", "style"):
             self.parts.append(data)
-
-
-def _date(text: str) -> datetime | None:
-    """ISO 8601, or Magento's month/day/year."""
-    for read in (datetime.fromisoformat, lambda t: datetime.strptime(t.split(",")[0], "%m/%d/%y")):
-        with suppress(ValueError):
-            date = read(re.sub(r" (\d:)", r" 0\1", text.strip()))
-            return date if date.tzinfo else date.astimezone()
-    return None

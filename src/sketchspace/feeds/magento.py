@@ -13,10 +13,10 @@ from sketchspace.feeds.items import (
     Offer,
     distinct,
     field_name,
-    is_on_sale,
     levels,
     plain_text,
 )
+from sketchspace.feeds.sales import current_sale
 
 _PICTURES = ("base_image", "small_image", "thumbnail_image", "additional_images")
 
@@ -77,12 +77,13 @@ def _item(sku: str, line: int, cells: dict[str, str]) -> Item:
 
 
 def _offer(sku: str, line: int, cells: dict[str, str]) -> Offer:
-    on_sale = is_on_sale(*(cells.get(f"special_price_{end}_date", "") for end in ("from", "to")))
+    start, end = (cells.get(f"special_price_{end}_date", "") for end in ("from", "to"))
+    sale = current_sale(line, cells.get("special_price", ""), start, end, month_first=True)
     fields = _pairs(cells.get("additional_attributes", ""))
     fields["availability"] = [OUT_OF_STOCK if cells.get("is_in_stock") == "0" else IN_STOCK]
     names = distinct(name for column in _PICTURES for name in cells.get(column, "").split(","))
-    price = (on_sale and cells.get("special_price")) or cells.get("price", "")
-    return Offer(sku, line, price, fields, [name for name in names if name != "no_selection"])
+    pictures = [name for name in names if name != "no_selection"]
+    return Offer(sku, line, cells.get("price", ""), fields, pictures, sale=sale)
 
 
 def _is_online(cells: dict[str, str]) -> bool:

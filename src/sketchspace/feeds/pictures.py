@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from sketchspace.common.downloads import download, session
 from sketchspace.common.files import write_atomically
@@ -22,7 +23,18 @@ MOST_BYTES = 32 * 2**20
 _AT_ONCE = 6
 _FAILURES_THAT_END_A_HOST = 12
 _SIZE_IN_NAME = re.compile(r"[-_](\d+x\d*|x\d+|scaled)$")
+# Unlike 120x180, which may be a rug's own size, these only ask for another copy of one picture.
+_COPY_IN_NAME = re.compile(r"[-_](\d+x|x\d+|scaled)$")
+_COPY_IN_QUERY = {"v", "ver", "w", "h", "width", "height", "crop", "fit", "format", "quality"}
 _OURS = re.compile(r"\.?(.{0,40}-[0-9a-f]{16}\.\w+?)(\.json)?")
+
+
+class _Picture(NamedTuple):
+    """What tells a feed's pictures apart."""
+
+    folders: tuple[str, ...]
+    stem: str
+    query: tuple[tuple[str, str], ...]
 
 
 def is_address(name: str) -> bool:
@@ -42,22 +54,22 @@ def match_by_name(names: Iterable[str], files: Iterable[Path]) -> dict[str, Path
             for parts, file in entries:
                 for depth in range(len(parts) if len(entries) > 1 else 1):
                     tails[kind, last, *parts[len(parts) - 1 - depth : -1]].append(file)
-    claims: dict[Path, dict[tuple[str, ...], list[str]]] = defaultdict(lambda: defaultdict(list))
+    claims: dict[Path, dict[_Picture, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name in names:
         if not (wanted := _parts(name)):
             continue
         key = ("name", wanted[-1]) if wanted[-1] in by_name else ("stem", _stem(wanted[-1]))
         endings = (tails.get((*key, *wanted[start:-1])) for start in range(len(wanted)))
         if len(candidates := next(filter(None, endings), [])) == 1:
-            claims[candidates[0]][wanted[:-1]].append(name)
+            claims[candidates[0]][_picture(name)].append(name)
     found: dict[str, Path] = {}
     for file, rivals in claims.items():
         # Two products' main.jpg are two pictures, of which one file can be only one.
-        folders = [composed(part).casefold() for part in file.parent.parts]
-        likeness = {folder: _shared_ending(folder, folders) for folder in rivals}
-        best = [folder for folder, length in likeness.items() if length == max(likeness.values())]
+        own = _picture(file.as_posix())
+        likeness = {p: (p.stem == own.stem, _shared_ending(p.folders, own.folders)) for p in rivals}
+        best = [picture for picture, fit in likeness.items() if fit == max(likeness.values())]
         kept = best if len(best) == 1 else [b for b in best if not is_address(rivals[b][0])]
-        found |= {name: file for folder in kept for name in rivals[folder]}
+        found |= {name: file for picture in kept for name in rivals[picture]}
     return found
 
 
@@ -116,6 +128,13 @@ def _parts(name: str) -> tuple[str, ...]:
     except ValueError:
         return ()
     return tuple(p for p in composed(path).casefold().split("/") if p not in ("", ".", ".."))[-16:]
+
+
+def _picture(name: str) -> _Picture:
+    *folders, last = _parts(name)
+    query = parse_qsl(urlsplit(name).query) if is_address(name) else []
+    stem = _COPY_IN_NAME.sub("", last.rpartition(".")[0] or last)
+    return _Picture(tuple(folders), stem, tuple(p for p in query if p[0] not in _COPY_IN_QUERY))
 
 
 def _stem(name: str) -> str:

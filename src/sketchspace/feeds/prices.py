@@ -47,6 +47,13 @@ def price_of(text: str, mark: str | None = None) -> Price | None:
     return Price(readings.get(mark or "", next(iter(readings.values()))), currency)
 
 
+def payable(regular: Price | None, sale: Price | None) -> Price | None:
+    """Feeds write 0 where there is no sale, and a sale never raises the price."""
+    if sale is None or not 0 < sale.amount < (regular.amount if regular else float("inf")):
+        return regular
+    return Price(sale.amount, sale.currency or (regular.currency if regular else None))
+
+
 def _readings(text: str) -> dict[str, float]:
     """The amount under each decimal mark that its digits allow."""
     if re.fullmatch(r"\d\.\d+[eE][-+]\d\d?", text):  # As a spreadsheet may save it.

@@ -17,17 +17,24 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
     try:
         check_file(path)
         with path.open("rb") as file:
-            is_xml = file.read(1024).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"<")
+            start = file.read(1024).removeprefix(codecs.BOM_UTF8).lstrip()
+        if start.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+            raise InputError('unpack it or, if it is a workbook, save it as "CSV UTF-8"')
     except (OSError, InputError) as error:
         reason = str(error.strerror).lower() if isinstance(error, OSError) else error
         raise InputError(f"Cannot read the feed {path}: {reason}.") from None
+    is_xml = start.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<"))
     kinds = ["Google"] if is_xml else []
 
     def is_header(header: list[str]) -> bool:
         kinds[:] = [name for name, reader in _TABLES.items() if reader.fits(header)]
         return bool(kinds)
 
-    records = google.xml_records(path) if is_xml else find_records(read_text(path), path, is_header)
+    records = (
+        google.xml_records(path)
+        if is_xml
+        else find_records(read_text(path), path, is_header, google.may_repeat)
+    )
     if records is None:
         raise InputError(
             f"{path} is no product export of Shopify, WooCommerce (in English) or Magento, and has "

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from sketchspace.common.tables import Record
+from sketchspace.errors import InputError
 from sketchspace.feeds.items import (
     BACKORDER,
     IN_STOCK,
@@ -28,6 +29,9 @@ _OLDER = {
     "product image url": "image src",
     "variant image url": "variant image",
 }
+# A spreadsheet saves these in its own language.
+_TRUE = {"true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
+_FALSE = {"false", "0", "no", "falsch", "faux", "falso", "onwaar"}
 
 
 def fits(header: list[str]) -> bool:
@@ -46,7 +50,7 @@ def items(records: Iterable[Record]) -> list[Item]:
             continue
         item = found.setdefault(handle, Item(handle, link=f"/products/{handle}"))
         if "title" in cells and not item.title:
-            _describe(item, cells)
+            _describe(item, line, cells)
             options[handle] = [field_name(cells.get(f"option{n} name", "")) for n in (1, 2, 3)]
         item.pictures += distinct([cells.get("image src", "")])
         if cells.keys() & {"option1 value", "variant price", "variant sku"}:
@@ -61,10 +65,12 @@ def items(records: Iterable[Record]) -> list[Item]:
     return list(found.values())
 
 
-def _describe(item: Item, cells: dict[str, str]) -> None:
+def _describe(item: Item, line: int, cells: dict[str, str]) -> None:
     item.title, item.description = cells["title"], plain_text(cells.get("body (html)", ""))
     is_active = cells.get("status", "active").lower() == "active"
-    item.published = is_active and cells.get("published", "").lower() != "false"
+    if (published := cells.get("published", "true").lower()) not in _TRUE | _FALSE:
+        raise InputError(f"row {line}: Published must be TRUE or FALSE, not {published!r}")
+    item.published = is_active and published in _TRUE
     item.fields = {
         "brand": distinct([cells.get("vendor", "")]),
         "product_type": distinct([cells.get("type", "")]),
@@ -78,5 +84,5 @@ def _availability(cells: dict[str, str]) -> str:
     quantity = cells.get("variant inventory qty", "1")
     if "variant inventory tracker" not in cells or not quantity.startswith(("0", "-")):
         return IN_STOCK
-    goes_on = cells.get("variant inventory policy", "").lower() in ("continue", "true")
+    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *_TRUE}
     return BACKORDER if goes_on else OUT_OF_STOCK

@@ -14,10 +14,10 @@ from sketchspace.feeds.items import (
     Offer,
     distinct,
     field_name,
-    is_on_sale,
     levels,
     plain_text,
 )
+from sketchspace.feeds.sales import current_sale
 
 
 def fits(header: list[str]) -> bool:
@@ -74,11 +74,12 @@ def _item(line: int, cells: dict[str, str]) -> Item:
 
 
 def _offer(line: int, cells: dict[str, str]) -> Offer:
-    on_sale = is_on_sale(*(cells.get(f"date sale price {end}", "") for end in ("starts", "ends")))
-    price = (on_sale and cells.get("sale price")) or cells.get("regular price", "")
+    start, end = (cells.get(f"date sale price {end}", "") for end in ("starts", "ends"))
+    sale = current_sale(line, cells.get("sale price", ""), start, end)
+    price = cells.get("regular price", "")
     stock = {"0": OUT_OF_STOCK, "backorder": BACKORDER}.get(cells.get("in stock?", ""), IN_STOCK)
     pictures = _listed(cells.get("images", "")) if _is_variation(cells) else []
-    return Offer(cells.get("sku", ""), line, price, {"availability": [stock]}, pictures)
+    return Offer(cells.get("sku", ""), line, price, {"availability": [stock]}, pictures, sale=sale)
 
 
 def _attributes(cells: dict[str, str]) -> tuple[Fields, set[str]]:

@@ -15,7 +15,7 @@ from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
 from sketchspace.feeds import fields, pictures
 from sketchspace.feeds.items import IN_STOCK, STOREFRONT_FIELDS, Item, Offer
-from sketchspace.feeds.prices import Price, decimal_mark, price_of
+from sketchspace.feeds.prices import Price, decimal_mark, payable, price_of
 from sketchspace.feeds.reading import read_feed
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
@@ -54,11 +54,12 @@ class Feed:
         self._unpublished = [item for item in items if not item.published]
         offers = [offer for item in self._items for offer in item.offers]
         self._prices: dict[str, Price | None] = {"": None}
-        mark = decimal_mark(offer.price for offer in offers)
+        mark = decimal_mark(text for offer in offers for text in (offer.price, offer.sale))
         for offer in offers:
             try:
-                if offer.price not in self._prices:
-                    self._prices[offer.price] = price_of(offer.price, mark)
+                for text in (offer.price, offer.sale):
+                    if text not in self._prices:
+                        self._prices[text] = price_of(text, mark)
             except InputError as error:
                 raise InputError(f"{path}, row {offer.line}: {error}.") from None
         self._files: dict[str, Path] = {}
@@ -113,7 +114,9 @@ class Feed:
             {name: self._reasons.get(name, "no one file has its name") for name in names},
         )
         catalog.state.update(withheld=json.dumps(sorted(self.withheld)))
-        summary = fields.summary(([v.fields for v in p.variants] for p in products), shown)
+        findable = ([v.fields for v in p.variants] for p in products if p.photos)
+        every = {name for p in products for v in p.variants for name in v.fields}
+        summary = fields.summary(findable, every, shown)
         return catalog.products.replace(products, summary)
 
     def _product(self, item: Item, photos: dict[str, tuple[str, str]]) -> Product:
@@ -140,7 +143,7 @@ class Feed:
             for name, given in (item.fields | offer.fields).items()
             if given and max(map(len, given)) <= _LONGEST_VALUE and name != "price"
         }
-        price = self._prices[offer.price]
+        price = payable(self._prices[offer.price], self._prices[offer.sale])
         values |= {"id": [item.id]} | ({"price": [price.amount]} if price else {})
         record = {"price": price and price.amount, "currency": price and price.currency}
         record |= {"availability": values["availability"][0]} if "availability" in values else {}

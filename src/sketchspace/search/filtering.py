@@ -27,6 +27,14 @@ def allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed | N
     return snapshot.recent(wanted, lambda: _allowed(catalog, snapshot, wanted)) if wanted else None
 
 
+def coloured(catalog: Catalog, snapshot: Snapshot, words: tuple[str, ...]) -> Array | None:
+    """Which variants have a colour that the words name; None if that cannot be."""
+    if not words or "color" not in snapshot.fields:
+        return None
+    size = len(snapshot.kept("owners", catalog.products.owners))
+    return _passing(_field(catalog, snapshot, "color"), Comparison("color", "=", words), size)
+
+
 def links(catalog: Catalog, snapshot: Snapshot) -> Array:
     return snapshot.kept("links", catalog.products.links)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
+from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
 from sketchspace.search.query import Hit, Query
 from sketchspace.search.snapshot import Snapshot
@@ -35,8 +36,9 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         best = _collapse(places, totals, floor, needed)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
+            masks = variants, filtering.coloured(catalog, snapshot, query.words)
             return [
-                _hit(catalog, query, score, place, variants)
+                _hit(catalog, query, score, place, [m for m in masks if m is not None])
                 for score, place in best[query.offset :]
             ]
         count = min(_WIDENING * count, allowed)
@@ -89,11 +91,11 @@ def _collapse(
     return list(best.values())
 
 
-def _hit(catalog: Catalog, query: Query, score: float, place: Place, variants: Array | None) -> Hit:
+def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequence[Array]) -> Hit:
     path, photo, box = os.fsdecode(place.path), place.digest.hex(), place.box
     product = None
     if place.product is not None and place.record is not None:
-        product, suited = _as_asked(catalog, place.product, json.loads(place.record), variants)
+        product, suited = _as_asked(catalog, place.product, json.loads(place.record), masks)
         main = product.pop("photos")
         # Where nothing ranks a product's photos, it shows its first.
         suited = suited if query.signals else (suited or main)[:1]
@@ -107,12 +109,18 @@ def _hit(catalog: Catalog, query: Query, score: float, place: Place, variants: A
 
 
 def _as_asked(
-    catalog: Catalog, number: int, product: dict[str, Any], variants: Array | None
+    catalog: Catalog, number: int, product: dict[str, Any], masks: Sequence[Array]
 ) -> tuple[dict[str, Any], list[str]]:
-    """With the price of the variants that pass the filter; and their photos, if all have some."""
-    if variants is None:
+    """With the price of the variants asked for; and their photos, if all have some.
+
+    Each mask narrows the variants, unless it would leave none.
+    """
+    variants, passing = catalog.products.variants(number) if masks else {}, []
+    for mask in masks:
+        if kept := {n: variant for n, variant in variants.items() if mask[n]}:
+            variants, passing = kept, list(kept.values())
+    if not passing:
         return product, []
-    passing = [variant for n, variant in catalog.products.variants(number).items() if variants[n]]
     prices = [variant["price"] for variant in passing if variant["price"] is not None]
     cheapest = next(variant for variant in passing if variant["price"] == min(prices, default=None))
     own = [variant["photos"] for variant in passing]

@@ -14,6 +14,7 @@ from sketchspace.store.conditions import Condition, HasTag, InFolder, Not
 
 ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)(.+)", re.DOTALL)
+_AMOUNT = re.compile(r"\D{0,5}[\d.,'’\s]+[^\d\s<>=;]{0,4}")  # With no more than a currency beside it.
 _MOST_CONDITIONS = _MOST_CHOICES = 32
 _ANY_PRODUCT = "product"
 
@@ -52,6 +53,9 @@ def parse(conditions: Iterable[str], fields: Collection[str], folder: str | None
         if not (parts := _CONDITION.fullmatch(text)) or parts[3][0] in "<>=":
             raise InputError(f"A condition is FIELD OP VALUE, such as price<50, unlike {text!r}.")
         name, sign, value = field_name(parts[1]), parts[2].replace("==", "="), parts[3].strip()
+        others = map(field_name, re.findall(r"[,;&\s](\w+)\s*(?:[<>=]|!=)", value))
+        if any(other in (*fields, "tag", "folder") for other in others):
+            raise InputError(f"{text!r} holds several conditions; give each one by itself.")
         values = tuple(dict.fromkeys(filter(None, map(str.strip, [value, *value.split("|")]))))
         if len(values) > _MOST_CHOICES + 1:
             raise LimitError(f"A condition is over the limit of {_MOST_CHOICES} choices.")
@@ -78,7 +82,7 @@ def _number(name: str, value: str, text: str) -> float | None:
     if (number := as_number(value)) == number:
         return number
     try:
-        if name == "price" and (price := price_of(value)):
+        if name == "price" and _AMOUNT.fullmatch(value) and (price := price_of(value)):
             return price.amount
     except InputError as error:
         raise InputError(f"In {text!r}, {error}.") from None

@@ -1,6 +1,8 @@
 """JSON and pictures out, and the parameters that several routes share."""
 
 import json
+import logging
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Path, Query, Response
@@ -10,6 +12,8 @@ from sketchspace.common.types import Array
 from sketchspace.imaging.thumbnails import jpeg
 
 ID_PATTERN = "^[0-9a-f]{32}$"
+
+log = logging.getLogger("sketchspace")
 
 
 class AsciiJSON(JSONResponse):
@@ -26,6 +30,17 @@ class Jpeg(Response):
 
     def render(self, content: Array | bytes) -> bytes:
         return content if isinstance(content, bytes) else jpeg(content)
+
+
+def ignored(names: Iterable[str]) -> list[str]:
+    """Warnings about parameters that a route does not take, which also go to the log."""
+    warnings = [
+        f"The parameter {name[:80]!r} is unknown where it was sent, and was ignored."
+        for name in names
+    ][:10]
+    for warning in warnings:
+        log.warning("%s", warning)
+    return warnings
 
 
 PhotoId = Annotated[str, Path(pattern=ID_PATTERN, description="The id of a result.")]

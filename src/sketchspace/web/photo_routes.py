@@ -17,7 +17,7 @@ from sketchspace.index import Index
 from sketchspace.web import schemas
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
-from sketchspace.web.exchange import AsciiJSON, Count, Folder, Jpeg, PhotoId, Side
+from sketchspace.web.exchange import AsciiJSON, Count, Folder, Jpeg, PhotoId, Side, ignored
 from sketchspace.web.settings import VISITOR_RESULTS, Settings
 from sketchspace.web.uploads import Upload, described_body
 
@@ -74,7 +74,10 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         count = k if owner else min(k, VISITOR_RESULTS)
         found = index.random_photos(count, folder=folder, unpaired_first=unpaired_first and owner)
         records = [{"path": path, "id": photo} for path, photo in found]
-        return AsciiJSON({"photos": audience.records(request, records)})
+        warnings = ignored(request.query_params.keys() - {"k", "folder", "unpaired_first"})
+        warnings += [f"No photo is in the folder {folder!r}."] if folder and not found else []
+        answer = {"photos": audience.records(request, records)}
+        return AsciiJSON(answer | {"warnings": warnings} if warnings else answer)
 
     @api.get("/photos/{photo}", response_class=Jpeg)
     def picture(request: Request, photo: PhotoId, size: Side = 320) -> Response:

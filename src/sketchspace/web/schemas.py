@@ -30,6 +30,7 @@ class Results(BaseModel):
 
 class Photos(BaseModel):
     photos: list[Photo]
+    warnings: list[str] = []
 
 
 class Strokes(BaseModel):

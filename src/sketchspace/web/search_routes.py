@@ -1,6 +1,5 @@
 """Routes that search the catalogue."""
 
-import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
@@ -13,13 +12,11 @@ from sketchspace.index import Hits, Index
 from sketchspace.web import schemas
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
-from sketchspace.web.exchange import AsciiJSON, Count, Folder, PhotoId
+from sketchspace.web.exchange import AsciiJSON, Count, Folder, PhotoId, ignored
 from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
 from sketchspace.web.uploads import NO_SKETCH, Upload, described_body
 
 _CLIENT_HAS_GONE = 499
-
-log = logging.getLogger("sketchspace")
 
 
 @dataclass
@@ -63,13 +60,9 @@ def router(index: Index, audience: Audience) -> APIRouter:
         return vars(options) | {"fields": audience.fields(request) if options.where else None}
 
     def answer(request: Request, query: str, hits: Hits, unknown: Iterable[str]) -> AsciiJSON:
-        ignored = [f"The parameter {name[:80]!r} is unknown, and was ignored." for name in unknown][
-            :10
-        ]
-        for warning in ignored:
-            log.warning("%s", warning)
         results = audience.records(request, [hit.as_record() for hit in hits])
-        return AsciiJSON({"query": query, "results": results, "warnings": ignored + hits.warnings})
+        warnings = ignored(unknown) + hits.warnings
+        return AsciiJSON({"query": query, "results": results, "warnings": warnings})
 
     @api.post(
         "/search", response_model=schemas.Results, openapi_extra=described_body("sketch", "photo")

@@ -88,7 +88,7 @@ byId("collect-save").onclick = once(async () => {
     undo: async () => {
       await deletePair(pair);
       if (collecting) pad.set(sketch);
-      toast("The pair was deleted, and your drawing is back.");
+      toast(collecting ? "The pair was deleted, and your drawing is back." : "The pair was deleted.");
     },
   });
   if (ticket === turn) await nextPhoto();

@@ -5,8 +5,9 @@
   const server = new URL(".", document.currentScript?.src ?? document.querySelector('script[src*="embed.js"]').src);
 
   // Sizes are in pixels and all that is inherited is reset, so the page's own styles stay outside.
+  // The width never follows the content, or the canvas would move under the pen as results arrive.
   const STYLE = `
-    :host { display: block; }
+    :host { display: block; min-width: 0; max-width: 100%; container-type: inline-size; contain-intrinsic-inline-size: 900px; }
     [hidden] { display: none !important; }
     .box { all: initial; display: flex; flex-wrap: wrap; align-items: flex-start; gap: 16px; direction: ltr;
       font: 15px/1.4 var(--sketchspace-font, system-ui, sans-serif); color: var(--sketchspace-text, #1b2130);
@@ -16,7 +17,7 @@
     .found { flex: 4 1 280px; min-width: 0; }
     canvas, .card, button, input { border: 1px solid var(--sketchspace-line, #d9dde6); border-radius: var(--radius);
       background: var(--sketchspace-background, #fff); color: inherit; font: inherit; }
-    canvas { width: 100%; aspect-ratio: 1; cursor: crosshair; touch-action: none; }
+    canvas { width: 100%; aspect-ratio: 1; contain: size; cursor: crosshair; touch-action: none; }
     button, input { min-height: 40px; padding: 6px 12px; font-size: 16px; }
     input { width: 100%; }
     button:enabled { cursor: pointer; }
@@ -29,9 +30,17 @@
     .card[href]:hover, button:enabled:hover { border-color: var(--accent); }
     :focus-visible { outline: 2px solid var(--accent); }
     img { width: 100%; aspect-ratio: 1; object-fit: contain; background: #fff; }
-    strong { color: var(--accent); }`;
+    strong { color: var(--accent); }
+    @container (max-width: 515px) {
+      .box { gap: 8px; }
+      .desk { grid-template-columns: min(68cqw, 36svh) minmax(0, 1fr); flex-basis: 100%; max-width: none; }
+      .tools { grid-template-columns: 1fr; align-content: start; }
+      input { grid-column: 1 / -1; }
+      .cards { grid-template-columns: repeat(auto-fill, minmax(100px, 1fr)); }
+    }
+    @media (max-height: 480px) { .desk { max-width: max(160px, 60svh); } }`;
 
-  const loading = Promise.all(["pad", "dom", "products"].map((name) => import(new URL(`static/${name}.js`, server))))
+  const loading = Promise.all(["pad", "dom", "products", "memory"].map((name) => import(new URL(`static/${name}.js`, server))))
     .then((modules) => Object.assign({}, ...modules));
 
   customElements.define("sketchspace-search", class extends HTMLElement {
@@ -54,7 +63,7 @@
       }
     }
 
-    #build(root, { Pad, asQuickDraw, element, priceOf, safeLink }) {
+    #build(root, { Pad, asQuickDraw, element, priceOf, safeLink, recall, remember }) {
       const part = (tag, name, properties = {}, ...children) => element(tag, { part: name, ...properties }, ...children);
       const canvas = part("canvas", "canvas", { role: "img", ariaLabel: "Draw what you are looking for" });
       const words = part("input", "words", { type: "search", placeholder: "Add words", ariaLabel: "Words", hidden: true });
@@ -65,6 +74,12 @@
       root.append(element("div", { className: "box" }, desk, element("div", { className: "found" }, status, cards, more, retry)));
       const pad = new Pad(canvas);
       let info, asking, typing;
+
+      // A shopper opens a product and comes back.
+      const key = `widget ${this.id || [...document.querySelectorAll(this.localName)].indexOf(this)}`;
+      const kept = recall(key, { strokes: [], text: "" });
+      if (kept.strokes.length) pad.set({ strokes: kept.strokes, file: null });
+      words.value = kept.text;
 
       const ask = async (route, options) => {
         const response = await fetch(new URL(route, server), options);
@@ -87,6 +102,7 @@
         const { signal } = (asking = new AbortController());
         const k = Math.min(100, Number(this.getAttribute("k")) || 12);
         const isAsked = !pad.isBlank || words.value.trim() !== "";
+        remember(key, { strokes: pad.sketch.strokes, text: words.value });
         undo.disabled = !pad.canUndo;
         clear.disabled = pad.isBlank;
         more.hidden = retry.hidden = true;

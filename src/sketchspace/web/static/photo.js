@@ -22,7 +22,7 @@ export async function usePhoto(file) {
 function change(next) {
   remember("photo", (photo = next));
   show();
-  dispatchEvent(new Event("querychange"));
+  dispatchEvent(new Event("sketchchange"));
 }
 
 function show() {

@@ -79,7 +79,9 @@ async function fetchView(offset, signal) {
   let status = `Best first.${canPair() ? " “This is it” saves a pair to learn from." : ""}`;
   if (!ranked) status = "Draw, or type some words, to search among these.";
   if (!results.length && !offset) status = "Nothing matches. Try fewer filters or other words.";
-  return { title: ranked ? "Matches" : "From your catalogue", status, warnings, ranked, paged: true, cards: cardsOf(results) };
+  // The page has its own switch between a sketch and a photo.
+  const others = warnings.filter((warning) => !warning.includes("(--photo)"));
+  return { title: ranked ? "Matches" : "From your catalogue", status, warnings: others, ranked, paged: true, cards: cardsOf(results) };
 }
 
 async function confirm(photo) {
