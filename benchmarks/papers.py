@@ -50,6 +50,46 @@ def spiral():
     return page
 
 
+def bordered():
+    return cv2.rectangle(blank(), (30, 30), (SIDE - 30, SIDE - 30), _colour("606060"), 2)
+
+
+def cornell():
+    page = blank()
+    page[70:540:28, 150:] = _colour("a0a0a0")
+    page[[50, 51, 560, 561]] = page[50:560, 150:152] = _colour("606060")
+    return page
+
+
+def millimetre():
+    heavy = rules("e08040", 50, 2)
+    return np.minimum.reduce([grid("f8c8a0", 5), heavy, heavy.transpose(1, 0, 2)])
+
+
+def hexagons():
+    page, turns = blank(), np.arange(6) * np.pi / 3
+    corners = 20 * np.column_stack([np.cos(turns), np.sin(turns)])
+    for column, row in np.ndindex(21, 19):
+        centre = 30 * column, 34.64 * (row + column % 2 / 2)
+        cv2.polylines(page, [np.int32(np.rint(corners + centre))], True, _colour("b0b0b0"))
+    return page
+
+
+def isometric():
+    page = rules("a0b0c0", 26).transpose(1, 0, 2).copy()
+    for y in range(-360, SIDE + 360, 30):
+        for rise in (-346, 346):
+            cv2.line(page, (0, y), (SIDE, y + rise), _colour("a0b0c0"), 1, cv2.LINE_AA)
+    return page
+
+
+def staves():
+    page = blank()
+    for top in range(40, SIDE - 60, 80):
+        page[top : top + 40 : 9, 35:-35] = _colour("606060")
+    return page
+
+
 def scanner_edge():
     page = blank()
     page[:, -3:] = 128
@@ -99,6 +139,12 @@ PAPERS = {
     "dotted page": _scanned(dotted),
     "blue pen; rules, margin, holes": _scanned(notebook, "2030a0"),
     "squared, spiral-bound": _scanned(spiral),
+    "millimetre paper": _scanned(millimetre),
+    "isometric grid": _scanned(isometric),
+    "hexagons": _scanned(hexagons),
+    "music staves": _scanned(staves),
+    "Cornell notes": _scanned(cornell),
+    "printed border": _scanned(bordered),
     "scanner's edge": _scanned(scanner_edge),
     "name and date": _scanned(signed),
     "notebook on a wooden table": lambda g, rng: photographed(drawn_on(notebook(), g), rng),

@@ -47,6 +47,14 @@ def test_a_drawings_own_straight_and_repeated_lines_stay(thing):
     assert alike(drawn_on(blank(), draw_strokes(parse_strokes(strokes))[..., 0]), strokes) > 0.98
 
 
+@pytest.mark.parametrize("pen", [1, 3])
+def test_a_drawn_frame_round_a_drawing_stays(pen):
+    radio = cv2.rectangle(blank(), (30, 30), (570, 570), (0, 0, 0), pen, cv2.LINE_AA)
+    for centre in ((200, 300), (420, 300)):
+        cv2.circle(radio, centre, 90, (0, 0, 0), pen, cv2.LINE_AA)
+    assert cv2.boundingRect(load_sketch(radio))[2:] == pytest.approx((224, 224), abs=3)
+
+
 def with_text_resolution(photo):
     entry = (
         b"\x1a\x01\x02\x00\x03\x00\x00\x0072\x00\x00"
@@ -108,12 +116,16 @@ def test_white_is_zero_and_colour_profiles_are_obeyed(grey):
     [
         'stroke="var(--pen, #123)"',
         'style="stroke: light-dark(rgb(0, 0, 0), rgb(255, 255, 255))"',
+        'stroke="rgb(0 0 0 / 80%)"',
+        'stroke="hsl(200deg 50% 20%)"',
+        'class="on-screens"',
         'stroke="#000" vector-effect="non-scaling-stroke" stroke-width="0.0001"',
     ],
 )
 def test_svg_as_drawing_tools_write_it(pen, sketch):
     lines = (" ".join(f"{x},{y}" for x, y in zip(*s, strict=True)) for s in strokes_of(sketch))
     body = "".join(f'<polyline points="{line}" fill="none" {pen}/>' for line in lines)
+    body += "<style>@media screen { .on-screens { stroke: #000 } }</style>"
     assert alike(f'<svg viewBox="0 0 480 480">{body}</svg>'.encode(), sketch) > 0.97
 
 

@@ -19,6 +19,10 @@ _ARGUMENT = r"((?:[^(),]|\([^()]{0,200}\)){0,400})"
 _VARIABLE = re.compile(rf"var\(\s*(--[\w-]+)\s*(?:,{_ARGUMENT})?\)")
 _LIGHT_DARK = re.compile(rf"light-dark\({_ARGUMENT},{_ARGUMENT}\)")
 _NEWER_COLOUR = re.compile(r"\b(?:(?:ok)?l(?:ab|ch)|hwb|color(?:-mix)?)\(([^()]{0,200})\)")
+_SPACED_COLOUR = re.compile(r"\b(rgb|hsl)a?\(([^(),]{0,200})\)")
+_FOR_SCREENS = re.compile(
+    r"@media\s+(?:only\s+)?(?:screen|all)[\w\s,]{0,40}\{((?:[^{}]*\{[^{}]*\}){0,500})\s*\}"
+)
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -41,7 +45,7 @@ def prepared(data: bytes, most_depth: int, embedded: bool = False) -> str:
     styles = [str(node.text) for node in sheets] + [n.get("style", "") for n in root.iter()]
     variables = dict(reversed(_DEFINITION.findall(";".join(styles))))
     for node in sheets:
-        node.text = _plain_colours(str(node.text), variables)
+        node.text = _plain_colours(_FOR_SCREENS.sub(r"\1", str(node.text)), variables)
     for node in list(root.iter()):
         node[:] = [child for child in node if not _loads_a_file(child, embedded)]
         for name in {"style", "stroke", "fill", "color", "stroke-width"} & set(node.keys()):
@@ -70,9 +74,15 @@ def _plain_colours(css: str, variables: dict[str, str]) -> str:
         lightness = float([*_NUMBER.findall(match[1].split()[0] if match[1].split() else ""), 0][0])
         return "#fff" if lightness > 90 or 0.9 < lightness <= 1 else "#444"
 
+    def with_commas(match: re.Match[str]) -> str:
+        parts = match[2].replace("deg", "").replace("/", " ").split()
+        if len(parts) == 4 and (alpha := _NUMBER.fullmatch(parts[3].removesuffix("%"))):
+            parts[3] = str(float(alpha[0]) / (100 if parts[3].endswith("%") else 1))
+        return f"{match[1]}{'a' * (len(parts) == 4)}({','.join(parts)})"
+
     for _ in range(5):  # They may be nested.
         css = _LIGHT_DARK.sub(lambda match: match[1].strip(), _VARIABLE.sub(value, css))
-    return _NEWER_COLOUR.sub(grey, css)
+    return _SPACED_COLOUR.sub(with_commas, _NEWER_COLOUR.sub(grey, css))
 
 
 def _unscale_strokes(node: ElementTree.Element, pen: float, everywhere: bool) -> None:

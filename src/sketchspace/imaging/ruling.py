@@ -1,42 +1,50 @@
-"""Taking a page's printed rules, grid and margins out of the ink."""
+"""Taking a page's printed rules, pattern and borders out of the ink."""
 
-from typing import NamedTuple
+from itertools import compress
 
 import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.imaging.long_lines import FAINTEST, Line, long_lines, quantile
 from sketchspace.imaging.page import middle_of
 from sketchspace.imaging.raster import fit_within, strongest_channel
 
 _SEARCH_SIDE = 640
-_FAINTEST_RULE = 9
 _FEWEST_RULES = 4
-_MOST_CANDIDATES, _MOST_LINES = 1500, 300
-_PIECES = 12
+_CELLS = 10
+# A stroke can follow a rule for most of its way, but this much of it is still bare.
+_BARE_SHARE = 0.2
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-class _Line(NamedTuple):
-    """A nearly straight line: y as a polynomial in x, or x in y if it is `upright`.
-
-    `points` are where it has ink, `cover` is their share of its way across the page, and `level`
-    is its colour.
-    """
-
-    upright: bool
-    curve: Array
-    points: Array
-    cover: float
-    level: Array
-
-
 def without_ruling(ink: Array, page: Array | None) -> Array | None:
-    """Three channels of ink less the printed lines, or None if there are none.
+    """Three channels of ink less what is printed, or None if nothing is."""
+    small, marked, inside = _reduced(ink, page)
+    if min(marked.shape) < 32 or not _fills_page(marked, inside):
+        return None
+    faded = None
+    if (limit := _pattern_limit(small, inside)) is not None:
+        ink = faded = ink * (_exceeds(ink, limit)[..., None] & (limit < 255))
+        small, marked, inside = _reduced(ink, page)
+    if not (lines := long_lines(small, marked, inside)):
+        return faded
+    band = np.zeros_like(inside)
+    cv2.polylines(band, [line.points for line in lines], False, (1,), 3)
+    drawn = strongest_channel(small) * (inside > band)
+    pen = _pen(small, drawn * middle_of(inside))
+    if not (rules := _printed(lines, inside, drawn, pen)):
+        return faded
+    cleaned = _subtracted(ink, rules, len(ink) / len(small))
+    usual = np.median([rule.level for rule in rules], axis=0)
+    if len(rules) >= _FEWEST_RULES and pen is not None and (pen > 2 * usual + 20).any():
+        # Colour alone tells them apart, also where the page is creased and no line was found.
+        cleaned *= _exceeds(ink, 1.2 * usual + 10)[..., None]
+    return cleaned
 
-    A drawing may have straight and repeated lines too. Printed ones run from edge to edge, or
-    else are in another ink and reach beyond the drawing.
-    """
+
+def _reduced(ink: Array, page: Array | None) -> tuple[Array, Array, Array]:
+    """The ink at a size to search in, where it stands out from the grain, and the page's mask."""
     small = ink
     if max(ink.shape) > _SEARCH_SIDE:
         step = -(-max(ink.shape) // _SEARCH_SIDE)  # Widening first keeps a hairline's strength.
@@ -45,113 +53,81 @@ def without_ruling(ink: Array, page: Array | None) -> Array | None:
     inside = np.ones_like(strength) if page is None else cv2.resize(page, strength.shape[::-1])
     samples = strength[::3, ::3][inside[::3, ::3] > 0]
     grain = np.percentile(samples, 40) if 2 * np.count_nonzero(samples) > len(samples) else 0
-    marked = (strength > np.clip(3 * grain, _FAINTEST_RULE, 40)).view(np.uint8) & inside
-    if min(marked.shape) < 32 or not _fills_page(marked, inside):
-        return None
-    if not (lines := _long_lines(small, marked, inside)):
-        return None
-    crossing = [line for line in lines if line.cover > 0.95]
-    usual = np.median([line.level for line in crossing or lines], axis=0)
-    band = np.zeros_like(inside)
-    cv2.polylines(band, [line.points for line in lines], False, (1,), 3)
-    drawn = strength * (inside > band)
-    pen = _pen(small, drawn * middle_of(inside))
-    is_ruled = len(crossing) >= _FEWEST_RULES and _spread(crossing, inside) > 0.5
-    rules = crossing if is_ruled else [line for line in crossing if _differ(line.level, pen)]
-    alike = [line for line in lines if not _differ(line.level, usual) and line.cover <= 0.95]
-    if pen is not None and _differ(usual, pen) and len(alike) >= 2 * _FEWEST_RULES:
-        rules += alike if _reach_beyond(alike, drawn > 0.8 * pen.max()) else []
-    if not rules:
-        return None
-    cleaned = _subtracted(ink, rules, len(ink) / len(small))
-    if len(rules) >= _FEWEST_RULES and pen is not None and (pen > 2.5 * usual + 25).any():
-        # Colour alone tells them apart, also where the page is creased and no line was found.
-        limit = np.minimum(1.2 * usual + 10, 255).tolist()
-        cleaned[strongest_channel(cv2.subtract(ink, np.array([*limit, 0.0]))) == 0] = 0
-    return cleaned
+    return small, (strength > np.clip(3 * grain, FAINTEST, 40)).view(np.uint8) & inside, inside
 
 
 def _fills_page(marked: Array, inside: Array) -> bool:
-    """Whether ink touches the page's edge or is all over it. Most clean sketches end here."""
+    """Whether ink touches the page's edge, is all over it, or frames it. Most sketches end here."""
     rim = inside - cv2.erode(inside, _SQUARE, iterations=2, borderValue=(0,))
     if (marked & rim).any():
         return True
-    cells, whole = (cv2.resize(m * 255.0, (12, 12), interpolation=3) for m in (marked, inside))
-    return bool((cells > 0).sum() > 0.65 * (whole > 0).sum())
+    cells, whole = (cv2.resize(m * 255.0, (12, 12), interpolation=3) > 0 for m in (marked, inside))
+    x, y, width, height = cv2.boundingRect(cells.view(np.uint8))
+    is_framed = min(width, height) >= 9 and cells[y : y + height, [x, x + width - 1]].mean() > 0.9
+    return bool(is_framed or cells.sum() > 0.65 * whole.sum())
 
 
-def _long_lines(ink: Array, marked: Array, inside: Array) -> list[_Line]:
-    found = cv2.HoughLines(marked, 1, np.pi / 720, int(0.25 * np.sqrt(inside.sum())))
-    lines: list[_Line] = []
-    near, taken = cv2.dilate(marked, _SQUARE), np.zeros((2, *marked.shape), np.uint8)
-    levels, strength = cv2.dilate(ink, _SQUARE), strongest_channel(ink) * inside
-    for distance, angle in [] if found is None else found.reshape(-1, 2)[:_MOST_CANDIDATES]:
-        cos, sin = np.cos(angle), np.sin(angle)
-        upright = bool(abs(cos) > abs(sin))
-        curve = np.array([-sin, distance]) / cos if upright else np.array([-cos, distance]) / sin
-        x, y = _points(curve, upright, inside).T
-        known = taken[int(upright)][y, x]
-        if not _is_long(near[y, x] > 0, inside).any() or known.mean() > 0.6 * near[y, x].mean():
-            continue
-        curve = _bent(curve, strength.T if upright else strength)
-        points = _points(curve, upright, inside)
-        x, y = points.T
-        inked = _is_long(near[y, x] > 0, inside)
-        if inked.any() and taken[int(upright)][y, x].mean() < 0.8:
-            level = np.percentile(levels[y[inked], x[inked]], 50, axis=0)
-            lines.append(_Line(upright, curve, points[inked], float(inked.mean()), level))
-            cv2.polylines(taken[int(upright)], [points], False, (1,), 3)
-        if len(lines) == _MOST_LINES:
-            break
-    return lines
+def _pattern_limit(ink: Array, inside: Array) -> Array | None:
+    """The most ink that a pattern of any shape has, if it is even and much paler than the pen.
+
+    It is 255 in a channel that does not tell the two apart.
+    """
+    x, y, width, height = cv2.boundingRect(inside)
+    high, wide = height // _CELLS, width // _CELLS
+    if min(high, wide) < 16:
+        return None
+    window = np.s_[y : y + high * _CELLS, x : x + wide * _CELLS]
+    on_page = inside[window].reshape(_CELLS, high, _CELLS, wide).all(axis=(1, 3))
+    peaks = cv2.dilate(ink[window], np.ones((high, wide), np.uint8), anchor=(0, 0))[::high, ::wide]
+    inked = peaks[on_page & (peaks.max(axis=2) > 2 * FAINTEST)]
+    if len(inked) < max(0.7 * on_page.sum(), 30):
+        return None
+    # The drawing leaves the palest cells to the pattern alone.
+    low, level, pen = (quantile(inked, share) for share in (0.1, 0.3, 0.85))
+    is_even = level.max() < 1.2 * low.max() + 8
+    telling = pen > 1.8 * level + 20
+    return np.where(telling, 1.1 * level + 8, 255) if is_even and telling.any() else None
 
 
-def _points(curve: Array, upright: bool, inside: Array) -> Array:
-    """The (x, y) of a curve's pixels on the page."""
-    page = inside.T if upright else inside
-    along = np.arange(page.shape[1])
-    across = np.rint(np.polyval(curve, along)).clip(-1, len(page)).astype(int)
-    on_page = (across >= 0) & (across < len(page)) & (page[across % len(page), along] > 0)
-    points = np.column_stack([across, along] if upright else [along, across])
-    return np.asarray(points[on_page], np.int32)
+def _exceeds(ink: Array, limit: Array) -> Array:
+    return strongest_channel(cv2.subtract(ink, np.array([*np.minimum(limit, 255), 0.0]))) > 0
 
 
-def _is_long(inked: Array, inside: Array) -> Array:
-    """The long runs of ink, if they are enough for a line. One that cuts a grid has short runs."""
-    if len(inked) < 0.15 * min(inside.shape):
-        return np.zeros(len(inked), bool)
-    runs = cv2.morphologyEx(inked[None].view(np.uint8), cv2.MORPH_OPEN, np.ones((1, 25)))[0] > 0
-    return np.asarray(runs & (runs.mean() > 0.35))
+def _printed(lines: list[Line], inside: Array, drawn: Array, pen: Array | None) -> list[Line]:
+    """A drawing may have straight and repeated lines too.
+
+    Printed ones run from edge to edge, or else are in another ink and reach beyond the drawing.
+    """
+    crossing = [line for line in lines if line.cover > 0.95]
+    is_ruled = len(crossing) >= _FEWEST_RULES and _spread(crossing, inside) > 0.5
+    if pen is None:
+        return crossing if is_ruled else []
+    printed = np.array([ln.cover > 0.95 and (is_ruled or _differ(ln.level, pen)) for ln in lines])
+    beyond = _ends_beyond(lines, drawn > 0.8 * pen.max())
+    usual = np.median([line.level for line in crossing or lines], axis=0)
+    alike = np.array([line.cover <= 0.95 and not _differ(line.level, usual) for line in lines])
+    if _differ(usual, pen) and alike.sum() >= 2 * _FEWEST_RULES and beyond[alike].mean() > 0.4:
+        printed |= alike
+    darkest = int(drawn.max())
+    form = np.array([_may_be_a_forms(line, pen, darkest) for line in lines]) & beyond.any(axis=1)
+    if form.any() and _spread(list(compress(lines, form | printed)), inside) > 0.6:
+        printed |= form & (beyond[form].mean() > 0.7 or form.sum() >= 2 * _FEWEST_RULES)
+    return list(compress(lines, printed))
 
 
-def _bent(straight: Array, strength: Array) -> Array:
-    """The parabola that follows the ink near a straight line, since pages curl."""
-    curve, along = straight, np.arange(strength.shape[1] // _PIECES * _PIECES)
-    middles, offsets = along.reshape(_PIECES, -1).mean(axis=1), np.arange(-3, 4)[:, None]
-    for _ in range(4):
-        centre = np.polyval(curve, along)
-        rows = np.rint(centre).astype(int) + offsets
-        strip = (
-            strength[rows.clip(0, len(strength) - 1), along] * (rows >= 0) * (rows < len(strength))
-        )
-        ridges = np.median(strip.reshape(len(offsets), _PIECES, -1), axis=2)
-        ridges = (ridges * (ridges >= 0.5 * ridges.max(axis=0))) ** 2
-        weights = (ridges.sum(axis=0) > _FAINTEST_RULE**2).astype(float)
-        if weights.sum() < 5:
-            break
-        shifts = (ridges * offsets).sum(axis=0) / (ridges.sum(axis=0) + 1e-9)
-        places = np.rint(centre).reshape(_PIECES, -1).mean(axis=1) + shifts
-        for _ in range(4):  # A stroke beside the line must not pull it over.
-            misfit = np.abs(places - np.polyval(curve, middles))
-            curve = np.polyfit(middles, places, 2, w=weights / (0.1 + misfit) ** 0.75)
-    return curve
+def _may_be_a_forms(line: Line, pen: Array, darkest: int) -> bool:
+    """A border or a stave is long, and straighter than a hand draws unless its ink is another."""
+    sag = abs(line.curve[0]) * len(line.points) ** 2 / 4 if len(line.curve) == 3 else 0
+    # A drawing program's lines are straight too, but they all have the one flat ink.
+    is_flat_ink = max(darkest, line.level.max()) < 1.12 * min(pen.max(), line.level.max())
+    return bool(line.cover > 0.6 and ((sag < 0.5 and not is_flat_ink) or _differ(line.level, pen)))
 
 
 def _pen(ink: Array, drawn: Array) -> Array | None:
     """The colour of the strongest ink away from the long lines."""
     count = max(drawn.shape)
     strongest = np.argpartition(drawn.ravel(), -count)[-count:]
-    if np.median(drawn.ravel()[strongest]) <= 2 * _FAINTEST_RULE:
+    if np.median(drawn.ravel()[strongest]) <= 2 * FAINTEST:
         return None
     return np.asarray(np.median(ink.reshape(-1, 3)[strongest], axis=0))
 
@@ -163,24 +139,24 @@ def _differ(level: Array, other: Array | None) -> bool:
     return bool((np.maximum(level, other) > 1.35 * np.minimum(level, other) + 14).any())
 
 
-def _spread(lines: list[_Line], inside: Array) -> float:
+def _spread(lines: list[Line], inside: Array) -> float:
     """How much of the page the lines enclose."""
     hull = cv2.convexHull(np.vstack([line.points[[0, -1]] for line in lines]))
     return float(cv2.contourArea(hull) / inside.sum())
 
 
-def _reach_beyond(lines: list[_Line], drawn: Array) -> bool:
+def _ends_beyond(lines: list[Line], drawn: Array) -> Array:
+    """For each line, whether each of its two ends lies outside the drawing's box."""
     x, y, width, height = cv2.boundingRect(drawn.view(np.uint8))
-    ends = np.vstack([line.points[[0, -1]] for line in lines])
+    ends = np.array([line.points[[0, -1]] for line in lines])
     outside = (ends < (x - 8, y - 8)) | (ends > (x + width + 8, y + height + 8))
-    return bool(outside.any(axis=1).mean() > 0.4)
+    return np.asarray(outside.any(axis=2))
 
 
-def _subtracted(ink: Array, rules: list[_Line], scale: float) -> Array:
+def _subtracted(ink: Array, rules: list[Line], scale: float) -> Array:
     """Take away each rule's own cross-section, so that a stroke over it keeps its share."""
-    pattern: Array = np.zeros(
-        (*ink.shape[:2], 4), np.uint8
-    )  # Its colour, and how much that varies.
+    # Its colour, and how much that varies.
+    pattern: Array = np.zeros((*ink.shape[:2], 4), np.uint8)
     offsets = np.arange(-round(3 * scale), round(3 * scale) + 1)[:, None]
     for upright in (False, True):
         source = ink.swapaxes(0, 1) if upright else ink
@@ -189,7 +165,10 @@ def _subtracted(ink: Array, rules: list[_Line], scale: float) -> Array:
             centre = (np.polyval(rule.curve, (along + 0.5) / scale - 0.5) + 0.5) * scale - 0.5
             rows = (np.rint(centre).astype(int) + offsets).clip(0, len(source) - 1)
             inked = ((rule.points[::2, int(upright)] + 0.5) * scale).astype(int).clip(0, along[-1])
-            low, high = np.percentile(source[rows[:, inked], along[inked]], (20, 75), axis=1)
+            sections = source[rows[:, inked], along[inked]].swapaxes(0, 1)
+            totals = sections.sum(axis=(1, 2))
+            bare = sections[totals <= 1.5 * quantile(totals, _BARE_SHARE)]
+            low, high = quantile(bare, 0.2), quantile(bare, 0.85)
             high = np.minimum(high, 1.2 * rule.level + 10)
             section = np.column_stack([high, (high - low).max(axis=1).clip(0)]).astype(np.uint8)
             layer[rows, along] = np.maximum(layer[rows, along], section[:, None])
