@@ -12,16 +12,18 @@ from helpers import cli
 from scipy import stats
 from sklearn.base import BaseEstimator
 from sklearn.cross_decomposition import PLSCanonical
+from sklearn.model_selection import GridSearchCV
 
 from sketchspace.datasets import read_pairs
 from sketchspace.study import run, run_study
 from sketchspace.study.data import Views
+from sketchspace.study.identity import identity
 from sketchspace.study.protocol import Protocol, run_split
 from sketchspace.study.results import corrected_p, holm, student_p
 from sketchspace.study.rows import rows_for
 from sketchspace.study.splits import held_out_rows
 from sketchspace.study.tables import Table
-from sketchspace.subspace import CCA
+from sketchspace.subspace import CCA, LCFS, adapters
 
 
 @pytest.fixture
@@ -188,13 +190,14 @@ def test_the_tables_compile_whatever_the_names(files, tmp_path):
     main = (tmp_path / "tables/main.tex").read_text()
     assert all(part in main for part in (r"\toprule", r"$\pm$", r"\textbf", r"\dagger}"[:-1]))
     inputs = "".join(f"\\input{{{file}}}" for file in tmp_path.glob("tables/*.tex"))
-    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     paper = rf"{preamble}\begin{{document}}{inputs}\end{{document}}"
     (tmp_path / "paper.tex").write_text(paper)
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True
     )
     assert done.returncode == 0, done.stdout[-900:]
+    assert b"Overfull" not in done.stdout
 
 
 def test_the_example_puts_a_new_method_beside_the_nine(data, tmp_path):
@@ -207,3 +210,21 @@ def test_the_example_puts_a_new_method_beside_the_nine(data, tmp_path):
     }
     assert (len(maps), (tmp_path / "figures/precision-recall.pdf").exists()) == (11, True)
     assert float(maps["ClassScores"].rstrip("}")[-5:]) > 0.22
+
+
+@pytest.mark.parametrize("where", ["import helper\ndef fit():", "def fit():\n    import helper"])
+def test_a_change_in_a_helper_module_is_a_change_of_method(where, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    found = []
+    for rank in (4, 100, 4):
+        (tmp_path / "helper.py").write_text(f"K = {rank}\ndef solve():\n    return K")
+        exec(f"{where}\n    return helper.solve()", code := {"__name__": "mine"})
+        found.append(identity(code["fit"]))
+        del sys.modules["helper"]
+    assert found[0] == found[2] != found[1]
+
+
+def test_a_search_over_settings_gets_the_labels():
+    a, b = np.random.default_rng(0).normal(size=(2, 30, 4))
+    adapters.fit(search := GridSearchCV(LCFS(), {"l1": [1, 2]}, cv=2), a, b, np.arange(30) % 3)
+    assert adapters.embed(search, a, b)[0].shape == (30, 3)

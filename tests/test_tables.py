@@ -12,9 +12,11 @@ from scipy.io import savemat
 from sketchspace import evaluate, train
 from sketchspace.common.tables import csv_bytes
 from sketchspace.datasets import Pair, read_pairs
-from sketchspace.datasets.feature_files import read_features, read_labels
+from sketchspace.datasets.feature_files import checked_labels, read_features, read_labels
 from sketchspace.datasets.views import read_views
 from sketchspace.errors import InputError
+from sketchspace.study.data import from_views
+from sketchspace.study.splits import given_rows
 
 SAVED = {
     "clean": lambda text: text,
@@ -190,16 +192,15 @@ def test_labels_and_row_names_are_never_features(heading, tmp_path, caplog):
     a = table(tmp_path, "a.csv", f"{heading},x,y,kind", range(1, 13), x, y, np.arange(12) % 3)
     with caplog.at_level("INFO", "sketchspace"):
         first, second, labels = read_views((a, a), f"{a}:kind")
-    assert first.tolist() == second.tolist() == np.column_stack([x, y]).tolist()
+    assert first.values.tolist() == second.values.tolist() == np.column_stack([x, y]).tolist()
     assert labels.tolist() == list("012" * 4)
     assert "12 rows, 2 feature columns (x to y); set aside" in caplog.text
 
 
 def test_views_are_paired_by_their_ids(tmp_path):
     a = table(tmp_path, "a.csv", "id,x", "pqr", [1.5, 2.5, 3.5])
-    assert read_views((a, table(tmp_path, "b.csv", "id,x", "rpq", [3, 1, 2])), None)[
-        1
-    ].tolist() == [[1], [2], [3]]
+    b = table(tmp_path, "b.csv", "id,x", "rpq", [3, 1, 2])
+    assert read_views((a, b), None)[1].values.tolist() == [[1], [2], [3]]
     with pytest.raises(InputError, match="different values of id"):
         read_views((a, table(tmp_path, "b.csv", "id,x", "rpz", [3, 1, 2])), None)
 
@@ -219,6 +220,11 @@ def test_numbers_as_a_header(header, tmp_path):
         ("label\nboot; tall\nboot\nboot; low\n", ["boot; tall", "boot", "boot; low"]),
         ("species\na\nb\na\n", ["a", "b", "a"]),
         ("a,b\n1,0\n0,1\n1,0\n", ["a", "b", "a"]),
+        ("a,b\nTrue,False\nFalse,True\nTrue,False\n", ["a", "b", "a"]),
+        ("a,b\n1,-1\n-1,1\n1,-1\n", ["a", "b", "a"]),
+        ('"x"\n"1" "tall boot"\n"2" "heel"\n"3" "heel"\n', ["tall boot", "heel", "heel"]),
+        ("0\n0\n1\n0\n", ["0", "1", "0"]),
+        ("id,label\n1,mean\n2,kind\n3,mean\n", ["mean", "kind", "mean"]),
         ("a,b\n1,1\n0,1\n1,0\n", [[True, True], [False, True], [True, False]]),
     ],
 )
@@ -241,3 +247,65 @@ def test_any_feature_file_is_read_or_refused(tmp_path_factory, body, name):
             assert len(read(file))
         except InputError as error:
             assert name in str(error)
+
+
+ORDER = np.random.default_rng(0).permutation(12)
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "second"),
+    [
+        ("image", "shoe {}", "shoe {}"),
+        ("id", "1{:03}", "1{:03}.0"),
+        ("sku", "007{:03}", "7{:03}"),
+        ("photo", "s_{}.jpg", "p_{}.png"),
+        ("pid", "5{}", "5{}"),
+        ("X", "{}", "{}"),
+    ],
+)
+def test_ids_pair_views_and_splits_however_they_are_spelled(heading, first, second, tmp_path):
+    a = table(tmp_path, "a.csv", f"{heading},f", map(first.format, range(12)), np.arange(12) + 0.5)
+    b = table(tmp_path, "b.csv", f"{heading},f", map(second.format, ORDER), ORDER + 0.5)
+    views = from_views((a, b), None, False)
+    assert views.a.tolist() == views.b.tolist() == [[n + 0.5] for n in range(12)]
+    sides = np.where(ORDER < 3, "test", "train")
+    split = table(tmp_path, "s.csv", f"{heading},split", map(second.format, ORDER), sides)
+    assert np.flatnonzero(given_rows(split, views, [])[0]).tolist() == [0, 1, 2]
+
+
+def test_unrelated_ids_are_reported(tmp_path, caplog):
+    a, b = (table(tmp_path, f"{ids}.csv", "id,f", ids, [0.5, 1.5]) for ids in ("pq", "rs"))
+    read_views((a, b), None)
+    assert "paired by position" in caplog.text
+
+
+def test_coded_and_one_hot_copies_of_the_labels_are_set_aside(tmp_path):
+    codes = ORDER % 3
+    columns = ORDER / 7, np.array(["a", "b", "c"])[codes], 5 - codes, *np.eye(3, dtype=int)[codes].T
+    file = table(tmp_path, "a.csv", "f,label,code,is_a,is_b,is_c", *columns)
+    assert read_views((file, file), f"{file}:label")[0].names == ["f"]
+
+
+def test_other_ordinary_labels_and_headers(tmp_path):
+    spaced = written(tmp_path, "f label\n0.5 a\n1.5 b\n")
+    assert read_labels(f"{spaced}:label", 2).tolist() == ["a", "b"]
+    assert checked_labels([[0], [1, 0]], 2, "labels").tolist() == [[True, False], [True, True]]
+    assert read_features(written(tmp_path, "400,410,420\n.1,.2,.3\n.4,.5,.6\n")).shape == (2, 3)
+    with pytest.raises(InputError, match="no label for row 2"):
+        read_labels(written(tmp_path, "label\na\nNA\nb\n"), 3)
+
+
+@pytest.mark.parametrize(
+    ("folders", "splits"),
+    [
+        (["Shoes Test", "train"], ["test", "train"]),
+        (["ShoeTest", "ShoeTrain", "val"], ["test", "train", "validation"]),
+        (["beaker", "test tube"], [None, None]),
+    ],
+)
+def test_a_folder_beside_another_split_is_one_too(folders, splits, tmp_path):
+    for number, folder in enumerate(folders):
+        for kind in ("sketches", "photos"):
+            (tmp_path / folder / kind).mkdir(parents=True)
+            (tmp_path / folder / kind / f"{number}.png").touch()
+    assert [pair.split for pair in read_pairs(tmp_path)] == splits

@@ -158,3 +158,11 @@ def test_damage_from_before_the_upgrade_is_not_blessed(old, tmp_path):
     Index(cut).update("photos", rebuild=True, model="shape.model")
     assert (Index(cut).check(), len(Index(cut).pairs()) > 5) == ([], True)
     assert Index(cut).info()["tags"] == Index(home).info()["tags"]
+
+
+def test_pairs_that_are_missing_beside_their_backup_are_reported(old):
+    home = old[0]
+    Index(home).pairs()
+    (home / "pairs.sqlite").unlink()
+    (problem,) = Index(home).check()
+    assert "pairs-backup-v1.sqlite" in problem

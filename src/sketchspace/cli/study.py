@@ -74,6 +74,9 @@ def study(
             progress=progress,
         )
     direction, found = next(iter(means.items()))
-    rows = [[name, *(f"{value:.4f}" for value in row.values())] for name, row in found.items()]
+    rows = [
+        [name, *(f"{value:.4f}".replace("nan", "-") for value in row.values())]
+        for name, row in found.items()
+    ]
     print_table([direction.replace("_", " "), *found["Chance"]], rows)
     print(f"\nWrote {output / 'report.html'}")

@@ -14,7 +14,7 @@ from sketchspace.errors import InputError
 DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _HEADER_WITHIN = 20
-_END = "end of the table"
+_END = "end-of-the-table"
 _PICTURE_NAME = re.compile(r"\.(png|jpe?g|svg|ndjson|webp|tiff?|gif|bmp|heic)\b", re.IGNORECASE)
 
 csv.field_size_limit(2**24)  # A shop's description of a product can be a whole web page.

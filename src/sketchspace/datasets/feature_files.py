@@ -1,7 +1,10 @@
 """A researcher's own arrays: .npy, .npz, .mat and CSV, written FILE or FILE:KEY."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +25,7 @@ from sketchspace.errors import InputError
 
 _BINARY = (".npy", ".npz", ".mat")
 _LABEL_HEADERS = ("label", "labels", "class", "category", "target", "species", "y")
+_MISSING = ("", "nan", "NaN", "NA", "<NA>", "#N/A")
 _NO_FEATURES = (*_LABEL_HEADERS[:-1], "split", "fold")
 
 
@@ -85,7 +89,7 @@ def read_label_columns(spec: str, count: int) -> Columns:
     if path.suffix.lower() in _BINARY:
         return Columns(checked_labels(_stored_array(path, key), count, spec))
     sheet, columns = _label_sheet(path, key, count)
-    values = sheet.column(columns[0]) if len(columns) == 1 else as_numbers(sheet, columns)
+    values = sheet.column(columns[0]) if len(columns) == 1 else _indicators(sheet, columns)
     names = [sheet.name(column) for column in columns]
     ids = {name: cells for name, cells in sheet.ids().items() if cells != sheet.column(columns[0])}
     return Columns(checked_labels(values, count, spec, names if sheet.header else None), names, ids)
@@ -103,20 +107,44 @@ def checked_features(values: ArrayLike, name: str) -> Array:
 def checked_labels(
     values: ArrayLike, count: int, name: str, classes: list[str] | None = None
 ) -> Array:
+    if isinstance(values, list | tuple) and _are_lists_of_labels(values):
+        classes = sorted({str(label) for row in values for label in row})
+        values = [[name in map(str, row) for name in classes] for row in values]
     labels = np.squeeze(values.toarray() if sparse.issparse(values) else values)  # type: ignore[union-attr]
-    if labels.ndim == 2 and len(labels) == count and np.isin(labels, (0, 1)).all():
+    is_marks = labels.ndim == 2 and any(np.isin(labels, (no, 1)).all() for no in (0, -1))
+    if is_marks and len(labels) == count:
+        labels = labels == 1
         if (labels.sum(axis=1) != 1).any():
-            return labels.astype(bool)
+            return np.asarray(labels)
         labels = np.array(classes or range(labels.shape[1]))[labels.argmax(axis=1)]
     if labels.shape != (count,):
         raise InputError(
             f"{name} must hold one label for each of {count} rows, not {labels.shape}."
         )
     names = np.array([str(np.squeeze(label)).strip() for label in labels])
-    if len(missing := np.flatnonzero(np.isin(names, ("", "nan", "<NA>")))):
-        raise InputError(f"{name} has no label for row {missing[0] + 1}.")
+    if len(missing := np.flatnonzero(np.isin(names, _MISSING))):
+        cell = str(names[missing[0]])
+        hint = f"; if {cell} is a class, rename it" if cell == "NA" else ""
+        raise InputError(f"{name} has no label for row {missing[0] + 1}{hint}.")
     warn_of_mixed_case(names.tolist())
     return names
+
+
+def _are_lists_of_labels(rows: Sequence[Any]) -> bool:
+    """Unlike a matrix's rows, they differ in length, or are sets."""
+    if not all(isinstance(row, list | tuple | set | frozenset) for row in rows):
+        return False
+    return len(set(map(len, rows))) > 1 or any(isinstance(row, set | frozenset) for row in rows)
+
+
+def _indicators(sheet: Sheet, columns: list[int]) -> Array:
+    """The columns as 0 and 1, and as NaN where a cell is neither."""
+
+    def mark(cell: str) -> float:
+        number = float(cell.replace(",", ".")) if is_number(cell) else np.nan
+        return {"true": 1, "false": 0}.get(cell.lower(), number)
+
+    return np.array([[mark(row.cells[column]) for column in columns] for row in sheet.rows])
 
 
 def _parse(spec: str) -> tuple[Path, str | None]:
@@ -152,7 +180,8 @@ def _feature_sheet(path: Path, count: int | None) -> Sheet:
         cells = rows.pop(0).cells
         filled = list(filter(None, cells))
         numbers = list(filter(is_number, filled))
-        is_remark = len(filled) < min(2, width - 1) or (numbers and not is_counter(numbers))
+        is_data = numbers and not is_counter(numbers) and not _is_a_scale(numbers, rows)
+        is_remark = len(filled) < min(2, width - 1) or is_data
         header = None if is_remark else cells
         is_whole = (
             len(filled) + (not cells[0]) >= width and rows and any(map(is_number, rows[0].cells))
@@ -175,6 +204,8 @@ def _is_heading(rows: list[Row], width: int, count: int | None, path: Path) -> b
     below = rows[-1].cells
     pairs = [(top, bottom) for top, bottom in zip(cells, below, strict=False) if bottom]
     is_broken = any(is_number(top) and not is_number(bottom) for top, bottom in pairs)
+    if _is_a_scale(numbers, rows[1:]) and not is_broken and count != len(rows):
+        return True
     if not is_counter(numbers) or len(rows) == 1 or is_broken:
         return False
     if any(not is_number(top) and is_number(bottom) for top, bottom in pairs):
@@ -197,13 +228,26 @@ def _is_heading(rows: list[Row], width: int, count: int | None, path: Path) -> b
     )
 
 
+def _is_a_scale(numbers: list[str], below: list[Row]) -> bool:
+    """Whole numbers in even steps, such as wavelengths, above rows that hold fractions."""
+    if len(numbers) < 3 or not all(cell.isdecimal() and len(cell) < 12 for cell in numbers):
+        return False
+    steps = {int(right) - int(left) for left, right in pairwise(numbers)}
+    fractions = (any(is_number(c) and not c.isdigit() for c in row.cells) for row in below[:20])
+    return len(steps) == 1 and steps != {0} and bool(below) and all(fractions)
+
+
 def _label_sheet(path: Path, key: str | None, count: int) -> tuple[Sheet, list[int]]:
     """The table, and its column of labels or its columns of 0 and 1."""
     rows = rows_of(path, numbers=False)
+    if key and len(rows[0].cells) == 1 and key.lower() not in (rows[0].cells[0].lower(), "1"):
+        spaced = rows_of(path, numbers=True)
+        rows = spaced if len({len(row.cells) for row in spaced[1:]}) == 1 else rows
     header = rows[-count - 1].cells if len(rows) > count else None
     if header and len(header) == 1 and not (key or "").isdigit():
         whole = split_rows(read_text(path), NO_DELIMITER, path)
-        if not all(map(is_number, filter(None, rows[-1].cells[1:]))):
+        is_numbered = is_counter([row.cells[0] for row in rows[-count:]])
+        if not is_numbered and not all(map(is_number, filter(None, rows[-1].cells[1:]))):
             rows = whole  # Under a single heading, a separator is part of the label.
     wanted = (key.lower(),) if key else _LABEL_HEADERS
     for position, row in enumerate(rows[: max(1, len(rows) - count + 1)]):
@@ -213,19 +257,21 @@ def _label_sheet(path: Path, key: str | None, count: int) -> tuple[Sheet, list[i
             names = [sheet.name(column).lower() for column in range(len(sheet.positions))]
             if found := [name for name in wanted if name in names]:
                 return sheet, [names.index(found[0])]
-    # A first row that is also a label is more likely one row too many than a heading.
-    if header and len(header) == 1 and any(row.cells == header for row in rows[-count:]):
+    # A first row that is also a label is more likely one row too many, unless it is pandas' 0.
+    if (
+        header
+        and len(header) == 1
+        and header != ["0"]
+        and any(row.cells == header for row in rows[-count:])
+    ):
         header = None
     sheet = Sheet.of(path, header, rows[-count:] if header and len(rows) <= count + 3 else rows)
     if key and key.isdigit() and int(key) in sheet.positions:
         return sheet, [sheet.positions.index(int(key))]
     columns = [c for c in range(len(sheet.positions)) if c not in sheet.row_names()] or [0]
-    is_indicator = all(
-        is_number(r.cells[c]) and float(r.cells[c].replace(",", ".")) in (0, 1)
-        for r in sheet.rows
-        for c in columns
-    )
-    if key is None and (len(columns) == 1 or is_indicator):
+    if key is None and (
+        len(columns) == 1 or np.isin(_indicators(sheet, columns), (-1, 0, 1)).all()
+    ):
         return sheet, columns
     raise InputError(
         f"Choose the label column of {path} as {path.name}:NAME or {path.name}:NUMBER."

@@ -9,6 +9,11 @@ from sketchspace.errors import InputError
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES, SKETCH_SUFFIXES
 
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+}
 # trainA and trainB are how QMUL's V2 sets are distributed.
 _SKETCH_FOLDER = re.compile(r"sketch|drawing|^(train|test)_?a$", re.IGNORECASE)
 _PHOTO_FOLDER = re.compile(r"photo|image|^imgs?$|^(train|test)_?b$", re.IGNORECASE)
@@ -47,7 +52,16 @@ def match_by_name(root: Path) -> list[tuple[Path, Path, str | None]]:
     if orphans := [str(sketch) for sketch, candidates in found.items() if not candidates]:
         raise InputError(f"These sketches in {root} have no photo: {', '.join(orphans[:20])}.")
     chosen = {sketch: _closest(sketch, candidates) for sketch, candidates in found.items()}
-    return [(root / s, root / photo, _split(s) or _split(photo)) for s, photo in chosen.items()]
+    splits = {sketch: _split(sketch) or _split(photo) for sketch, photo in chosen.items()}
+    hinted = {s: splits[s] or _hinted(s) or _hinted(photo) for s, photo in chosen.items()}
+    # Beside a folder that names another split, "Shoes Test" is one too.
+    splits = hinted if len(set(hinted.values()) - {None}) > 1 else splits
+    return [(root / sketch, root / photo, splits[sketch]) for sketch, photo in chosen.items()]
+
+
+def _hinted(path: PurePosixPath) -> str | None:
+    words = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(path.parent))
+    return next((SPLITS[word.lower()] for word in words if word.lower() in SPLITS), None)
 
 
 def _split(path: PurePosixPath) -> str | None:

@@ -13,14 +13,9 @@ from sketchspace.common.arguments import as_path, wrong_type
 from sketchspace.common.names import composed, spellings
 from sketchspace.common.tables import Record, read_records, split_tags
 from sketchspace.common.types import PathLike
-from sketchspace.datasets.layout import match_by_name
+from sketchspace.datasets.layout import SPLITS, match_by_name
 from sketchspace.errors import InputError
 
-SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
-}
 _NAMES_LISTED = 20
 
 log = logging.getLogger("sketchspace")

@@ -1,8 +1,10 @@
 """A researcher's CSV as a header and a body, and which of its columns only name the rows."""
 
+import logging
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +21,14 @@ _ROW_NAME = re.compile(
     r"|^unnamed: \d+$|^\.\.\.1$",
     re.IGNORECASE,
 )
+_PERHAPS_ID = re.compile(r"id$|^(sku|subject|participant|patient|item|image|photo)$", re.IGNORECASE)
+_NUMBERED = re.compile(r"(\D*)0{0,20}(\d{1,40})(\.0+|\D*)")
+_QUOTED_ROW_NAME = re.compile(r'^"[^"\n]*" +[^\s,;|]', re.MULTILINE)
 _ALWAYS_ROW_NAMES = ("index", "name", "file", "filename", "path")
 _FEWEST_TO_COUNT = 8
 NO_DELIMITER = "\x1f"
+
+log = logging.getLogger("sketchspace")
 
 
 def is_number(cell: str) -> bool:
@@ -40,6 +47,8 @@ def is_counter(cells: list[str]) -> bool:
 def rows_of(path: Path, *, numbers: bool) -> list[Row]:
     """Split on the separator that all the last rows use. Commas come last: they may be decimal."""
     text = read_text(path)
+    if len(_QUOTED_ROW_NAME.findall(text)) >= max(2, text.count("\n") - 1):  # R's write.table.
+        return split_rows(text, " ", path)
     for delimiter in (*DELIMITERS[1:], DELIMITERS[0], NO_DELIMITER):
         try:
             rows = split_rows(text, delimiter, path)
@@ -52,7 +61,7 @@ def rows_of(path: Path, *, numbers: bool) -> list[Row]:
             return rows
     if not rows:
         raise InputError(f"{path} is empty.")
-    if numbers:  # Spaces, as numpy.savetxt and R's write.table separate.
+    if numbers:  # Spaces, as numpy.savetxt separates.
         return [Row(r.line, [c.strip('"') for c in r.cells[0].split()]) for r in rows]
     return rows
 
@@ -70,7 +79,8 @@ class Sheet:
     def of(cls, path: Path, header: list[str] | None, rows: list[Row]) -> "Sheet":
         if not rows:
             raise InputError(f"{path} holds no rows below its header.")
-        if any(cell.lower() in _SUMMARIES for cell in rows[-1].cells if len(rows[-1].cells) > 1):
+        words = [cell for cell in rows[-1].cells if cell.lower() in _SUMMARIES]
+        if len(rows[-1].cells) > 1 and any(all(w not in r.cells for r in rows[:-1]) for w in words):
             raise InputError(f"{path}, line {rows[-1].line}, sums up the other rows; remove it.")
         width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
         if header is not None and len(header) == width - 1 and any(r.cells[-1] for r in rows):
@@ -104,25 +114,34 @@ class Sheet:
             return True
         if heading == "" and column == 0:
             return True
-        if heading and _ROW_NAME.search(heading):  # heat_index is a measurement.
-            cells = self.column(column)
+        first, is_long = self.rows[0].cells[column], len(self.rows) >= _FEWEST_TO_COUNT
+        is_text = heading and is_long and not is_number(first)
+        if heading and (_ROW_NAME.search(heading) or (is_long and _PERHAPS_ID.search(heading))):
+            cells = self.column(column)  # heat_index is a measurement.
             is_name = all(cell.isdigit() or not is_number(cell) for cell in cells)
             return is_name and len(set(cells)) == len(cells)
-        if self.rows[0].cells[column] not in ("0", "1") or len(self.rows) < _FEWEST_TO_COUNT:
+        if not is_long or not (is_text or first in ("0", "1") or (column == 0 and first.isdigit())):
             return False
-        return is_counter(self.column(column))
+        cells = self.column(column)
+        if is_text:
+            return len(set(cells)) == len(cells) and not any(map(is_number, cells))
+        # Row numbers come first, and stay with their rows when those are sorted.
+        return is_counter(sorted(cells, key=lambda c: (len(c), c)) if column == 0 else cells)
 
 
 def matched_order(
     first: dict[str, list[str]], second: dict[str, list[str]], both: str
 ) -> list[int] | None:
     """Which of the second table's rows goes with each of the first's; None for the same order."""
-    pairs = [(name, name) for name in first if name in second]
-    pairs = sorted(
-        pairs, key=lambda pair: is_counter(first[pair[0]]) and is_counter(second[pair[1]])
-    )
-    for left, right in pairs or [(a, b) for a in first for b in second]:
+
+    def doubt(names: tuple[str, str]) -> int:
+        counters = is_counter(first[names[0]]) + is_counter(second[names[1]])
+        return (2 if counters == 2 else 0) if names[0] == names[1] else (3 if counters else 1)
+
+    for left, right in sorted(product(first, second), key=doubt):
         ours, theirs = first[left], second[right]
+        if set(ours) != set(theirs) and sorted(_bare(ours)) == sorted(_bare(theirs)):
+            ours, theirs = _bare(ours), _bare(theirs)
         if len(ours) != len(theirs) or not set(ours) & set(theirs):
             continue
         if ours == theirs or (is_counter(ours) and is_counter(theirs)):
@@ -139,7 +158,19 @@ def matched_order(
             )
         place = {name: row for row, name in enumerate(theirs)}
         return [place[name] for name in ours]
+    if all(any(not is_counter(cells) for cells in ids.values()) for ids in (first, second)):
+        log.warning("%s share no ids, so their rows are paired by position.", both)
     return None
+
+
+def _bare(ids: list[str]) -> list[str]:
+    """Less what a program may change in all of them: a prefix, a suffix, or zeros."""
+    parts = [_NUMBERED.fullmatch(name) for name in ids]
+    if all(parts) and len({(part[1], part[3]) for part in parts if part}) == 1:
+        return [part[2] for part in parts if part]
+    return (
+        [name.rpartition(".")[0] or name for name in ids] if not any(map(is_number, ids)) else ids
+    )
 
 
 def as_numbers(sheet: Sheet, columns: list[int]) -> Array:

@@ -34,8 +34,8 @@ def name_of(source: Source, otherwise: str) -> str:
 
 def read_views(
     views: tuple[Source, Source], labels: Source | None
-) -> tuple[Array, Array, Array | None]:
-    """Both matrices and the labels, in the first view's order. It logs what it understood."""
+) -> tuple[Columns, Columns, Array | None]:
+    """Both views and the labels, in the first view's order. It logs what it understood."""
     names = [name_of(view, f"view {side}") for view, side in zip(views, "ab", strict=True)]
     label_spec = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
     count = None
@@ -54,7 +54,9 @@ def read_views(
     classes = None
     if label_spec is not None:
         read = read_label_columns(label_spec, len(a.values))
-        classes = _in_order_of(a if a.ids else b, read, names[0], Path(label_spec).name).values
+        classes = _in_order_of(
+            replace(a, ids=b.ids | a.ids), read, names[0], Path(label_spec).name
+        ).values
     elif labels is not None:
         classes = checked_labels(labels, len(a.values), "labels")  # type: ignore[arg-type]
     a, b = (view.without(_copies(view, classes)) for view in (a, b))
@@ -66,7 +68,7 @@ def read_views(
     if classes is not None:
         kinds = classes.shape[1] if classes.ndim == 2 else len(set(classes))
         log.info("Labels: %d classes%s.", kinds, ", several to a row" * (classes.ndim == 2))
-    return a.values, b.values, classes
+    return a, b, classes
 
 
 def _view(source: Source, name: str, count: int | None, labels: str | None) -> Columns:
@@ -85,8 +87,22 @@ def _in_order_of(first: Columns, second: Columns, first_name: str, second_name: 
 
 
 def _copies(view: Columns, labels: Array | None) -> list[int]:
-    """A table's columns that hold the labels themselves, under whatever heading."""
-    if labels is None or labels.ndim == 2 or len(view.names) < 2 or not all(map(is_number, labels)):
+    """A table's columns that hold the labels themselves: as they are, as codes, or one-hot."""
+    if labels is None or labels.ndim == 2 or len(view.names) < 2:
         return []
-    numbers = np.char.replace(labels, ",", ".").astype(float)
-    return np.flatnonzero((view.values == numbers[:, None]).all(axis=0)).tolist()
+    names, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    by_class = view.values[first]
+    follows = (view.values == by_class[codes]).all(axis=0)
+    copies = np.zeros(len(follows), bool)
+    if all(map(is_number, names)):
+        numbers = np.char.replace(names, ",", ".").astype(float)
+        copies = follows & (by_class == numbers[:, None]).all(axis=0)
+    # A view may consist of the classes' attributes, and a few rows may agree by chance.
+    if not follows.all() and len(labels) >= 3 * len(names):
+        is_code = (by_class % 1 == 0).all(axis=0) & np.diff(np.sort(by_class, axis=0), axis=0).all(
+            0
+        )
+        marks_one = follows & np.isin(by_class, (0, 1)).all(axis=0) & (by_class.sum(axis=0) == 1)
+        is_one_hot = by_class[:, marks_one].any(axis=1).sum() >= len(names) - 1
+        copies |= (follows & is_code) | (marks_one & is_one_hot)
+    return np.flatnonzero(copies).tolist()

@@ -14,7 +14,9 @@ from sketchspace.store.conditions import Condition, HasTag, InFolder, Not
 
 ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)(.+)", re.DOTALL)
-_AMOUNT = re.compile(r"\D{0,5}[\d.,'’\s]+[^\d\s<>=;]{0,4}")  # With no more than a currency beside it.
+_AMOUNT = re.compile(
+    r"\D{0,5}[\d.,'’\s]+[^\d\s<>=;]{0,4}"
+)  # With no more than a currency beside it.
 _MOST_CONDITIONS = _MOST_CHOICES = 32
 _ANY_PRODUCT = "product"
 

@@ -35,6 +35,12 @@ def check(folder: Path) -> list[str]:
                 problems += [
                     f"{file} is damaged or missing: run sketchspace index." for file in lost
                 ]
+    backups = sorted(folder.glob("pairs-backup-*.sqlite"))
+    if backups and not (folder / PAIRS.file).exists():
+        problems.append(
+            f"{folder / PAIRS.file} is missing: copy {backups[-1].name} to that name, "
+            "or delete the backup too."
+        )
     return problems + _problems(folder, PAIRS)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Views:
     groups: Array
     labels: Array | None
     shared_space: bool
+    ids: dict[str, list[str]] = field(default_factory=dict)
 
     def where(self, mask: Array) -> "Views":
         labels = None if self.labels is None else self.labels[mask]
@@ -66,4 +67,5 @@ def from_pairs(pairs: Sequence[Pair], describer: Describer) -> Views:
 def from_views(views: tuple[Source, Source], labels: Source | None, separate_spaces: bool) -> Views:
     """From feature files or arrays. Equal rows of the second view count as one photo."""
     a, b, names = read_views(views, labels)
-    return Views(a, b, distinct_rows(b)[1], names, a.shape[1] == b.shape[1] and not separate_spaces)
+    shared = a.values.shape[1] == b.values.shape[1] and not separate_spaces
+    return Views(a.values, b.values, distinct_rows(b.values)[1], names, shared, b.ids | a.ids)

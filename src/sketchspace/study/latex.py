@@ -9,7 +9,8 @@ _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     # After a row's end, a bracket or a star would be read as its option.
     **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "×": r"$\times$", "→": r"$\to$"},
     **{"²": "$^2$", "–": "--", "—": "---", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}", "’": "'"},
-    **{"ℓ": r"$\ell$", "†": r"$\dagger$", "æ": r"\ae{}"},
+    **{"ℓ": r"$\ell$", "†": r"$\dagger$", "æ": r"\ae{}", "≥": r"$\geq$", "≤": r"$\leq$"},
+    **{"Ł": r"\L{}", "Ø": r"\O{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _GREEK_CAPITALS = "gamma delta theta lambda xi pi sigma phi psi omega".split()  # noqa: SIM905
@@ -32,14 +33,18 @@ def table(
     spans = [rf"\multicolumn{{{span}}}{{c}}{{{escaped(group)}}}" for group in groups]
     rules = [rf"\cmidrule(lr){{{2 + n * span}-{1 + (n + 1) * span}}}" for n in range(len(groups))]
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
         r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}",
+        r"\sbox0{%",
         rf"\begin{{tabular}}{{l{'r' * span * len(groups)}}}\toprule",
         " & ".join(["", *spans]) + r" \\" + "".join(rules),
         " & ".join(["Method", *[escaped(c) for c in columns] * len(groups)]) + r" \\\midrule",
         *(" & ".join(row) + r" \\" for row in rows),
-        "\\bottomrule\\end{tabular}\n\\end{table}\n",
+        r"\bottomrule\end{tabular}}",
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
+        r"\makebox[\linewidth]{\usebox0}",
+        "\\end{table}\n",
     ]
     return "\n".join(lines)
 

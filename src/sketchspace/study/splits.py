@@ -10,7 +10,9 @@ import numpy as np
 
 from sketchspace.common.tables import Record, read_records
 from sketchspace.common.types import Array
-from sketchspace.datasets.pairs import SPLITS, Pair
+from sketchspace.datasets.layout import SPLITS
+from sketchspace.datasets.pairs import Pair
+from sketchspace.datasets.sheets import matched_order
 from sketchspace.datasets.views import Source
 from sketchspace.errors import InputError
 from sketchspace.study.data import Views
@@ -62,7 +64,7 @@ def given_rows(split: Source, views: Views, pairs: Sequence[Pair]) -> list[Array
     elif isinstance(split, str | os.PathLike):
         if not Path(split).is_file():
             raise InputError(f"The split is random, unseen, official or a file, not {split}.")
-        masks = _from_table(Path(split), pairs, size)
+        masks = _from_table(Path(split), views, pairs)
     else:
         masks = [_as_mask(row.tolist(), "The split") for row in np.atleast_2d(split)]
     for mask in masks:
@@ -84,8 +86,8 @@ def split_table(masks: Sequence[Array], pairs: Sequence[Pair]) -> list[Sequence[
     return table
 
 
-def _from_table(path: Path, pairs: Sequence[Pair], size: int) -> list[Array]:
-    repeats: dict[str, list[Record]] = defaultdict(list)
+def _from_table(path: Path, views: Views, pairs: Sequence[Pair]) -> list[Array]:
+    size, repeats = len(views.groups), defaultdict[str, list[Record]](list)
     for record in read_records(path, ["split"]):
         repeats[record.cells.get("repeat", "")].append(record)
     masks = []
@@ -97,9 +99,16 @@ def _from_table(path: Path, pairs: Sequence[Pair], size: int) -> list[Array]:
                 raise InputError(f"{path} must list each of the {size} rows once for each repeat.")
             mask = mask[np.argsort(rows)]
             records = [records[position] for position in np.argsort(rows)]
+        else:
+            names = [name for name in records[0].cells if name not in ("split", "repeat")]
+            columns = {name: [record.cells.get(name, "") for record in records] for name in names}
+            ids = {name: cells for name, cells in columns.items() if len(set(cells)) == len(cells)}
+            order = matched_order(views.ids, ids, f"The views and {path.name}")
+            mask = mask if order is None else mask[order]
         for record, pair in zip(records, pairs, strict=False):
-            if Path(record.cells.get("sketch", pair.sketch.name)).name != pair.sketch.name:
-                raise InputError(f"{path}, line {record.line}, should be about {pair.sketch.name}.")
+            for column, file in (("sketch", pair.sketch), ("photo", pair.photo)):
+                if Path(record.cells.get(column, file.name)).name != file.name:
+                    raise InputError(f"{path}, line {record.line}, should be about {file.name}.")
         masks.append(mask)
     if not masks:
         raise InputError(f"{path} lists no rows.")

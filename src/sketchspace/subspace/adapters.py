@@ -12,9 +12,10 @@ from sketchspace.errors import InputError
 
 def fit(estimator: Any, a: Array, b: Array, labels: Array | None) -> None:
     """Labels go only to a `fit` that has a parameter of that name."""
-    last, prefix = estimator, ""
-    if isinstance(estimator, Pipeline):
-        last, prefix = estimator[-1], f"{estimator.steps[-1][0]}__"
+    # A search over settings hands its options on to the estimator within.
+    last, prefix = estimator.estimator if hasattr(estimator, "refit") else estimator, ""
+    if isinstance(last, Pipeline):
+        last, prefix = last[-1], f"{last.steps[-1][0]}__"
     parameter = signature(last.fit).parameters.get("labels")
     wanted = parameter is not None and (labels is not None or parameter.default is Parameter.empty)
     options = {f"{prefix}labels": labels} if wanted else {}
