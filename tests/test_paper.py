@@ -40,6 +40,15 @@ def test_the_page_is_not_ink(paper, grey):
     assert alike(PAPERS[paper](grey, np.random.default_rng(0)), grey) > 0.95
 
 
+def test_the_edge_of_a_shadow_is_not_the_edge_of_the_page(grey):
+    light = cv2.GaussianBlur(
+        np.tile(np.where(np.arange(900) < 300, 0.5, 0.85), (1000, 1)).T, (0, 0), 14
+    )
+    page = np.full((900, 1000), 255.0)
+    page[:300, 350:650] = cv2.resize(grey, (300, 300), interpolation=cv2.INTER_AREA)
+    assert alike(np.uint8(page * light), grey) > 0.95
+
+
 @pytest.mark.parametrize("thing", ["shelves", "window"])
 def test_a_drawings_own_straight_and_repeated_lines_stay(thing):
     strokes = [[[40, 470], [y, y]] for y in range(40, 471, 43)]

@@ -6,6 +6,7 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.imaging.raster import strongest_channel
 
+_SHARPEST_SHADOW = 0.7
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -28,7 +29,11 @@ def page_of(rgb: Array) -> Array | None:
     # A coloured-in shape is smooth too, but it is darker than the paper round it.
     if not 0.15 < page.mean() < 0.995 or np.median(bare[page == 0]) >= 250:
         return None
-    return cv2.erode(page, _SQUARE, iterations=2)
+    # A sheet ends at once, while a shadow fades.
+    edge, wide = page > cv2.erode(page, _SQUARE), np.ones((11, 11), np.uint8)
+    rise = strongest_channel(cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, wide))[edge]
+    sharpness = np.percentile(cv2.dilate(steps, wide)[edge] / (rise + 1.0), 60)
+    return cv2.erode(page, _SQUARE, iterations=2) if sharpness > _SHARPEST_SHADOW else None
 
 
 def middle_of(page: Array) -> Array:
