@@ -28,6 +28,7 @@ from sketchspace.subspace import (
     map_scorer,
     retrieval_scorer,
 )
+from sketchspace.subspace.eigen import top_eigenpairs
 from sketchspace.subspace.label_regression import LabelRegression
 
 both_shapes = pytest.mark.parametrize("width", [5, 40], ids=["primal", "dual"])
@@ -243,3 +244,27 @@ def test_scorers_take_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), CCA(2))
     for scorer in (retrieval_scorer(3), map_scorer(b, LABELS)):
         assert cross_val_score(pipeline, a, b, scoring=scorer, cv=2).min() > 0.3
+
+
+@pytest.mark.parametrize("method", [CCA, PLS, BLM, GMLDA, GMMFA, CDFE, CCA3V, LCFS, JFSSL])
+def test_the_ways_for_large_data_give_the_same_answer(method, monkeypatch):
+    rng, labels = np.random.default_rng(0), np.arange(240) % 4
+    hidden = rng.normal(size=(240, 6)) * np.arange(1, 7) + rng.normal(size=(4, 6))[labels]
+    a, b = (hidden @ rng.normal(size=(6, 300)) + 9 * rng.normal(size=(240, 300)) for _ in "ab")
+    settings = {} if method in (LCFS, JFSSL) else {"n_components": 3}
+    direct = method(**settings).fit(a, b, labels).x_weights_
+    for module in ("eigen", "linalg", "regression"):
+        monkeypatch.setattr(f"sketchspace.subspace.{module}.LARGE", 100)
+    found = method(**settings).fit(a, b, labels).x_weights_
+    assert_allclose(found, direct, atol=1e-6 * np.abs(direct).max())
+
+
+@pytest.mark.parametrize("leading", [[9, 8, 7, 6], [9, 9, 9, 6], [0, 0, 0, 0]])
+def test_a_repeated_eigenvalue_is_found_each_time(leading, monkeypatch):
+    monkeypatch.setattr("sketchspace.subspace.eigen.LARGE", 100)
+    rng = np.random.default_rng(0)
+    axes = np.linalg.qr(rng.normal(size=(300, 300)))[0]
+    matrix = (axes * np.r_[leading, -rng.random(296)]) @ axes.T
+    values, vectors = top_eigenpairs(matrix, None, 4)
+    assert_allclose(values, leading, atol=1e-7)
+    assert_allclose(vectors.T @ matrix @ vectors, np.diag(leading), atol=1e-7)

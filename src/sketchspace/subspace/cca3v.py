@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator, as_view
+from sketchspace.subspace.blocks import Blocks
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.eigen import top_eigenpairs
 from sketchspace.subspace.linalg import Axes, PrincipalAxes
@@ -66,11 +67,10 @@ class CCA3V(SubspaceEstimator):
             raise InputError("All rows of the third view are equal: there is nothing to learn.")
         # Whitening turns D into I, which leaves an ordinary eigenproblem.
         scores, restores = zip(*(v.whitened(self.ridge) for v in (*views, third)), strict=True)
-        blocks = [[np.eye(view.shape[1])] * len(scores) for view in scores]
-        for i, j in combinations(range(len(scores)), 2):
-            blocks[i][j] = scores[i].T @ scores[j] / (len(labels) - 1)
-            blocks[j][i] = blocks[i][j].T
-        self.eigenvalues_, vectors = top_eigenpairs(np.block(blocks), None, self._count(views))
+        pairs = combinations(range(len(scores)), 2)
+        crosses = {(i, j): scores[i].T @ scores[j] / (len(labels) - 1) for i, j in pairs}
+        whitened = Blocks(tuple(view.shape[1] for view in scores), crosses)
+        self.eigenvalues_, vectors = top_eigenpairs(whitened, None, self._count(views))
         weights = vectors * np.maximum(self.eigenvalues_, 0) ** self.power
         parts = np.split(weights, np.cumsum([view.rank for view in views]))
         return [restore(part) for restore, part in zip(restores[:2], parts, strict=False)]

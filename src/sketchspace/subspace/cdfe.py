@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.blocks import Blocks
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.eigen import top_eigenpairs
 from sketchspace.subspace.graphs import graph_scatter, heat_graph
@@ -75,21 +75,18 @@ class CDFE(SubspaceEstimator):
         rooted = [np.sqrt(classmates) * x for x in (a, b)]
         same = [x.T @ x for x in rooted]
         other = [rows * view.scatter - part for view, part in zip(views, same, strict=True)]
-        # The rows are centred, so the cross term over all pairs is zero.
-        within = _pair_scatter(same, same_cross, classmates.sum())  # Mw
-        between = _pair_scatter(other, -same_cross, rows**2 - classmates.sum())  # Md
+        # M(U / sum U) has X'diag(U's row sums)X on its diagonal, and -Xa'U Xb beside it. The rows
+        # are centred, so that cross term over all pairs is zero.
+        alike, unlike = classmates.sum(), rows**2 - classmates.sum()
+        between = Blocks.two(other[0] / unlike, same_cross / unlike, other[1] / unlike)  # Md
         local = [graph_scatter(x, heat_graph(x, self.n_neighbors, 1.0)) for x in (a, b)]
-        cost = within + block_diag(*(self.beta * 2 / rows * part for part in local))
+        own = [s / alike + self.beta * 2 / rows * part for s, part in zip(same, local, strict=True)]
+        if self.form == "ratio":
+            own = [with_ridge(part, self.ridge, rows) for part in own]
+        cost = Blocks.two(own[0], same_cross / -alike, own[1])  # Mw + beta Ml
         count = self._count(views, len(labels) - 1)
         if self.form == "ratio":
-            for side in (slice(split), slice(split, None)):
-                cost[side, side] = with_ridge(cost[side, side], self.ridge, rows)
             vectors = top_eigenpairs(between, cost, count)[1]
         else:
-            vectors = top_eigenpairs(self.alpha * between - cost, None, count)[1]
+            vectors = top_eigenpairs(self.alpha * between.dense() - cost.dense(), None, count)[1]
         return vectors[:split], vectors[split:]
-
-
-def _pair_scatter(own: Sequence[Array], cross: Array, total: int) -> Array:
-    """M(U / sum U), given X'diag(U's row sums)X for each view, Xa'U Xb and sum U."""
-    return np.block([[own[0] / total, cross / -total], [cross.T / -total, own[1] / total]])

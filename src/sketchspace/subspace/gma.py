@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from sketchspace.common.types import Array
+from sketchspace.subspace.blocks import Blocks
 from sketchspace.subspace.eigen import top_eigenpairs
 from sketchspace.subspace.linalg import with_ridge
 
@@ -37,14 +37,13 @@ def solve_gma(
         # A and Z'Z grow differently with n, so only their ratio carries over between data sets.
         gains = np.sqrt(np.linalg.norm(a.gain) * np.linalg.norm(b.gain))
         coupling = float(_AUTOMATIC_COUPLING * gains / (np.linalg.norm(cross) or 1.0)) or 1.0
-    numerator = np.block([[a.gain, coupling * cross], [coupling * cross.T, mu * b.gain]])
+    numerator = Blocks.two(a.gain, coupling * cross, mu * b.gain)
     denominator = None
     if a.constraint is not None and b.constraint is not None:
         if balance is None:
             traces = np.trace(a.constraint), np.trace(b.constraint)
             balance = traces[0] / traces[1] if min(traces) > 0 else 1.0
-        denominator = block_diag(
-            with_ridge(a.constraint, ridge, rows), with_ridge(balance * b.constraint, ridge, rows)
-        )
+        first, second = (with_ridge(c, ridge, rows) for c in (a.constraint, balance * b.constraint))
+        denominator = Blocks.two(first, None, second)
     vectors = top_eigenpairs(numerator, denominator, count)[1]
     return vectors[: len(a.gain)], vectors[len(a.gain) :]

@@ -69,7 +69,7 @@ def graph_scatter(view: Array, graph: sparse.csr_array) -> Array:
 def _nearest(view: Array, count: int) -> tuple[Array, Array]:
     """Squared distances to each row's nearest other rows, and their positions."""
     count = min(count, len(view) - 1)
-    if len(view) ** 2 > max(_BLOCK_ENTRIES, view.size):
+    if len(view) ** 2 > max(_BLOCK_ENTRIES, 2 * view.size):
         distances, columns = NearestNeighbors(n_neighbors=count).fit(view).kneighbors()
         return distances**2, columns
     gram = view @ view.T
