@@ -83,6 +83,11 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         solved = self._solve(axes, labels)
         return with_fixed_signs([a.to_features(w) for a, w in zip(axes, solved, strict=True)])
 
+    @property
+    def _pairs_rows(self) -> bool:
+        """Whether it matters which row of one view goes with which of the other."""
+        return True
+
     def _kernel_map(self, view: Array) -> KernelMap | None:
         return KernelMap.of(view, self.nystroem, self.gamma) if self.nystroem else None
 
@@ -92,7 +97,7 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         views = [m(view) if m else view for m, view in zip(self._maps, views, strict=True)]
         rows, means = len(views[0]), [view.mean(axis=0, dtype=np.float64) for view in views]
         if self._needs_only_moments and is_worth_condensing(views):
-            centred, sums = condensed(views, means, labels)
+            centred, sums = condensed(views, means, labels, self._pairs_rows)
         else:
             centred, sums = [view - mean for view, mean in zip(views, means, strict=True)], []
         scales = []

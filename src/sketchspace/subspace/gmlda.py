@@ -60,6 +60,10 @@ class GMLDA(SubspaceEstimator):
         self.nystroem = nystroem
         self.gamma = gamma
 
+    @property
+    def _pairs_rows(self) -> bool:
+        return self.exemplars != "means"
+
     def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
         if self.exemplars not in ("means", "samples"):
             raise InputError(f"exemplars must be 'means' or 'samples', not {self.exemplars!r}.")

@@ -9,7 +9,7 @@ from sketchspace.common.types import Array
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.linalg import cholesky_rows
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 4096
 
 
 def is_worth_condensing(views: Sequence[Array]) -> bool:
@@ -17,9 +17,12 @@ def is_worth_condensing(views: Sequence[Array]) -> bool:
 
 
 def condensed(
-    views: Sequence[Array], means: Sequence[Array], classes: Classes | None
+    views: Sequence[Array], means: Sequence[Array], classes: Classes | None, paired: bool
 ) -> tuple[list[Array], list[Array]]:
     """Short stand-ins for the centred views, and each view's sums over the classes."""
+    if not paired:  # Without the scatter between the views, it is half the work.
+        each = [condensed([v], [m], classes, True) for v, m in zip(views, means, strict=True)]
+        return [short[0] for short, _ in each], [sums[0] for _, sums in each]
     ends = np.cumsum([view.shape[1] for view in views])
     scatter, sums = np.zeros((ends[-1], ends[-1])), np.zeros((len(classes or ()), ends[-1]))
     buffer = np.empty((_BLOCK_ROWS, ends[-1]))
