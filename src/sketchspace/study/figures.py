@@ -19,7 +19,7 @@ from sketchspace.study.tables import metric_title
 _STYLE: Any = {"pdf.fonttype": 42, "text.parse_math": False}
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#a23c8c", "#b07d00", "#333333", "#2a9fd6")
 _DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)))
-_MARKERS = "os^vDP<X>*hd1p+x2"
+_MARKERS = "os^vDP<X>*xd1p+h2"
 
 
 def figures(results: Results) -> list[tuple[str, str, dict[str, bytes]]]:
