@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import anyio
 from fastapi import Depends, HTTPException, Request
+from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
 
 from sketchspace.errors import InputError, LimitError
@@ -66,7 +67,10 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
                 await stack.enter_async_context(_slow_lane(request))
             yield _from_json(body)
             return
-        form = await stack.enter_async_context(request.form(max_files=2, max_fields=10))
+        try:
+            form = await stack.enter_async_context(request.form(max_files=2, max_fields=10))
+        except FormParserError:  # Older releases of Starlette let it through.
+            raise InputError("The multipart body is malformed.") from None
         uploads = {name: form[name] for name in _FILES if name in form}
         files = {name: part for name, part in uploads.items() if isinstance(part, UploadFile)}
         if len(files) < len(uploads):
