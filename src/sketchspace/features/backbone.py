@@ -2,7 +2,8 @@
 
 import hashlib
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -78,13 +79,12 @@ class Backbone:
             return Path(self.name)
         require_network_extra()
         from huggingface_hub import snapshot_download
-        from huggingface_hub.utils import disable_progress_bars
 
         def fetch(offline: bool) -> Path:
             options = {"revision": self.revision, "allow_patterns": _FILES}
             return Path(snapshot_download(self.name, local_files_only=offline, **options))
 
-        with suppress(OSError, ValueError), disable_progress_bars():
+        with suppress(OSError, ValueError), _without_progress_bars():
             folder = fetch(offline=True)
             needed = ["config.json", "*.safetensors", *["tokenizer.json"] * tokenizer]
             if all(any(folder.glob(pattern)) for pattern in needed):
@@ -115,6 +115,21 @@ def has_network_extra() -> bool:
 def require_network_extra() -> None:
     if not has_network_extra():
         raise InputError(f"Network features need the deep extra: {INSTALL}.")
+
+
+@contextmanager
+def _without_progress_bars() -> Iterator[None]:
+    """The hub's own switch is a context manager only in its later releases."""
+    from huggingface_hub import utils
+
+    were_shown = not utils.are_progress_bars_disabled()
+    if were_shown:
+        utils.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if were_shown:
+            utils.enable_progress_bars()
 
 
 def _file_digest(file: Path) -> str:
