@@ -18,8 +18,9 @@ def pack(encoder: Any, activation: str, bfloat16: bool) -> None:
             if isinstance(layer, torch.nn.Linear):
                 gelu = _GELUS.get(activation) if name == "fc1" else None
                 layer.forward = _packed(layer, gelu, torch.bfloat16 if bfloat16 else torch.float32)
-                if gelu:
-                    parent.activation_fn.forward = lambda rows: rows
+                if gelu:  # Older releases of transformers give DINOv2's another name.
+                    fused = getattr(parent, "activation_fn", None) or parent.activation
+                    fused.forward = lambda rows: rows
 
 
 def _packed(layer: Any, gelu: str | None, precision: Any) -> Callable[[Any], Any]:
