@@ -140,8 +140,10 @@ def matched_order(
 
     for left, right in sorted(product(first, second), key=doubt):
         ours, theirs = first[left], second[right]
-        if set(ours) != set(theirs) and sorted(_bare(ours)) == sorted(_bare(theirs)):
-            ours, theirs = _bare(ours), _bare(theirs)
+        if set(ours) != set(theirs):
+            bare = _bare(ours), _bare(theirs)
+            if sorted(bare[0]) == sorted(bare[1]):
+                ours, theirs = bare
         if len(ours) != len(theirs) or not set(ours) & set(theirs):
             continue
         if ours == theirs or (is_counter(ours) and is_counter(theirs)):
