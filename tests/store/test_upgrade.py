@@ -24,7 +24,7 @@ SKETCH = "sketches/teapot-01.ndjson"
 
 @pytest.fixture(scope="module")
 def released(demo, tmp_path_factory):
-    folder, tests = tmp_path_factory.mktemp("released"), Path(__file__).parent
+    folder, tests = tmp_path_factory.mktemp("released"), Path(__file__).parents[1]
     archive = ["git", "-C", tests.parent, "archive", "-o", folder / "code.tar", RELEASE, "src"]
     if not shutil.which("git") or subprocess.run(archive, capture_output=True).returncode:
         pytest.skip(f"this checkout's git history does not hold {RELEASE}")

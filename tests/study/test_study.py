@@ -201,7 +201,7 @@ def test_the_tables_compile_whatever_the_names(files, tmp_path):
 
 
 def test_the_example_puts_a_new_method_beside_the_nine(data, tmp_path):
-    example = Path(__file__).parents[1] / "examples" / "own_method.py"
+    example = Path(__file__).parents[2] / "examples" / "own_method.py"
     table = subprocess.check_output(
         [sys.executable, example, data / "wikipedia", tmp_path], text=True
     )
