@@ -126,5 +126,8 @@ def tiny_backbone(folder, family="Dinov2", seed=0):
     both = {"vision_config": tiny | {"intermediate_size": 48}, "text_config": text}
     config = getattr(transformers, f"{family}Config")(**(both if family == "Siglip" else tiny))
     torch.manual_seed(seed)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    network = transformers.AutoModel.from_config(config)
+    for values in network.parameters():  # They start as zeros and ones, whose loss would not show.
+        values.data += 0.2 * torch.randn_like(values) * (values.ndim == 1 or values.shape[-1] == 24)
+    network.save_pretrained(folder)
     return folder

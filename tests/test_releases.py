@@ -42,5 +42,5 @@ def test_the_stored_models_give_the_same_scores(with_network, expected):
             model, photos = Model.load(file), sorted(Path().glob("photos/*/*"))
             scores = model.embed_sketches([SKETCH]) @ model.embed_photos(photos).T
             # Only some processors multiply in bfloat16.
-            rounding = 0.01 if model.extractor.exact else 0.05
+            rounding = 0.05 if with_network else 0.01
             assert scores[0] == pytest.approx(expected[file.stem], abs=rounding)

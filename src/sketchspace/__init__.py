@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sketchspace.errors import SketchspaceError
 
 if TYPE_CHECKING:
+    from sketchspace.common.jobs import Job
     from sketchspace.index import (
         Changes,
         CollectedPair,
@@ -28,6 +29,7 @@ __all__ = [
     "Hit",
     "Hits",
     "Index",
+    "Job",
     "Model",
     "ModelRecord",
     "Retraining",
@@ -40,6 +42,7 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(("Changes", "CollectedPair", "Hit", "Index"), "index"),
     **dict.fromkeys(("FeedReport", "Hits", "ModelRecord", "Retraining"), "index"),
+    "Job": "common.jobs",
     "Model": "model.model",
     "evaluate": "model.evaluation",
     "train": "model.training",

@@ -3,6 +3,7 @@
 __all__ = [
     "ArgumentError",
     "BusyError",
+    "CancelledError",
     "DamagedError",
     "InputError",
     "LimitError",
@@ -14,6 +15,10 @@ __all__ = [
 
 class SketchspaceError(Exception):
     """Base of every error that sketchspace raises on purpose."""
+
+
+class CancelledError(SketchspaceError):
+    """A `Job` was cancelled."""
 
 
 class InputError(SketchspaceError, ValueError):

@@ -82,7 +82,8 @@ class Index:
 
         The index keeps its model, tags, words and products unless new ones are given. With no
         model, it learns from the photos alone. `shop_url` completes a feed's relative links.
-        `rebuild` reads every photo again.
+        `rebuild` reads every photo again. New photos can be searched while this runs, unless it
+        also brings a feed, another model or a rebuild: those switch all at once.
         """
         is_one = isinstance(photos, str | os.PathLike) or not isinstance(photos, Iterable)
         folders = [as_path(f, "A photo folder") for f in ([photos] if is_one else photos)]  # type: ignore[union-attr]
@@ -161,7 +162,7 @@ class Index:
 
     def lines(self, sketch: SketchSource) -> Array:
         """What a search sees in a sketch: a square picture that is 255 on its lines."""
-        return read_sketch(self.model, sketch)
+        return read_sketch(sketch)
 
     def random_photos(
         self, k: int = 10, *, folder: str | None = None, unpaired_first: bool = False
@@ -245,6 +246,7 @@ class Index:
                 "fields": deepcopy(snapshot.fields),
                 "spaces": list(snapshot.spaces),
                 "model": snapshot.model.info,
+                "progress": catalog.progress(),
                 "models": [asdict(record) for record in history(catalog)],
             }
         try:
@@ -297,6 +299,6 @@ class Index:
         with reading(self._folder) as catalog:
             with self._loading:
                 if self._snapshot is None or self._snapshot.revision != catalog.state["revision"]:
-                    self._snapshot = Snapshot(catalog)
+                    self._snapshot = Snapshot(catalog, self._snapshot)
                 snapshot = self._snapshot
             yield catalog, snapshot

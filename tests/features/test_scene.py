@@ -11,10 +11,8 @@ from PIL import Image
 
 from sketchspace import Index, Model, train
 from sketchspace.errors import InputError
-from sketchspace.features import auto, cells, runtime, towers
-from sketchspace.features.backbone import Backbone
+from sketchspace.features import auto, cells, scene
 from sketchspace.imaging.boxes import overlap
-from sketchspace.imaging.sources import photo_pixels
 
 
 @pytest.fixture
@@ -36,10 +34,10 @@ def test_auto_takes_scene_only_for_ordinary_photos(folders, features, data, capl
     files = np.random.default_rng(0).permutation(
         [f for n in folders for f in sorted((data / n).rglob("*.jpg"))]
     )
-    monkeypatch.setattr(auto, "has_network_extra", lambda: True)
+    monkeypatch.setattr(auto, "installed", lambda: True)
     assert auto.suited_to(files).name == features
     assert ("1.5 GB" in caplog.text) == (features == "scene")
-    monkeypatch.setattr(auto, "has_network_extra", lambda: False)
+    monkeypatch.setattr(auto, "installed", lambda: False)
     assert auto.suited_to(files).name == "shape"
     assert ("pip install" in caplog.text) == (features == "scene")
 
@@ -103,22 +101,18 @@ def test_scene_trains_saves_and_retrains(demo, photos, sketch, transformers, tmp
         index.update(photos, features="scene", backbone=str(tiny_backbone(tmp_path / "dino")))
 
 
-@pytest.mark.parametrize("bfloat16", [False, True])
-def test_our_quick_pass_equals_the_published_one(
-    bfloat16, demo, transformers, tmp_path, monkeypatch
+def test_either_network_is_part_of_what_a_scene_index_is(
+    photos, transformers, tmp_path, monkeypatch, caplog
 ):
-    if bfloat16 and not runtime.has_bfloat16():
-        bfloat16 = False
-    monkeypatch.setattr(runtime, "has_bfloat16", lambda: bfloat16)
-    backbone = Backbone.named(str(tiny_backbone(tmp_path / "tiny", "Siglip")))
-    picture = photo_pixels(demo / "photos/mugs/mug-01.jpg")[:224, 128:352].copy()
-    published = runtime.load(backbone, exact=True)
-    with published.running():
-        expected = published.module(published.pixels([picture])).pooler_output[0].numpy()
-    pooled = towers.seen(backbone, [picture])[1][0]
-    np.testing.assert_allclose(
-        pooled, expected / np.linalg.norm(expected), atol=0.02 if bfloat16 else 1e-5
-    )
+    first, second = (str(tiny_backbone(tmp_path / f"{n}", "Siglip", n)) for n in (1, 2))
+    finder, index = str(tiny_backbone(tmp_path / "finder")), Index(tmp_path / "index")
+    monkeypatch.setattr(scene.Scene, "default_networks", (first, finder))
+    index.update(photos / "mugs", features="scene")
+    assert index.update(photos / "mugs", backbone=second).encoded == 4
+    assert index.model.info["features"] == "scene"
+    assert index.update(photos / "mugs", backbone=second).encoded == 0
+    tiny_backbone(finder, seed=1)
+    assert (index.update(photos / "mugs").encoded, "have changed" in caplog.text) == (4, True)
 
 
 def test_cells_follow_the_object_wherever_it_lies():
@@ -130,9 +124,10 @@ def test_cells_follow_the_object_wherever_it_lies():
             thing,
             1,
         )
-        rows.append(cells.row_of(tokens.reshape(3, -1, 8), weights, np.ones(8), np.ones(2464), 0))
+        rows.append(cells.on_object(tokens.reshape(3, -1, 8), weights))
     np.testing.assert_allclose(*rows, atol=2e-3)
-    np.testing.assert_array_equal(cells.mirrored_row(cells.mirrored_row(rows[0])), rows[0])
+    flipped = cells.on_object(tokens[:, :, ::-1].reshape(3, -1, 8), weights[:, ::-1])
+    np.testing.assert_allclose(cells.mirrored(rows[1][None])[0], flipped, atol=1e-5)
 
 
 def test_a_failed_download_is_one_sentence(photos, transformers, tmp_path):

@@ -13,6 +13,7 @@ from helpers import (
     cli,
     collect_misleading_pairs,
     disk_of,
+    paths,
     ranking,
     start,
     wait_until,
@@ -27,7 +28,7 @@ from sketchspace.store.database import uri_of
 KILLED_AT = """
 import os, sys, sketchspace
 def progress(task, done, total):
-    if task == sys.argv[1]:
+    if task == sys.argv[1] and done:
         os.kill(os.getpid(), 9)
 index = sketchspace.Index(sys.argv[2])
 index.update(sys.argv[3], progress=progress) if sys.argv[3:] else index.retrain(progress=progress)
@@ -44,12 +45,12 @@ def scanned(home):
         return db.execute("SELECT count(*) FROM scanned").fetchone()[0]
 
 
-def test_index_killed_in_each_phase_keeps_the_old_state_and_the_work(index, home, photos, sketch):
-    before = ranking(index, sketch)
+def test_index_killed_in_each_phase_still_answers_and_keeps_the_work(index, home, photos, sketch):
+    before = set(paths(index.search(sketch, 99)))
     add_variations(photos, 40)
     for task in ("Reading photos", "Making pseudo-sketches", "Embedding"):
         kill_at(task, home, photos)
-        assert ranking(index, sketch) == before
+        assert (set(paths(index.search(sketch, 99))) >= before, index.check()) == (True, [])
     assert index.update(photos).encoded == 0
     undisturbed = Index(home.with_name("undisturbed"))
     undisturbed.update(photos)
@@ -63,7 +64,7 @@ def test_searches_work_during_indexing_and_after_a_kill_from_outside(index, home
         wait_until(lambda: scanned(home) > 20)
         writer.send_signal(signal.SIGSTOP)
         try:
-            assert ranking(index, sketch) == before
+            assert set(dict(ranking(index, sketch))) >= set(dict(before))
             assert "Another process" in cli("index", photos, "--index", home, status=1).stderr
         finally:
             writer.kill()
@@ -104,7 +105,7 @@ def test_a_full_disk_says_so_loses_nothing_and_still_searches(index, home, photo
     add_variations(photos, 40)
     done = cli("index", photos, "--index", home, status=1, preexec_fn=disk_of(400_000))
     assert "disk is full" in done.stderr
-    assert ranking(index, sketch) == before
+    assert (set(dict(ranking(index, sketch))) >= set(dict(before)), index.check()) == (True, [])
     assert before[0][0] in cli("search", sketch, "--index", home, preexec_fn=disk_of(0)).stdout
     assert index.update(photos).photos == 60
 

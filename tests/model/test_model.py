@@ -55,6 +55,11 @@ def test_a_saved_model_embeds_the_same(kernel_from, demo, sketch, tmp_path, monk
     assert (loaded.embed_sketches([sketch]) @ loaded.embed_photos(files).T).argmax() == 0
 
 
+def with_a_later_step(data):
+    header, arrays = storage.unpacked(data, "")
+    return storage.packed(header | {"steps": [*header["steps"], {"step": "Later"}]}, arrays)
+
+
 def with_later_features(data):
     header, arrays = storage.unpacked(data, "")
     return storage.packed(header | {"features_version": 99}, arrays)
@@ -67,8 +72,9 @@ def with_later_features(data):
         (lambda data: b"just some words", "not a sketchspace model"),
         (lambda data: data[:-100], "damaged"),
         (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "damaged"),
-        (lambda data: data.replace(rb"\"version\": 2", rb"\"version\": 3"), "newer version"),
+        (lambda data: data.replace(rb"\"version\": 3", rb"\"version\": 4"), "newer version"),
         (lambda data: data.replace(rb"power\": 0.7", rb"power\": 0.6"), "damaged"),
+        (with_a_later_step, "newer version"),
         (with_later_features, "newer version"),
     ],
 )

@@ -109,12 +109,17 @@ def test_a_colour_is_matched_on_the_object_and_not_its_backdrop(tmp_path):
         colour.wanted("plaid")
 
 
-def test_a_true_colour_or_title_keeps_the_right_photo_first(shop, demo):
+@pytest.mark.parametrize(("part", "word"), [("color", 0), ("text", 1)])
+def test_a_true_colour_or_title_raises_the_right_photo(part, word, shop, demo):
+    ranks = []
     for hit in shop.search(where="product", k=20):
-        sketch, title = demo / f"sketches/{hit.product['id']}.ndjson", hit.product["title"].split()
-        alone = paths(shop.search(sketch, 20)).index(hit.path)
-        for more in ({"color": title[0]}, {"text": title[1]}):
-            assert paths(shop.search(sketch, 20, **more)).index(hit.path) <= alone + 1
+        said = {part: hit.product["title"].split()[word]}
+        for drawn in (hit.product["id"], "bottle-01"):  # Its own sketch, and a misleading one.
+            sketch = demo / f"sketches/{drawn}.ndjson"
+            ranks.append([paths(shop.search(sketch, 20, **m)).index(hit.path) for m in ({}, said)])
+    alone, helped = np.transpose(ranks)
+    assert (helped <= alone + 1).all()
+    assert helped[1::2].mean() < 0.6 * alone[1::2].mean()
 
 
 def test_a_photo_or_a_box_in_one_finds_its_copy(index, home, photos, tmp_path):

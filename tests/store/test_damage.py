@@ -8,6 +8,7 @@ from helpers import cli, collect_misleading_pairs, ranking, sql
 
 from sketchspace import Index, train
 from sketchspace.errors import DamagedError
+from sketchspace.store.database import PAGE_BYTES
 
 
 def zero_within(file, blob, count=512):
@@ -22,12 +23,17 @@ def cut(file, count):
 
 
 @pytest.mark.parametrize(
-    ("table", "encoded"), [("vectors", 0), ("features", 1), ("pseudo_sketches", 0)]
+    ("table", "rows", "encoded"),
+    [
+        ("vectors", "space = 'sketch'", 0),
+        ("blocks", "name = 'shape'", 1),
+        ("blocks", "name = 'pseudo-sketch shape'", 0),
+    ],
 )
-def test_zeroed_numbers_are_found_and_made_again(table, encoded, index, home, photos, sketch):
+def test_zeroed_numbers_are_found_and_made_again(table, rows, encoded, index, home, photos, sketch):
     before, file = ranking(index, sketch, tags="red"), home / "catalog.sqlite"
     assert "is whole" in cli("info", "--check", "--index", home).stdout
-    zero_within(file, sql(file, f"SELECT data FROM {table}")[3][0], 100)
+    zero_within(file, sql(file, f"SELECT data FROM {table} WHERE {rows}")[3][0], 100)
     if table == "vectors":
         assert "damaged" in cli("search", sketch, "--index", home, status=1).stderr
     assert f"1 bad row in {table}" in cli("info", "--check", "--index", home, status=1).stderr
@@ -72,8 +78,8 @@ def test_zeros_anywhere_give_the_right_answer_or_an_error(index, home, photos, s
     before, file = ranking(index, sketch, tags="red"), home / "catalog.sqlite"
     whole, rng, noticed = file.read_bytes(), np.random.default_rng(0), 0
     # The tables other than features and models lie in the first pages, from each one's end.
-    for page in range(1, 45):
-        start = page * 16384 - int(rng.choice([64, 300, 16384]))
+    for page in range(1, 60):
+        start = page * PAGE_BYTES - int(rng.choice([64, 300, PAGE_BYTES]))
         file.write_bytes(whole[:start] + bytes(48) + whole[start + 48 :])
         try:
             assert ranking(Index(home), sketch, tags="red") == before, start

@@ -82,6 +82,19 @@ def test_the_cache_follows_additions_and_deletions_even_when_stale(
     assert large._snapshot.fast.index.ntotal == 60
 
 
+def test_a_few_changes_leave_the_cache_and_are_found(large, home, demo, photos, sketch, monkeypatch):
+    monkeypatch.setattr(shortlist, "_MOST_STALE", 0.1)
+    monkeypatch.setattr(flat, "BYTES_WORTH_A_FILE", 1)
+    large.update(photos, model=train(demo))
+    caches, gone = set(home.glob("*.faiss")), large.search(sketch)[0].path
+    (photos / "new.jpg").write_bytes((photos / gone).read_bytes() + b"\0")
+    (photos / gone).unlink()
+    large.update(photos)
+    found = paths(large.search(sketch, 3))
+    assert (set(home.glob("*.faiss")), found[0]) == (caches, "new.jpg")
+    assert found == paths(exact(home, sketch))
+
+
 def test_a_search_at_any_moment_of_an_update_has_a_cache(large, home, photos, sketch):
     server, cached = Index(home), []
 
@@ -124,7 +137,7 @@ def test_shared_vector_files_follow_the_index_and_are_checked(
     index.update(photos)
     files = sorted(home.glob("*.vectors"))
     assert (len(files), index.search(sketch, color="red")) == (2, expected)
-    assert not index._snapshot._kept["matrix", "sketch"].flags.writeable
+    assert sorted(index._snapshot._files) == [file.name for file in files]
     for file in files:
         file.write_bytes(bytes(64) + file.read_bytes()[64:-4] + b"1234")
     assert (len(index.check()), Index(home).search(sketch, color="red")) == (2, expected)

@@ -1,4 +1,4 @@
-"""The first release's own code stores things, and this one opens them."""
+"""Each release's own code stores things, and this one opens them."""
 
 import json
 import os
@@ -14,34 +14,40 @@ from helpers import cli, disk_of, sql
 
 from sketchspace import Index, Model
 from sketchspace.store import shortlist
+from sketchspace.store.catalog import changing
 from sketchspace.store.database import locked
 from sketchspace.store.formats import CATALOG, PAIRS
 from sketchspace.study import run, run_study
 
-RELEASE = "b2ef889"
+RELEASES = {"b2ef889": 1, "1da5e01": 2}
 SKETCH = "sketches/teapot-01.ndjson"
 
 
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def released(demo, tmp_path_factory):
+def released(release, demo, tmp_path_factory):
     folder, tests = tmp_path_factory.mktemp("released"), Path(__file__).parents[1]
-    archive = ["git", "-C", tests.parent, "archive", "-o", folder / "code.tar", RELEASE, "src"]
+    archive = ["git", "-C", tests.parent, "archive", "-o", folder / "code.tar", release, "src"]
     if not shutil.which("git") or subprocess.run(archive, capture_output=True).returncode:
-        pytest.skip(f"this checkout's git history does not hold {RELEASE}")
+        pytest.skip(f"this checkout's git history does not hold {release}")
     shutil.unpack_archive(folder / "code.tar", folder)
     shutil.copytree(demo, folder, ignore=shutil.ignore_patterns("index"), dirs_exist_ok=True)
     code = os.environ | {"PYTHONPATH": f"{folder / 'src'}{os.pathsep}{tests}"}
-    script = tests / "stored" / "first_release.py"
-    subprocess.run([sys.executable, script], cwd=folder, env=code, check=True)
+    script = tests / "stored" / "release.py"
+    subprocess.run([sys.executable, script, release], cwd=folder, env=code, check=True)
     return folder
 
 
 @pytest.fixture
-def old(released, tmp_path, monkeypatch):
+def old(release, released, tmp_path, monkeypatch):
     """A copy of the old index, and what the old code found."""
     monkeypatch.chdir(released)
     shutil.copytree("index", tmp_path / "index")
-    assert versions(tmp_path / "index") == [1, 1]
+    assert versions(tmp_path / "index") == [RELEASES[release]] * 2
     return tmp_path / "index", json.loads(Path("expected.json").read_text())
 
 
@@ -55,20 +61,38 @@ def assert_ranks(index, expected):
     assert [hit.score for hit in hits] == pytest.approx(list(expected.values()), abs=1e-5)
 
 
-def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(old):
+@pytest.mark.parametrize("names", [("shop",), ("deep", "scene", "words")], ids=["feed", "networks"])
+def test_other_kinds_of_index_rank_the_same_from_their_stored_features(names, old, tmp_path):
+    if "deep" in names:
+        pytest.importorskip("transformers", reason="the deep extra is not installed")
+    for name in old[1].keys() & names:
+        home, (folder, answers), tasks = tmp_path / name, old[1][name], set()
+        index, file = Index(shutil.copytree(name, home)), home / CATALOG.file
+        for step in ("opened", "embedded again", "fitted again"):
+            for query, expected in answers:
+                found = {hit.path: hit.score for hit in index.search(**query)}
+                assert found == pytest.approx(expected, abs=1e-5 if step == "opened" else 3e-3)
+            sql(file, "INSERT INTO outdated SELECT id FROM contents")
+            if step != "opened":
+                with changing(home) as catalog:
+                    catalog.state.update(provisional=1)
+            index.update(folder, progress=lambda task, *_, seen=tasks: seen.add(task))
+        assert (tasks - {"Reading colours"}, index.check()) == ({"Embedding"}, [])
+        assert sql(file, "SELECT count(*) FROM features") == [(0,)]
+
+
+def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, old):
     home, expected = old
     pairs, index = sql(home / "pairs.sqlite", "SELECT * FROM pairs"), Index(home)
     assert_ranks(index, expected["retrained"])
-    assert sql(home / "pairs-backup-v1.sqlite", "SELECT * FROM pairs") == pairs
+    assert sql(home / f"pairs-backup-v{RELEASES[release]}.sqlite", "SELECT * FROM pairs") == pairs
     assert [hit.path for hit in index.similar("mugs/mug-01.jpg")] == expected["similar"]
     assert [pair.id for pair in index.pairs()] == list(range(1, 13))
     assert versions(home) == [CATALOG.version, PAIRS.version]
-    assert sql(home / "catalog.sqlite", "SELECT name FROM migrations") == [
-        ("regions_and_products",)
-    ]
+    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(3,)]
     tasks = set()
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
-    assert (tasks, index.check()) == ({"Reading colours"}, [])
+    assert (tasks, index.check()) == ({"Reading colours", "Embedding"} if release == "b2ef889" else set(), [])
     assert "red" in Path("tags.csv").read_text().split(index.search(color="red")[0].path)[1][:15]
     assert_ranks(index, expected["retrained"])
     exported = {name: Path("exported", name).read_bytes() for name, _ in index.pair_files()}
@@ -98,14 +122,15 @@ def test_a_model_a_pickled_estimator_and_half_a_study_open(old, tmp_path, monkey
     assert (ran, means) == ([2], expected["study"])
 
 
-def test_a_large_index_keeps_its_cache(old, tmp_path, monkeypatch):
+def test_a_large_index_keeps_its_cache(release, old, tmp_path, monkeypatch):
     monkeypatch.setattr(shortlist, "LARGE", 10)
     index = Index(shutil.copytree("large", tmp_path / "large"))
     (cache,) = tmp_path.glob("large/*.faiss")
     assert_ranks(index, old[1]["unpaired"])
     assert index._snapshot.fast is not None
     index.update("photos")
-    assert list(tmp_path.glob("large/*.faiss")) == [cache]
+    # With the colours that the first release lacked, every region is a new one.
+    assert (list(tmp_path.glob("large/*.faiss")) == [cache]) == (release != "b2ef889")
 
 
 def test_an_index_that_cannot_be_written_still_searches(old):
@@ -133,19 +158,21 @@ def traced(*arguments, **options):
     return db
 sqlite3.connect = traced
 sketchspace.Index(sys.argv[1]).info()
+sketchspace.Index(sys.argv[1]).restore_model(2)
 """
 
 
-def test_an_upgrade_killed_anywhere_is_all_or_nothing(old, tmp_path):
+def test_an_upgrade_killed_anywhere_is_all_or_nothing(release, old, tmp_path):
     (original, expected), states = old, set()
-    for step in range(0, 999, 9):
+    for step in (int(1.45**n) for n in range(6, 99)):
         home = shutil.copytree(original, tmp_path / f"killed-{step}")
         if subprocess.run([sys.executable, "-c", KILLED_AT, home, str(step)]).returncode == 0:
             break
         states.add(tuple(versions(home)))
         assert_ranks(Index(home), expected["retrained"])
         assert (len(Index(home).pairs()), Index(home).check()) == (12, [])
-    assert states == {(1, 1), (2, 1)}
+        assert Index(home).update("photos").encoded == 0
+    assert {catalog for catalog, _ in states} == {RELEASES[release], CATALOG.version}
 
 
 def test_damage_from_before_the_upgrade_is_not_blessed(old, tmp_path):
@@ -165,4 +192,4 @@ def test_pairs_that_are_missing_beside_their_backup_are_reported(old):
     Index(home).pairs()
     (home / "pairs.sqlite").unlink()
     (problem,) = Index(home).check()
-    assert "pairs-backup-v1.sqlite" in problem
+    assert "pairs-backup-v" in problem

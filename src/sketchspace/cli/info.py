@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from sketchspace.cli.options import AsJson, IndexFolder
-from sketchspace.cli.output import counted, note, print_table, printable
+from sketchspace.cli.output import counted, note, print_table, printable, progress_line
 from sketchspace.errors import DamagedError
 
 if TYPE_CHECKING:
@@ -52,6 +52,10 @@ def _facts(index: "Index") -> dict[str, Any]:
 def _describe(index: "Index", facts: dict[str, Any]) -> None:
     model, pairs = facts["model"], facts["pairs"]
     print(printable(f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots'])}"))
+    if progress := facts["progress"]:
+        stopped = "Stopped; run sketchspace index to go on"
+        line = progress_line(progress if progress["running"] else progress | {"seconds_left": 0})
+        print(f"{'Being updated' if progress['running'] else stopped}. {line}")
     print(f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}")
     print(f"Search with: {', '.join(facts['spaces'])}")
     if facts["products"]:

@@ -3,12 +3,17 @@
 import logging
 import os
 import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 import typer
+
+from sketchspace.common.jobs import Job
+
+_FIRST_LINE_SECONDS, _MOST_SECONDS_BETWEEN_LINES = 3.0, 30.0
 
 # Control characters, line separators, and those that reverse the direction of text.
 _STEERING = (0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
@@ -63,35 +68,55 @@ class WarningPrinter(logging.Handler):
         self._last = message
 
 
+def progress_line(status: dict[str, Any]) -> str:
+    left = round(status["seconds_left"] or 0)
+    ending = f", about {timedelta(seconds=left)} left" if left >= 5 else ""
+    return "{task}: {done}/{total}".format(**status) + ending if status["task"] else "Starting"
+
+
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each task on a terminal; elsewhere, a line each quarter or minute."""
-    if not sys.stderr.isatty():
-        shown: dict[str, tuple[int, float]] = {}
-        began: dict[str, tuple[int, float]] = {}
+def progress_bars() -> Iterator[Job]:
+    """A bar on a terminal; elsewhere, a line each quarter, and never long silence."""
+    with _bars() if sys.stderr.isatty() else _lines() as job:
+        yield job
 
-        def log(task: str, done: int, total: int) -> None:
-            now, quarter = time.monotonic(), 4 * done // max(total, 1)
-            first, start = began.setdefault(task, (done, now))
-            last_quarter, last_time = shown.get(task, (0, start))
-            if total >= 10 and (quarter != last_quarter or now - last_time > 60):
-                shown[task] = quarter, now
-                left = (now - start) * (total - done) / max(done - first, 1)
-                ending = f", about {timedelta(seconds=round(left))} left" if left >= 5 else ""
-                note(f"{task}: {done}/{total}{ending}")
 
-        yield log
-        return
+@contextmanager
+def _lines() -> Iterator[Job]:
+    quarters, finished = dict[str, int](), threading.Event()
+
+    def show(task: str, done: int, total: int) -> None:
+        if total >= 10 and quarters.get(task) != (quarter := 4 * done // total):
+            quarters[task] = quarter
+            note(progress_line(job.status()))
+
+    def tick() -> None:
+        seconds = _FIRST_LINE_SECONDS
+        while not finished.wait(seconds):
+            note(progress_line(job.status()))
+            seconds = min(2 * seconds, _MOST_SECONDS_BETWEEN_LINES)
+
+    job = Job(show)
+    (ticker := threading.Thread(target=tick, daemon=True)).start()
+    try:
+        yield job
+    finally:
+        finished.set()
+        ticker.join()
+
+
+@contextmanager
+def _bars() -> Iterator[Job]:
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TaskID
+    from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    tasks: dict[str, TaskID] = {}
     with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task("Starting", total=None)
 
         def show(task: str, done: int, total: int) -> None:
-            if task not in tasks:
-                tasks[task] = bars.add_task(task)
-            bars.update(tasks[task], completed=done, total=total)
+            if task != bars.tasks[0].description:
+                bars.reset(bar, description=task)
+            bars.update(bar, completed=done, total=total)
 
-        yield show
+        yield Job(show)

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from typing import TypeAlias, TypeVar
 from weakref import WeakSet
 
@@ -18,14 +18,15 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 T = TypeVar("T")
 R = TypeVar("R")
 
-_IN_FLIGHT = 256
+IN_FLIGHT = 256
 ROWS_WORTH_THREADS = 1500
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 
-
 _own_pools: WeakSet[Executor] = WeakSet()
+# The limit on BLAS is the whole process's, so it stands until its last holder has finished.
+_blas_limit, _blas_holders, _blas_lock = ExitStack(), list[None](), threading.Lock()
 
 
 def silent(task: str, done: int, total: int) -> None:
@@ -38,7 +39,7 @@ def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
 
 
 def ordered_map(
-    function: Callable[[T], R], tasks: Iterable[T], executor: Executor | None
+    function: Callable[[T], R], tasks: Iterable[T], executor: Executor | None, most: int = IN_FLIGHT
 ) -> Iterator[R]:
     """Like `Executor.map`, but with a bounded number of tasks in flight, so memory stays flat."""
     if executor is None:
@@ -48,7 +49,7 @@ def ordered_map(
     try:
         for task in tasks:
             pending.append(executor.submit(function, task))
-            while pending and (len(pending) >= _IN_FLIGHT or pending[0].done()):
+            while pending and (len(pending) >= most or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -86,8 +87,19 @@ def blas_threads_for(rows: int) -> Iterator[None]:
     """One thread for small problems: more gain little, and on a busy machine they spin."""
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1, "blas") if rows < ROWS_WORTH_THREADS else nullcontext():
+    if rows >= ROWS_WORTH_THREADS:
         yield
+        return
+    with _blas_lock:
+        _blas_limit.enter_context(threadpool_limits(1, "blas"))
+        _blas_holders.append(None)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_holders.pop()
+            if not _blas_holders:
+                _blas_limit.close()
 
 
 def _follow_parent(parent: int) -> None:

@@ -7,12 +7,13 @@ from itertools import islice
 from pathlib import Path
 
 from sketchspace.errors import InputError
-from sketchspace.features.backbone import DOWNLOADS, INSTALL, has_network_extra
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import backdrop_share, is_plain
 from sketchspace.imaging.sources import photo_pixels
+from sketchspace.networks.runtimes import INSTALL, installed
+from sketchspace.networks.weights import DOWNLOADS
 
 AUTO = "auto"
 SAMPLE = 96
@@ -42,7 +43,7 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
     if ordinary <= _ORDINARY_SHARE * count and mounted <= _MOUNTED_SHARE * count:
         return make_extractor("shape")
     found = f"About {(ordinary + mounted) / count:.0%} of the photos have no plain backdrop"
-    if not has_network_extra():
+    if not installed():
         log.warning(
             "%s, and the shape features will seldom find those. For features that do, %s, "
             "and then add --features scene.",

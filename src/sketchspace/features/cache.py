@@ -1,26 +1,32 @@
 """A bounded disk cache of what networks made of pictures, so that training again is quick."""
 
 import hashlib
-import io
-import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from itertools import count
-from pathlib import Path
 
-import numpy as np
+import diskcache
+import safetensors.numpy
 
-from sketchspace.common.files import cache_folder, write_atomically
+from sketchspace.common.files import cache_folder
 from sketchspace.common.types import Array
-from sketchspace.errors import StorageError
+from sketchspace.features.blocks import Rows
 
 MOST_BYTES = 2**30
-_WRITES_BETWEEN_TRIMS = 256
 
-# An index stores its own features, and a query is rarely repeated, so most work only reads.
+# An index stores its own blocks, and a query is rarely repeated, so most work only reads.
 _filling = ContextVar("filling", default=False)
-_writes = count()
+
+
+class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
+    def fetch(self, mode: int, filename: str, value: object, read: bool) -> object:
+        """Whatever the folder holds, nothing is unpickled."""
+        return (
+            b""
+            if mode == diskcache.core.MODE_PICKLE
+            else super().fetch(mode, filename, value, read)
+        )
 
 
 @contextmanager
@@ -34,42 +40,33 @@ def filling(wanted: bool = True) -> Iterator[None]:
 
 
 def cached(
-    recipe: object, pictures: Sequence[Array], compute: Callable[[list[Array]], Sequence[Array]]
-) -> list[Array]:
-    """`compute(pictures)`, run only on new ones. `recipe` is all else that the result rests on."""
-    folder = cache_folder() / "features" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
-    files = [folder / f"{hashlib.sha256(p.tobytes()).hexdigest()[:32]}.npy" for p in pictures]
-    rows = {}
-    for position, file in enumerate(files):
-        with suppress(OSError, ValueError, EOFError):
-            rows[position] = np.load(file)
-            os.utime(file)
-    if missing := [position for position in range(len(files)) if position not in rows]:
-        fresh = compute([pictures[position] for position in missing])
-        for position, row in zip(missing, fresh, strict=True):
-            rows[position] = row
-            if _filling.get():
-                _keep(files[position], row)
-    return [rows[position] for position in range(len(files))]
+    recipe: object, pictures: Sequence[Array], compute: Callable[[list[int]], Sequence[Rows]]
+) -> list[Rows]:
+    """Each picture's arrays. `compute` is given the positions of those that are not kept.
+
+    `recipe` is all else that they rest on, the networks' precision included.
+    """
+    keys = [
+        hashlib.sha256(repr((recipe, p.shape)).encode() + p.tobytes()).digest() for p in pictures
+    ]
+    found = {}
+    # The library's errors share no base class, and without a cache the work is only slower.
+    with suppress(Exception):
+        if (cache_folder() / "blocks").exists():
+            with _opened() as kept:
+                for position, key in enumerate(keys):
+                    if data := kept.get(key):
+                        found[position] = safetensors.numpy.load(data)
+    if missing := [position for position in range(len(keys)) if position not in found]:
+        found |= dict(zip(missing, compute(missing), strict=True))
+    if missing and _filling.get():
+        shutil.rmtree(cache_folder() / "features", ignore_errors=True)  # Earlier releases' cache.
+        with suppress(Exception), _opened() as kept:
+            for position in missing:
+                kept.set(keys[position], safetensors.numpy.save(found[position]))
+    return [found[position] for position in range(len(keys))]
 
 
-def _keep(file: Path, row: Array) -> None:
-    np.save(saved := io.BytesIO(), row)
-    with suppress(StorageError):  # Without a cache the work is only slower.
-        write_atomically(file, saved.getvalue())
-    if next(_writes) % _WRITES_BETWEEN_TRIMS == 0:
-        _trim()
-
-
-def _trim() -> None:
-    """Delete the entries that were used longest ago, until the rest fit in `MOST_BYTES`."""
-    entries = []
-    for file in (cache_folder() / "features").glob("*/*.npy"):
-        with suppress(OSError):
-            entries.append((file.stat(), file))
-    total = 0
-    for status, file in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
-        total += status.st_size
-        if total > MOST_BYTES:
-            with suppress(OSError):
-                file.unlink()
+def _opened() -> diskcache.Cache:
+    limits = {"size_limit": MOST_BYTES, "eviction_policy": "least-recently-used"}
+    return diskcache.Cache(cache_folder() / "blocks", timeout=1, disk=_BytesOnly, **limits)

@@ -10,8 +10,9 @@ from PIL import ImageColor
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
+from sketchspace.features.blocks import COLOUR, Block
 
-VERSION = 1
+BLOCK = Block(COLOUR, version=1, space=COLOUR)
 SIZE = 96
 _SIDE = 48
 # The edges of the bins follow the borders between the names.

@@ -1,20 +1,20 @@
 """The picture normalisation of `shape`, `hog` and `deep`: one object, cut out."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
-from sketchspace.common.types import Array
 from sketchspace.features import colour
-from sketchspace.features.extractor import COLOUR, Extractor, Regions
+from sketchspace.features.blocks import BOX, COLOUR, STYLE, Rows, stacked, taken
+from sketchspace.features.extractor import Extractor
 from sketchspace.imaging import pseudo
 from sketchspace.imaging.boxes import WHOLE, within
 from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import Photo, normalise_photo
-from sketchspace.imaging.sources import Drawing, PictureSource, lines_of, load_photo, photo_pixels
+from sketchspace.imaging.sources import PictureSource, load_photo, photo_pixels
 
 _ENOUGH_PIXELS = 128
 
@@ -30,8 +30,8 @@ class CutOut(Extractor):
     photo_sides: ClassVar[tuple[int, ...]] = (480,)
 
     @abstractmethod
-    def photos(self, photos: Sequence[Photo]) -> Array:
-        """A row a photo."""
+    def photos(self, photos: Sequence[Photo]) -> Rows:
+        """The learned blocks, with a row a photo."""
 
     def read_photo(self, source: PictureSource) -> Photo:
         if self.version == 1:
@@ -46,19 +46,15 @@ class CutOut(Extractor):
                 break
         return replace(photo, box=box)
 
-    def read_sketch(self, drawing: Drawing) -> Array:
-        return lines_of(drawing)
+    def describe(
+        self, photos: Sequence[Photo], wanted: Collection[str] | None = None
+    ) -> list[Rows]:
+        rows = {COLOUR: np.array([colour.shares(photo.rgb, photo.mask) for photo in photos])}
+        if wanted is None or set(wanted) - rows.keys():
+            rows |= {BOX.name: np.array([p.box for p in photos], np.float32)} | self.photos(photos)
+        return [taken(rows, [position]) for position in range(len(photos))]
 
-    def regions(self, photos: Sequence[Photo]) -> list[Regions]:
-        return [
-            Regions(np.array([photo.box], np.float32), row[None], {COLOUR: self.colours(photo)})
-            for photo, row in zip(photos, self.photos(photos), strict=True)
-        ]
-
-    def colours(self, photo: Photo) -> Array:
-        return colour.shares(photo.rgb, photo.mask)[None]
-
-    def pseudo_sketches(self, photo: Photo, rng: np.random.Generator) -> Array:
+    def pseudo_sketches(self, photo: Photo, rng: np.random.Generator) -> Rows:
         sketched = self.sketches(pseudo.pseudo_sketches(photo, self.draws, rng))
         wobbled = self.photos([pseudo.wobbled_photo(photo, rng) for _ in range(self.draws)])
-        return np.array([sketched, wobbled])
+        return stacked([sketched, wobbled]) | {STYLE.name: np.repeat([0, 1], self.draws)}

@@ -6,17 +6,24 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.backbone import DINOV2
+from sketchspace.features import cells, colour
+from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cache import cached
 from sketchspace.features.cutout import CutOut
-from sketchspace.features.network import pooled_tokens
 from sketchspace.features.poses import POSES_A_SIDE, mirrored
-from sketchspace.features.shape import Shape, enclosed
+from sketchspace.features.shape import enclosed, photo_shape, posed_shapes, sketch_shape
 from sketchspace.imaging.photo import Photo
+from sketchspace.imaging.raster import averaged_to
+from sketchspace.networks import runtimes
+from sketchspace.networks.architecture import DINO, SIGLIP
+from sketchspace.networks.encoder import encoder
+from sketchspace.networks.weights import DINOV2
 
-_SHAPE_WEIGHT = 0.25
+_SHAPE_LENGTH = 0.25
 _MARGIN = 16
 _MOST_STRETCH = 3
+# In twelfths. SigLIP's last layers know the kind of object, but forget its shape.
+_DEPTHS = {DINO: (8, 10, 12), SIGLIP: (7, 8, 9)}
 
 
 class Deep(CutOut):
@@ -24,34 +31,51 @@ class Deep(CutOut):
 
     name = "deep"
     version = 2
-    exact = False
-    default_backbone = DINOV2
+    blocks = (BOX, Block("cells"), Block("shape"), colour.BLOCK)
+    default_networks = (DINOV2,)
     draws = 1
 
-    def photos(self, photos: Sequence[Photo]) -> Array:
-        return _fused(self._tokens([_framed(photo) for photo in photos]), Shape().photos(photos))
+    def photos(self, photos: Sequence[Photo]) -> Rows:
+        return _rows(self._cells(list(map(_framed, photos))), list(map(photo_shape, photos)))
 
-    def sketches(self, sketches: Sequence[Array]) -> Array:
-        return _fused(self._tokens([_inked(s) for s in sketches]), Shape().sketches(sketches))
+    def sketches(self, sketches: Sequence[Array]) -> Rows:
+        return _rows(self._cells(list(map(_inked, sketches))), list(map(sketch_shape, sketches)))
 
-    def poses(self, lines: Array) -> Array:
+    def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         # The network hardly notices a small tilt, so one pass serves all the poses of a side.
-        sides = self._tokens([_inked(lines), _inked(mirrored(lines))])
-        return _fused(np.repeat(sides, POSES_A_SIDE, axis=0), Shape().poses(lines))
+        sides = (self._cells([_inked(lines), _inked(mirrored(lines))]) for lines in sketches)
+        return [
+            _rows(np.repeat(both, POSES_A_SIDE, axis=0), posed_shapes(lines))
+            for both, lines in zip(sides, sketches, strict=True)
+        ]
 
-    def _tokens(self, pictures: Sequence[Array]) -> Array:
-        backbone = self.backbone
-        assert backbone is not None
-        # A study resumes only on the very same numbers, so the pinned network keeps its old key.
-        recipe = (self.version, backbone.name, [] if backbone.is_pinned else [backbone.weights])
-        return np.array(
-            cached(recipe, pictures, lambda new: list(pooled_tokens(backbone, new, self.exact)))
-        )
+    def _precision(self) -> str:
+        return runtimes.precision()
+
+    def _cells(self, pictures: Sequence[Array]) -> Array:
+        """The network sees the first three channels. The fourth is 255 inside the object."""
+
+        def compute(new: list[int]) -> list[Rows]:
+            network = encoder(self.networks[0], precision=self._precision())
+            shown = [averaged_to(pictures[n][..., :3], network.architecture.side) for n in new]
+            seen = network.pictures(shown, _DEPTHS[network.architecture.family])
+            return [
+                {"cells": cells.on_frame(one["tokens"], pictures[n][..., 3]).astype(np.float16)}
+                for n, one in zip(new, seen, strict=True)
+            ]
+
+        return np.array([r["cells"] for r in cached((self, self._precision()), pictures, compute)])
 
 
 class FirstDeep(Deep):
     version = 1
-    exact = True
+
+    def _precision(self) -> str:
+        return runtimes.PUBLISHED
+
+
+def _rows(pooled: Array, shapes: Sequence[Array] | Array) -> Rows:
+    return {"cells": pooled.astype(np.float32), "shape": _SHAPE_LENGTH * np.array(shapes)}
 
 
 def _stretched(picture: Array, solid: Array, blank: int) -> Array:
@@ -82,7 +106,3 @@ def _inked(lines: Array) -> Array:
 
 def _with_inside(rgb: Array, solid: Array) -> Array:
     return np.dstack([rgb, enclosed(solid) * np.uint8(255)])
-
-
-def _fused(tokens: Array, shape: Array) -> Array:
-    return np.hstack([tokens, _SHAPE_WEIGHT * shape], dtype=np.float32)

@@ -1,20 +1,21 @@
-"""Files to feature rows, in batches that any `Executor` can run."""
+"""Files to blocks, in batches that any `Executor` can run."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sketchspace.common.files import digest_of
-from sketchspace.common.types import Array
 from sketchspace.common.work import (
+    IN_FLIGHT,
     Progress,
     batches,
     blas_threads_for,
@@ -23,15 +24,18 @@ from sketchspace.common.work import (
     silent,
 )
 from sketchspace.errors import InputError
-from sketchspace.features import cache, words
-from sketchspace.features.extractor import COLOUR, Extractor, Regions
+from sketchspace.features import cache
+from sketchspace.features.blocks import Rows, halved, taken
+from sketchspace.features.extractor import Extractor, Reader
 from sketchspace.imaging.sources import (
     UnreachableError,
     drawing_digest,
     file_bytes,
+    lines_of,
     naming,
     only_drawing,
 )
+from sketchspace.networks.runtimes import runtime
 
 R = TypeVar("R")
 File = Path | bytes
@@ -46,166 +50,142 @@ class PhotoRow(NamedTuple):
 
     digest: bytes = b""
     size: int = 0
-    regions: Regions | None = None
+    regions: Rows | None = None
     problem: str = ""
     retry: bool = False
 
 
-def photo_rows(extractor: Extractor, files: Sequence[File]) -> list[PhotoRow]:
+def photo_rows(
+    reader: Reader, files: Sequence[File], wanted: Collection[str] | None = None
+) -> list[PhotoRow]:
     """Describe a batch. An unreadable file keeps its place, so no other row can shift."""
     rows, photos = [], {}
     for position, file in enumerate(files):
         try:
             data = _content(file)
-            photos[position] = extractor.read_photo(data)
+            photos[position] = reader.read_photo(data)
             rows.append(PhotoRow(digest_of(data), len(data)))
         except InputError as error:
             rows.append(PhotoRow(problem=str(error), retry=isinstance(error, UnreachableError)))
-    if photos:
-        described = extractor.regions(list(photos.values()))
-        for position, regions in zip(photos, described, strict=True):
-            # Half precision is what an index stores, so every path sees the same numbers.
-            regions = regions._replace(features=regions.features.astype(np.float16))
-            rows[position] = rows[position]._replace(regions=regions)
+    described = reader.describe(list(photos.values()), wanted) if photos else []
+    for position, regions in zip(photos, described, strict=True):
+        rows[position] = rows[position]._replace(regions=halved(regions))
     return rows
 
 
-def pseudo_rows(extractor: Extractor, photos: Sequence[tuple[File, bytes]]) -> list[Array | None]:
+def pseudo_rows(extractor: Extractor, photos: Sequence[tuple[File, bytes]]) -> list[Rows | None]:
     """Each photo's `pseudo_sketches`; None if its file no longer has the digest given with it."""
-    rows: list[Array | None] = []
+    rows: list[Rows | None] = []
     for file, digest in photos:
-        photo = _unchanged(file, digest, extractor.read_photo)
-        rng = np.random.default_rng(list(digest))
-        rows.append(None if photo is None else extractor.pseudo_sketches(photo, rng).astype("f2"))
+        photo, rng = None, np.random.default_rng(list(digest))
+        with suppress(InputError):
+            if digest_of(data := _content(file)) == digest:
+                photo = extractor.read_photo(data)
+        rows.append(None if photo is None else halved(extractor.pseudo_sketches(photo, rng)))
     return rows
-
-
-def trait_rows(
-    extractor: Extractor, photos: Sequence[tuple[File, bytes]], space: str
-) -> list[Array | None]:
-    """Each photo's vectors in a space that it was indexed without; None if its file has changed."""
-    if space == COLOUR:
-        read = [_unchanged(file, digest, extractor.read_photo) for file, digest in photos]
-        return [None if photo is None else extractor.colours(photo) for photo in read]
-    read = [_unchanged(file, digest, words.read_photo) for file, digest in photos]
-    whole = [picture for picture in read if picture is not None]
-    rows = iter(words.of_photos(whole) if whole else ())
-    return [None if picture is None else next(rows)[None] for picture in read]
 
 
 def sketch_rows(
     extractor: Extractor, files: Sequence[File], unfinished: bool
-) -> list[tuple[bytes, Array]]:
+) -> list[tuple[bytes, Rows]]:
     """Each drawing's digest, and a row for it whole and, for strokes, for it left unfinished."""
     digests, stages = [], []
     for file in files:
         with naming(file):
             drawing = only_drawing(file)
             digests.append(drawing_digest(drawing))
-            stages.append([extractor.read_sketch(drawing)])
+            stages.append([lines_of(drawing)])
             if unfinished and isinstance(drawing, list):
                 counts = {math.ceil(share * len(drawing)) for share in _UNFINISHED_SHARES}
-                for count in sorted(counts - {len(drawing)}):
-                    stages[-1].append(extractor.read_sketch(drawing[:count]))
+                stages[-1] += [lines_of(drawing[:n]) for n in sorted(counts - {len(drawing)})]
     rows = extractor.sketches([lines for sketch in stages for lines in sketch])
-    parts = np.split(rows, np.cumsum([len(sketch) for sketch in stages])[:-1])
-    return list(zip(digests, parts, strict=True))
+    spans = pairwise(accumulate(map(len, stages), initial=0))
+    return [(d, taken(rows, slice(*span))) for d, span in zip(digests, spans, strict=True)]
 
 
-def query_rows(extractor: Extractor, files: Sequence[File]) -> list[Array]:
+def query_rows(extractor: Extractor, files: Sequence[File]) -> list[Rows]:
     """For each sketch, a row a pose."""
     sketches = []
     for file in files:
         with naming(file):
-            sketches.append(extractor.read_sketch(only_drawing(file)))
-    return extractor.all_poses(sketches)
+            sketches.append(lines_of(only_drawing(file)))
+    return extractor.poses(sketches)
 
 
 @dataclass(frozen=True)
 class Describer:
-    """Runs the functions above over many files, in order, reporting progress."""
+    """Runs the functions above over many files, in order, reporting progress.
 
-    extractor: Extractor
+    The batches that it starts `ahead` go on after a pause, and are lost if the process is killed.
+    """
+
+    reader: Reader
     executor: Executor | None = None
     progress: Progress = silent
     caching: bool = False
+    ahead: int = IN_FLIGHT
 
     @property
     def batch(self) -> int:
         """A busy photo takes a network seconds, which progress and Ctrl-C must not wait for."""
-        return 4 if self.extractor.backbone else 16
+        return runtime().batch_size() if self.reader.networks else 16
 
-    def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Regions]]:
+    def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Rows]]:
         """Digests and regions of photos that must all be readable."""
-        rows = self.photo_rows(files)
+        rows = list(self.each(photo_rows, files, "Reading photos"))
         for file, row in zip(files, rows, strict=True):
             if row.regions is None:
                 with naming(file):
                     raise InputError(row.problem)
         return [row.digest for row in rows], [row.regions for row in rows if row.regions]
 
-    def photo_rows(self, files: Sequence[File]) -> list[PhotoRow]:
-        return self._run(photo_rows, files, "Reading photos")
-
-    def pseudo_sketches(self, photos: Sequence[tuple[File, bytes]]) -> list[Array | None]:
-        return self._run(pseudo_rows, photos, "Making pseudo-sketches")
-
-    def traits(self, photos: Sequence[tuple[File, bytes]], space: str) -> Iterator[Array | None]:
-        work = partial(trait_rows, self.extractor, space=space)
-        return chain.from_iterable(ordered_map(work, batches(photos, self.batch), self.executor))
+    def pseudo_sketches(self, photos: Sequence[tuple[File, bytes]]) -> Iterator[Rows | None]:
+        return self.each(pseudo_rows, photos, "Making pseudo-sketches")
 
     def sketches(
         self, files: Sequence[File], *, unfinished: bool = True
-    ) -> tuple[list[bytes], list[Array]]:
-        rows = self._run(partial(sketch_rows, unfinished=unfinished), files, "Reading sketches")
+    ) -> tuple[list[bytes], list[Rows]]:
+        work = partial(sketch_rows, unfinished=unfinished)
+        rows = list(self.each(work, files, "Reading sketches"))
         return [digest for digest, _ in rows], [stages for _, stages in rows]
 
-    def queries(self, files: Sequence[File]) -> Array:
-        return np.array(self._run(query_rows, files, "Reading sketches"))
+    def queries(self, files: Sequence[File]) -> list[Rows]:
+        return list(self.each(query_rows, files, "Reading sketches"))
 
-    def _run(
-        self, describe: Callable[[Extractor, Any], list[R]], files: Sequence[Any], task: str
-    ) -> list[R]:
-        rows: list[R] = []
-        work = partial(_batch, describe, self.extractor, self.caching)
-        for batch in ordered_map(work, batches(files, self.batch), self.executor):
-            rows += batch
-            self.progress(task, len(rows), len(files))
-        return rows
+    def each(self, work: Callable[..., list[R]], files: Sequence[Any], task: str) -> Iterator[R]:
+        """Each file's result. Progress counts it only once the caller has taken it."""
+        if not files:
+            return
+        self.progress(task, done := 0, len(files))
+        run = partial(_batch, work, self.reader, self.caching)
+        for batch in ordered_map(run, batches(files, self.batch), self.executor, self.ahead):
+            yield from batch
+            self.progress(task, done := done + len(batch), len(files))
 
 
 @contextmanager
 def describing(
-    extractor: Extractor,
+    reader: Reader,
     files: int,
     executor: Executor | None = None,
     progress: Progress = silent,
     *,
     caching: bool = True,
-    network: bool = False,
 ) -> Iterator[Describer]:
     """A describer for about that many files, with worker processes if they would help."""
-    if executor is None and files and (network or extractor.backbone):
+    if executor is None and files and reader.networks:
         # A network uses every core from one process. One thread decodes while the other waits.
         with ThreadPoolExecutor(2) as threads, blas_threads_for(0):
-            yield Describer(extractor, threads, progress, caching)
+            yield Describer(reader, threads, progress, caching, ahead=2)
         return
     with local_pool(executor, files >= _FILES_WORTH_A_POOL) as pool:
-        yield Describer(extractor, pool, progress, caching)
+        ahead = IN_FLIGHT if executor else 2 * (os.cpu_count() or 1)
+        yield Describer(reader, pool, progress, caching, ahead)
 
 
-def _batch(
-    describe: Callable[[Extractor, Any], list[R]], extractor: Extractor, caching: bool, files: Any
-) -> list[R]:
+def _batch(work: Callable[..., list[R]], reader: Reader, caching: bool, files: Any) -> list[R]:
     with cache.filling(caching):
-        return describe(extractor, files)
-
-
-def _unchanged(file: File, digest: bytes, read: Callable[[bytes], R]) -> R | None:
-    with suppress(InputError):
-        if digest_of(data := _content(file)) == digest:
-            return read(data)
-    return None
+        return work(reader, files)
 
 
 def _content(file: File) -> bytes:

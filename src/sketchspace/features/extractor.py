@@ -1,89 +1,65 @@
-"""What all features have in common: pictures in, rows of one feature space out."""
+"""What all features have in common: pictures in, blocks out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.backbone import Backbone
-from sketchspace.imaging.sources import Drawing, PictureSource
-
-SKETCH, COLOUR, WORDS = "sketch", "colour", "words"
-"""The spaces in which a region has a vector. Only the first is learned."""
-
-
-class Regions(NamedTuple):
-    """A photo's (regions, 4) boxes and (regions, d) features. Its main object comes first.
-
-    `traits` are its regions' vectors in the spaces that need no model.
-    """
-
-    boxes: Array
-    features: Array
-    traits: Mapping[str, Array] = {}
-
-    def only(self, region: int) -> "Regions":
-        traits = {space: rows[[region]] for space, rows in self.traits.items()}
-        return Regions(self.boxes[[region]], self.features[[region]], traits)
-
-
-def main_rows(photos: Sequence[Regions]) -> Array:
-    """The features of each photo's main object."""
-    return np.array([photo.features[0] for photo in photos], np.float32)
+from sketchspace.features.blocks import SKETCH, Block, Rows, taken
+from sketchspace.imaging.sources import PictureSource
+from sketchspace.networks.weights import Backbone
 
 
 @dataclass(frozen=True)
-class Extractor(ABC):
-    """One version of one kind of features, with the weights of its network if it has one.
+class Reader(ABC):
+    """One version of one way from a photo's file to blocks, with the weights of every network.
 
-    The version covers everything from the file to the numbers, so `read_photo` and `read_sketch`
-    belong to it. Two extractors are equal if their rows are. `spaces` are those of its `traits`.
-    An `exact` one takes no quicker, coarser way, so a study gets the same numbers anywhere.
+    The version covers how the photo is read and its regions found. Two readers are equal if
+    their blocks are, up to rounding. A user may choose the first network.
     """
 
     name: ClassVar[str]
     version: ClassVar[int]
-    default_backbone: ClassVar[str | None] = None
-    spaces: ClassVar[tuple[str, ...]] = (COLOUR,)
-    in_cells: ClassVar[bool] = False
-    exact: ClassVar[bool] = True
+    blocks: ClassVar[tuple[Block, ...]]
+    default_networks: ClassVar[tuple[str, ...]] = ()
 
-    backbone: Backbone | None = None
+    networks: tuple[Backbone, ...] = ()
+
+    @property
+    def learned(self) -> tuple[Block, ...]:
+        return tuple(block for block in self.blocks if block.space == SKETCH)
 
     @abstractmethod
     def read_photo(self, source: PictureSource) -> Any:
-        """Decode and normalise a photo for `regions` and `pseudo_sketches`."""
+        """Decode and normalise a photo."""
 
     @abstractmethod
-    def read_sketch(self, drawing: Drawing) -> Array:
-        """Normalise a drawing to lines, for `sketches` and `poses`."""
+    def describe(self, photos: Sequence[Any], wanted: Collection[str] | None = None) -> list[Rows]:
+        """Each photo's regions, its main object first, with at least the wanted blocks, or all."""
 
-    @abstractmethod
-    def regions(self, photos: Sequence[Any]) -> list[Regions]:
-        """The things in each photo."""
 
-    def main_region(self, photo: Any) -> Regions:
+class Extractor(Reader):
+    """A reader that describes sketches too, with the blocks that a model learns from.
+
+    Sketches come as clean lines. Finding those on paper is no part of the version: nothing stored
+    rests on it, so a better way is a correction, which every model gets.
+    """
+
+    def main_region(self, photo: Any) -> Rows:
         """A photo as a query: its main object alone."""
-        return self.regions([photo])[0].only(0)
-
-    def colours(self, photo: Any) -> Array:
-        """Its regions' colours, for a photo that was indexed without them."""
-        return self.regions([photo])[0].traits[COLOUR]
+        return taken(self.describe([photo])[0], [0])
 
     @abstractmethod
-    def sketches(self, sketches: Sequence[Array]) -> Array:
+    def sketches(self, sketches: Sequence[Array]) -> Rows:
         """A row a sketch."""
 
     @abstractmethod
-    def poses(self, lines: Array) -> Array:
-        """A row for each way in which a query is tried, and then for each one's mirror image."""
-
-    def all_poses(self, sketches: Sequence[Array]) -> list[Array]:
-        return [self.poses(lines) for lines in sketches]
+    def poses(self, sketches: Sequence[Array]) -> list[Rows]:
+        """For each, a row for each way in which it is tried, and then for their mirror images."""
 
     @abstractmethod
-    def pseudo_sketches(self, photo: Any, rng: np.random.Generator) -> Array:
-        """(kinds, draws, d) features of made-up drawings. The first kind is the most lifelike."""
+    def pseudo_sketches(self, photo: Any, rng: np.random.Generator) -> Rows:
+        """Made-up drawings of the photo, each with its `STYLE`."""

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sketchspace.common.types import Array
+from sketchspace.features import colour
+from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cutout import CutOut
 from sketchspace.features.poses import adjusted, mirrored
 from sketchspace.imaging.photo import Photo
@@ -19,17 +21,18 @@ class Hog(CutOut):
 
     name = "hog"
     version = 2
-    size = 15 * 15 * 4 * _BINS
+    blocks = (BOX, Block("hog"), colour.BLOCK)
 
-    def photos(self, photos: Sequence[Photo]) -> Array:
-        return np.array([hog(cv2.cvtColor(p.on_white(), cv2.COLOR_RGB2GRAY)) for p in photos])
+    def photos(self, photos: Sequence[Photo]) -> Rows:
+        greys = (cv2.cvtColor(photo.on_white(), cv2.COLOR_RGB2GRAY) for photo in photos)
+        return {"hog": np.array(list(map(hog, greys)))}
 
-    def sketches(self, sketches: Sequence[Array]) -> Array:
+    def sketches(self, sketches: Sequence[Array]) -> Rows:
         # Unblurred, a line one pixel wide only has gradients at multiples of 45 degrees.
-        return np.array([hog(cv2.GaussianBlur(lines, (0, 0), 1.5)) for lines in sketches])
+        return {"hog": np.array([hog(cv2.GaussianBlur(lines, (0, 0), 1.5)) for lines in sketches])}
 
-    def poses(self, lines: Array) -> Array:
-        return self.sketches(adjusted(lines) + adjusted(mirrored(lines)))
+    def poses(self, sketches: Sequence[Array]) -> list[Rows]:
+        return [self.sketches(adjusted(lines) + adjusted(mirrored(lines))) for lines in sketches]
 
 
 class FirstHog(Hog):

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features import colour
+from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cutout import CutOut
 from sketchspace.features.orientation import (
     SIDE,
@@ -49,43 +51,41 @@ class Shape(CutOut):
     name = "shape"
     version = 2
     photo_sides = (200, 480)
-    exact = False
-    size = len(_MIRROR)
+    blocks = (BOX, Block("shape"), colour.BLOCK)
 
-    def photos(self, photos: Sequence[Photo]) -> Array:
-        return np.array([_describe_photo(photo) for photo in photos])
+    def photos(self, photos: Sequence[Photo]) -> Rows:
+        return {"shape": np.array(list(map(photo_shape, photos)))}
 
-    def sketches(self, sketches: Sequence[Array]) -> Array:
-        return np.array([_describe_sketch(lines) for lines in sketches])
+    def sketches(self, sketches: Sequence[Array]) -> Rows:
+        return {"shape": np.array(list(map(sketch_shape, sketches)))}
 
-    def poses(self, lines: Array) -> Array:
-        # As `sketches`, but pooled all at once, which is quicker and differs only by rounding.
-        inks = [averaged_to(pose, SIDE) for pose in adjusted(lines)]
-        line_maps = np.array([_line_maps(ink) for ink in inks])
-        outlines = np.array([_outline_maps(ink > 25) for ink in inks])
-        parts = (
-            pool_many(line_maps, _LINE_GRID),
-            _OUTLINE_WEIGHT * pool_many(outlines, _OUTLINE_GRID),
-        )
-        as_drawn = np.hstack(parts, dtype=np.float32)
-        return np.vstack([as_drawn, mirrored_shape(as_drawn)])
+    def poses(self, sketches: Sequence[Array]) -> list[Rows]:
+        return [{"shape": posed_shapes(lines)} for lines in sketches]
 
 
 class FirstShape(Shape):
     version = 1
-    exact = True
+
+
+def posed_shapes(lines: Array) -> Array:
+    """As `sketch_shape`, but pooled all at once, which is quicker and differs only by rounding."""
+    inks = [averaged_to(pose, SIDE) for pose in adjusted(lines)]
+    line_maps = pool_many(np.array([_line_maps(ink) for ink in inks]), _LINE_GRID)
+    outlines = pool_many(np.array([_outline_maps(ink > 25) for ink in inks]), _OUTLINE_GRID)
+    as_drawn = np.hstack([line_maps, _OUTLINE_WEIGHT * outlines], dtype=np.float32)
+    return np.vstack([as_drawn, mirrored_shape(as_drawn)])
 
 
 def mirrored_shape(rows: Array) -> Array:
     return rows[:, _MIRROR]
 
 
-def _describe_sketch(lines: Array) -> Array:
+def sketch_shape(lines: Array) -> Array:
     ink = averaged_to(lines, SIDE)
     return _descriptor(_line_maps(ink), ink > 25)
 
 
-def _describe_photo(photo: Photo) -> Array:
+def photo_shape(photo: Photo) -> Array:
     mask = averaged_to(photo.mask, SIDE)
     along, across = doubled(*gradients(cv2.LUT(averaged_to(photo.on_white(), SIDE), _GAMMA), 0.7))
     energy = _length(along, across)

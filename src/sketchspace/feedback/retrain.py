@@ -75,7 +75,7 @@ def retrain(catalog: Catalog, progress: Progress) -> Retraining:
     current = in_use(catalog)
     assert current is not None and current.model is not None
     model, describer = current.model, Describer(current.extractor, None, progress, caching=True)
-    trial = Trial(catalog, describer)
+    trial = Trial(catalog, model.extractor, describer)
     past = _Past.of(model, trial)
     if past.deleted and not past.foreign:
         return _unlearn(catalog, trial, describer, past.deleted)
@@ -100,11 +100,11 @@ def retrain(catalog: Catalog, progress: Progress) -> Retraining:
 
 def _unlearn(catalog: Catalog, trial: "Trial", describer: Describer, deleted: int) -> Retraining:
     """The model in use has to go, so the new one need only be no worse than none at all."""
-    sample = Sample(catalog, "photos", describer.extractor)
-    choice = photos_only(catalog, describer.extractor)
+    sample = Sample(catalog, "photos", trial.extractor)
+    choice = photos_only(catalog, trial.extractor)
     choice = fitted(choice, sample, catalog.photos.root(), describer, False)
     assert choice.model is not None
-    unpaired, evidence = choice.model.projection, Evidence.none(len(trial.gallery))
+    unpaired, evidence = choice.model.projection, Evidence.none(trial.gallery)
     if len(np.unique(trial.real.groups)) >= FOLDS:
         evidence = trial.compare(lambda rows: unpaired, np.ones(len(trial.real), bool))
     message = f"The model in use had learned from {deleted} deleted pair{'s' * (deleted > 1)}. "
@@ -132,7 +132,7 @@ def _relearning(model: Model, trial: "Trial") -> "Learner":
 def _adopt(catalog: Catalog, trial: "Trial", describer: Describer) -> None:
     facts = {"method": "SharedSubspace", "pairs": len(trial.real), "collected": trial.numbers}
     projection = trial.learn(np.ones(len(trial.real), bool))
-    model = Model(describer.extractor, projection, facts, frozenset(trial.keys))
+    model = Model(trial.extractor, projection, facts, frozenset(trial.keys))
     switch_to(catalog, Choice(model.extractor, model), describer.progress)
 
 
@@ -154,5 +154,5 @@ def _explained(verdict: str, evidence: Evidence, past: _Past) -> str:
 def _outcome(trial: "Trial", evidence: Evidence, verdict: str, message: str) -> Retraining:
     before, after = summary(evidence.before), summary(evidence.after)
     adopted = verdict in (BETTER, UNLEARNED)
-    sizes = len(trial.real), len(trial.gallery)
+    sizes = len(trial.real), trial.gallery
     return Retraining(*sizes, before, after, adopted, len(evidence.after), verdict, message)

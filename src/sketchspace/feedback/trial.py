@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ from scipy.stats import rankdata
 
 from sketchspace.common.arrays import grouped_folds
 from sketchspace.common.types import Array
+from sketchspace.features.blocks import Rows
 from sketchspace.features.describe import Describer
-from sketchspace.features.extractor import Regions
+from sketchspace.features.extractor import Extractor
 from sketchspace.feedback.evidence import Evidence
 from sketchspace.ingest.sample import Sample
 from sketchspace.metrics import match_ranks, relevance
@@ -19,7 +21,6 @@ from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
 from sketchspace.model.training import fit
 from sketchspace.model.validation import FOLDS, cross_validate
-from sketchspace.model.widening import widened
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.pairs import reading_pairs
 
@@ -32,27 +33,26 @@ Learner = Callable[[Array], Projection]
 class Trial:
     """It reads the pairs once, so those added or deleted later make no difference to it."""
 
-    def __init__(self, catalog: Catalog, describer: Describer) -> None:
-        self._progress, extractor = describer.progress, describer.extractor
-        self._extractor = extractor
-        key, photos = catalog.features.register(extractor), dict[bytes, Regions]()
+    def __init__(self, catalog: Catalog, extractor: Extractor, describer: Describer) -> None:
+        self._progress, self.extractor = describer.progress, extractor
+        self._blocks, photos = catalog.features.of(extractor), dict[bytes, Rows]()
         with reading_pairs(catalog.folder) as stored:
             pairs, self.withdrawn = list(stored), stored.withdrawn()
             digests = sorted({pair.digest for pair in pairs})
-            contents = {digest: catalog.features.content_of(digest, key) for digest in digests}
+            contents = {digest: self._blocks.content_of(digest) for digest in digests}
             departed = [stored.photo(d) for d, content in contents.items() if content is None]
         photos.update(zip(*describer.photos(departed), strict=True))
-        photos |= {d: catalog.features.regions(c, key) for d, c in contents.items() if c}
+        photos |= {d: self._blocks.regions(c) for d, c in contents.items() if c}
         drawings, stages = describer.sketches([pair.sketch for pair in pairs])
         position = {digest: number for number, digest in enumerate(digests)}
         groups = np.array([position[pair.digest] for pair in pairs], int)
         self.real = RealPairs(stages, [photos[pair.digest] for pair in pairs], groups)
         self.numbers = [pair.id for pair in pairs]
         self.keys = list(map(pair_key, drawings, (pair.digest for pair in pairs)))
-        others = Sample(catalog, "photos", extractor, _DISTRACTORS)
-        self.gallery = [photos[digest] for digest in digests]
-        distractors = zip(others.digests, others.photos, strict=True)
-        self.gallery += [photo for digest, photo in distractors if digest not in photos]
+        others = self._blocks.lowest_hashes("photos", _DISTRACTORS)
+        self._paired = [photos[digest] for digest in digests]
+        self._distractors = [photo.id for photo in others if photo.digest not in photos]
+        self.gallery = len(self._paired) + len(self._distractors)
         self._sample = Sample(catalog, "photos", extractor)
         self._pseudo = self._sample.pseudo_sketches(catalog.photos.root(), describer)
 
@@ -61,9 +61,9 @@ class Trial:
     ) -> Projection:
         """Learn from some of the pairs, beside the index's pseudo-sketches."""
         projection = fit(
-            self._extractor, method, self.real.where(rows), self._pseudo, settings or {}
+            self.extractor, method, self.real.where(rows), self._pseudo, settings or {}
         )
-        return widened(projection, self._sample.photos)
+        return projection.adapted(self._sample.photos)
 
     def compare(self, before: Learner, tested: Array) -> Evidence:
         """Rank the photos of the `tested` pairs with `before` and with a new model.
@@ -78,12 +78,13 @@ class Trial:
         (new,) = measure([self.learn], task="Measuring the new model")
         groups = np.concatenate([self.real.groups[fold] for fold in folds])
         after, luck = np.hstack(new)
-        return Evidence(np.hstack(old)[0], after, luck, groups, len(self.gallery))
+        return Evidence(np.hstack(old)[0], after, luck, groups, self.gallery)
 
     def _ranks(self, learn: Learner, held_out: Array) -> Array:
         """Two rows: each sketch's rank for its own photo, and its mean for the other held out."""
-        scores = score_table(learn(~held_out), self.real.sketches[held_out][:, None], self.gallery)
-        own = relevance(self.real.groups[held_out], np.arange(len(self.gallery)))
+        gallery = chain(self._paired, map(self._blocks.regions, self._distractors))
+        scores = score_table(learn(~held_out), self.real.where(held_out).queries(), gallery)
+        own = relevance(self.real.groups[held_out], np.arange(self.gallery))
         others, ranks = own.any(axis=0) & ~own, rankdata(-scores, axis=1)
         luck = (ranks * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
         return np.array([match_ranks(scores, own), luck])

@@ -13,7 +13,6 @@ from sketchspace.features.registry import make_extractor, with_present_weights
 from sketchspace.ingest.sample import Sample
 from sketchspace.model.learning import learn_shared
 from sketchspace.model.model import Model, from_bytes, learned_alike
-from sketchspace.model.widening import widened
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.models import ModelEntry
 
@@ -49,7 +48,7 @@ def in_use(catalog: Catalog) -> Choice | None:
 
 def photos_only(catalog: Catalog, extractor: Extractor) -> Choice:
     """The model that these features learn without pairs."""
-    entry = catalog.models.photos_only(catalog.features.register(extractor))
+    entry = catalog.models.photos_only(catalog.features.of(extractor).key)
     return Choice(extractor) if entry is None else from_history(catalog, entry.number)
 
 
@@ -69,9 +68,8 @@ def choose(
     if extractor is not None and not _is_same_kind(extractor, current.extractor):
         return photos_only(catalog, extractor)
     if rebuild and current.entry and not current.entry.pairs:
-        backbone = current.extractor.backbone
-        newest = make_extractor(current.extractor.name, backbone.name if backbone else None)
-        return photos_only(catalog, newest)
+        backbone = next((network.name for network in current.extractor.networks), None)
+        return photos_only(catalog, make_extractor(current.extractor.name, backbone))
     return with_checked_weights(catalog, current)
 
 
@@ -84,9 +82,10 @@ def suited(catalog: Catalog, root: Path, backbone: str | None = None) -> Extract
 
 def with_checked_weights(catalog: Catalog, choice: Choice) -> Choice:
     """Record weights that a model did not name, and notice weights that have changed."""
-    present, recorded = with_present_weights(choice.extractor), choice.extractor.backbone
-    if present == choice.extractor or recorded is None:
+    if (present := with_present_weights(choice.extractor)) == choice.extractor:
         return choice
+    both = zip(choice.extractor.networks, present.networks, strict=True)
+    recorded = next(old for old, now in both if old != now)
     if recorded.weights is None:
         model = choice.model and replace(choice.model, extractor=present)
         return Choice(present, model, choice.entry, choice.entry.sample if choice.entry else None)
@@ -102,12 +101,12 @@ def with_checked_weights(catalog: Catalog, choice: Choice) -> Choice:
 def fitted(
     choice: Choice, sample: Sample, root: Path, describer: Describer, afresh: bool
 ) -> Choice:
-    """A trained model widened to the sample, or one learned from it, unless it suits it already."""
+    """A trained model adapted to the sample, or one learned from it, unless it suits it already."""
     model, entry = choice.model, choice.entry
     if model and entry and not (afresh or sample.has_drifted(entry)):
         return choice
     if model and model.training["pairs"]:
-        projection = widened(model.projection, sample.photos)
+        projection = model.projection.adapted(sample.photos)
         if entry and projection is model.projection:
             return choice
         model = replace(model, projection=projection)
@@ -124,7 +123,7 @@ def fitted(
 
 def _is_same_kind(asked: Extractor, used: Extractor) -> bool:
     """Naming an index's own features again keeps their version, and so its model."""
-    if asked.backbone is None or used.backbone is None:
-        return asked.name == used.name
-    same_weights = used.backbone.weights in (None, asked.backbone.weights)
-    return (asked.name, asked.backbone.name) == (used.name, used.backbone.name) and same_weights
+    return asked.name == used.name and all(
+        new.name == old.name and old.weights in (None, new.weights)
+        for new, old in zip(asked.networks, used.networks, strict=True)
+    )

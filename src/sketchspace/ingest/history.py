@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.describe import Describer
-from sketchspace.features.extractor import WORDS
 from sketchspace.ingest import scan
 from sketchspace.ingest.choice import Choice, fitted, from_history, with_checked_weights
 from sketchspace.ingest.products import withheld
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
-from sketchspace.ingest.spaces import Spaces
+from sketchspace.ingest.stages import stages_of
 from sketchspace.ingest.update import sync
 from sketchspace.store.catalog import Catalog
 
@@ -65,9 +64,8 @@ def restore(catalog: Catalog, number: int | None, progress: Progress) -> None:
 
 def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     """Embed the photos with another model. Their files are read only for features they lack."""
-    covered = catalog.features.cover_every_photo(catalog.features.register(choice.extractor))
-    spaces = Spaces(catalog, choice.extractor)
-    if not covered or (spaces.need_a_network and WORDS in spaces.lacking("photos")):
+    stages = stages_of(catalog, choice.extractor)
+    if any(stage.lacking("photos", stage.reader.blocks[0]) for stage in stages):
         scan.list_files(catalog, roots := catalog.photos.roots(), withheld(catalog))
         sync(catalog, roots, choice, progress)
         return

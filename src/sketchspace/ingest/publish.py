@@ -1,19 +1,20 @@
-"""Changing what searches see: photos, model, vectors and their cache, all at once or not at all."""
+"""Changing what searches see: photos, model, vectors and their caches, at once or not at all."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sketchspace.common.work import Progress, batches
-from sketchspace.features.extractor import SKETCH
+from sketchspace.features.blocks import BOX, SKETCH, count_of
 from sketchspace.ingest.choice import Choice
-from sketchspace.ingest.spaces import Spaces
+from sketchspace.ingest.stages import Spaces, stages_of
 from sketchspace.model.model import Model, to_bytes
 from sketchspace.store import caches, flat, shortlist
+from sketchspace.store.blocks import Blocks
 from sketchspace.store.catalog import Catalog
 
-_EMBEDDED_AT_ONCE = 256
+_EMBEDDED_AT_ONCE = 64
 
 
 def publish(
@@ -23,33 +24,38 @@ def publish(
     *,
     change_photos: Callable[[], bool] = bool,
     embed_all: bool = False,
-    spaces: Spaces | None = None,
-) -> None:
-    """Make a fitted choice the model in use. If that changes nothing, no search reloads.
+    more_to_come: bool = False,
+) -> Choice:
+    """Make a fitted choice the model in use, and return it as it is then stored.
 
-    `change_photos` runs first, in the same transaction, and returns whether it changed any.
+    `change_photos` runs first, in the same transaction, and returns whether it changed any. If
+    nothing changes, no search reloads.
     """
     assert choice.model is not None
     with catalog.transaction():
-        changed = change_photos()
-        if _use(catalog, choice, choice.model) or embed_all:
+        changed, stages = change_photos(), stages_of(catalog, choice.extractor)
+        spaces = Spaces(stages)
+        embed_all |= spaces.versions != (catalog.state["spaces"] or "{}")
+        if _use(catalog, choice, choice.model, stages[0].key) or embed_all:
             catalog.vectors.clear()
-            changed = True
-        spaces = spaces or Spaces(catalog, choice.extractor)
-        if changed := spaces.publish() or changed:
-            _embed(catalog, choice.model, spaces, progress)
-        if shortlist.refresh(catalog, progress) | flat.refresh(catalog) or changed:
+            catalog.state.update(spaces=spaces.versions)
+        catalog.vectors.drop_outdated()
+        waiting = catalog.vectors.unembedded()
+        _embed(catalog, waiting, choice.model, stages[0], spaces, progress)
+        renewed = shortlist.refresh(catalog, progress, more_to_come) | flat.refresh(catalog)
+        if changed or waiting or renewed:
             counts = {"photos": catalog.photos.count(), "regions": catalog.vectors.count()}
             catalog.state.update(revision=secrets.token_hex(8), mending=None, **counts)
     caches.sweep(catalog)
+    return Choice(choice.extractor, choice.model, catalog.models.entries()[catalog.state["model"]])
 
 
-def _use(catalog: Catalog, choice: Choice, model: Model) -> bool:
+def _use(catalog: Catalog, choice: Choice, model: Model, key: int) -> bool:
     """Enter the model in the history. Return whether the vectors were made with another."""
-    key, models, entry = catalog.features.register(model.extractor), catalog.models, choice.entry
+    models = catalog.models
     if model.training["pairs"] and models.photos_only(key) is None:
         models.add(key, "SharedSubspace", 0)
-    entry = entry or models.add(key, model.training["method"], model.training["pairs"])
+    entry = choice.entry or models.add(key, model.training["method"], model.training["pairs"])
     if choice.sample is not None:
         models.write(entry._replace(sample=choice.sample), to_bytes(model))
     if entry.number == catalog.state["model"]:
@@ -59,15 +65,18 @@ def _use(catalog: Catalog, choice: Choice, model: Model) -> bool:
     return True
 
 
-def _embed(catalog: Catalog, model: Model, spaces: Spaces, progress: Progress) -> None:
-    key, waiting = catalog.features.register(model.extractor), catalog.vectors.unembedded()
+def _embed(
+    catalog: Catalog,
+    waiting: Sequence[int],
+    model: Model,
+    blocks: Blocks,
+    spaces: Spaces,
+    progress: Progress,
+) -> None:
     done = 0
     for contents in batches(waiting, _EMBEDDED_AT_ONCE):
-        photos = [catalog.features.regions(content, key) for content in contents]
-        counts = [len(photo.boxes) for photo in photos]
-        traits = spaces.of(list(zip(contents, counts, strict=True)))
-        boxes = np.vstack([photo.boxes for photo in photos])
-        vectors = {SKETCH: model.projection.gallery(photos)} | traits
-        catalog.vectors.add(np.repeat(contents, counts).tolist(), boxes, vectors)
-        done += len(contents)
-        progress("Embedding", done, len(waiting))
+        photos = list(map(blocks.regions, contents))
+        vectors = {SKETCH: model.projection.gallery(photos)} | spaces.vectors(contents, photos)
+        owners = np.repeat(contents, list(map(count_of, photos))).tolist()
+        catalog.vectors.add(owners, np.vstack([photo[BOX.name] for photo in photos]), vectors)
+        progress("Embedding", done := done + len(contents), len(waiting))

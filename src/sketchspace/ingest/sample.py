@@ -3,11 +3,12 @@
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
+from sketchspace.features.blocks import Rows
 from sketchspace.features.describe import Describer
-from sketchspace.features.extractor import Extractor, Regions
+from sketchspace.features.extractor import Extractor
 from sketchspace.model.examples import PSEUDO_SKETCHED_PHOTOS, SAMPLED_PHOTOS, PseudoSketches
+from sketchspace.store.blocks import Among
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.models import ModelEntry
 
@@ -17,23 +18,23 @@ _MOST_DRIFT = 0.1
 
 
 class Sample:
-    """Photos that have features, in the order of `sample_order`."""
+    """Described photos, in the order of `sample_order`. The first are `sketched`."""
 
     def __init__(
         self,
         catalog: Catalog,
-        among: Literal["scanned", "photos"],
+        among: Among,
         extractor: Extractor,
-        size: int = SAMPLED_PHOTOS,
+        sketched: int = PSEUDO_SKETCHED_PHOTOS,
     ) -> None:
-        self._catalog = catalog
-        self._key = catalog.features.register(extractor)
-        self._contents = catalog.features.lowest_hashes(among, self._key, size)
+        self._catalog, self._blocks = catalog, catalog.features.of(extractor)
+        self._contents = self._blocks.lowest_hashes(among, SAMPLED_PHOTOS)
+        self._sketched = self._contents[: min(sketched, PSEUDO_SKETCHED_PHOTOS)]
         self.digests = [content.digest for content in self._contents]
 
     @cached_property
-    def photos(self) -> list[Regions]:
-        return [self._catalog.features.regions(c.id, self._key) for c in self._contents]
+    def photos(self) -> list[Rows]:
+        return [self._blocks.regions(content.id) for content in self._contents]
 
     def has_drifted(self, entry: ModelEntry) -> bool:
         """Whether it differs enough from the sample of that model to be worth learning from."""
@@ -44,14 +45,12 @@ class Sample:
 
     def pseudo_sketches(self, root: Path, describer: Describer) -> PseudoSketches | None:
         """They are made from the files only where they are not stored yet."""
-        stored, chosen = self._catalog.features, self._contents[:PSEUDO_SKETCHED_PHOTOS]
-        width = self.photos[0].features.shape[1]
-        rows = {c: stored.pseudo_sketches(c.id, self._key, width) for c in chosen}
+        rows = {content: self._blocks.pseudo_sketches(content.id) for content in self._sketched}
         missing = [content for content, row in rows.items() if row is None]
         made = describer.pseudo_sketches([(root / os.fsdecode(c.path), c.digest) for c in missing])
-        with self._catalog.transaction():
-            for content, row in zip(missing, made, strict=True):
-                if row is not None:
-                    stored.add_pseudo_sketches(content.id, self._key, row)
-                    rows[content] = row
-        return PseudoSketches.of(self.photos, list(rows.values()))
+        for row, content in zip(made, missing, strict=True):
+            if row is not None:
+                with self._catalog.transaction():
+                    self._blocks.add_pseudo_sketches(content.id, row)
+                rows[content] = row
+        return PseudoSketches.of(self.photos, rows.values())

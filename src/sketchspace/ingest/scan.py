@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,9 +12,10 @@ from sketchspace.common.files import digest_of
 from sketchspace.common.work import ordered_map
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer, PhotoRow, photo_rows
-from sketchspace.features.extractor import Extractor
+from sketchspace.features.extractor import Reader
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES, file_bytes
+from sketchspace.store.blocks import Blocks
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.paths import common_root, prefix_of
 from sketchspace.store.scanned import File
@@ -64,30 +65,40 @@ def list_files(
 
 
 def read_changes(
-    catalog: Catalog, root: Path, describer: Describer, total: int, everything: bool
+    catalog: Catalog,
+    root: Path,
+    describer: Describer,
+    total: int,
+    everything: bool,
+    stored: Callable[[int], None],
 ) -> int:
-    """Describe the changed files, committing batch by batch. Return how many were encoded."""
-    key, done, encoded = catalog.features.register(describer.extractor), 0, 0
+    """Describe the changed files, committing batch by batch. Return how many were encoded.
+
+    `stored` is told how many photos each batch but the last has brought.
+    """
+    blocks, done, encoded = catalog.features.of(describer.reader), 0, 0
 
     def unknown_files() -> Iterator[list[File]]:
         nonlocal done
-        for start in range(0, total, describer.batch):
-            files = catalog.scanned.changed(start, describer.batch)
+        describer.progress("Reading photos", 0, total)
+        for start in range(0, total, size := describer.batch):
+            files = catalog.scanned.changed(start, size)
             with catalog.transaction():
-                unknown = [f for f in files if everything or not _adopt(catalog, root, f, key)]
+                unknown = [f for f in files if everything or not _adopt(catalog, root, f, blocks)]
             done += len(files) - len(unknown)
             if unknown:
                 yield unknown
+            else:
+                describer.progress("Reading photos", done, total)
 
-    work = partial(_describe, describer.extractor, root)
-    with catalog.unsynced():
-        for batch in ordered_map(work, unknown_files(), describer.executor):
-            with catalog.transaction():
-                for file, row in batch:
-                    _record(catalog, file, row, key)
-                    encoded += row.regions is not None
-            done += len(batch)
-            describer.progress("Reading photos", done, total)
+    work, tasks = partial(_describe, describer.reader, root), unknown_files() if total else ()
+    for batch in ordered_map(work, tasks, describer.executor, describer.ahead):
+        with catalog.transaction():
+            count = sum(_record(catalog, file, row, blocks) for file, row in batch)
+        done, encoded = done + len(batch), encoded + count
+        if done < total:
+            stored(count)
+        describer.progress("Reading photos", done, total)
     return encoded
 
 
@@ -95,29 +106,28 @@ def _note(failures: list[tuple[str, OSError]], name: str, error: OSError) -> Non
     failures.append((name, error))
 
 
-def _describe(
-    extractor: Extractor, root: Path, files: Sequence[File]
-) -> list[tuple[File, PhotoRow]]:
-    rows = photo_rows(extractor, [root / os.fsdecode(file.path) for file in files])
+def _describe(reader: Reader, root: Path, files: Sequence[File]) -> list[tuple[File, PhotoRow]]:
+    rows = photo_rows(reader, [root / os.fsdecode(file.path) for file in files])
     return list(zip(files, rows, strict=True))
 
 
-def _adopt(catalog: Catalog, root: Path, file: File, extractor: int) -> bool:
+def _adopt(catalog: Catalog, root: Path, file: File, blocks: Blocks) -> bool:
     """Reuse the features of a renamed, copied or touched file. Only a known size is hashed."""
     content = None
     if catalog.features.knows_size(file.size):
         with suppress(InputError):
             digest = digest_of(file_bytes(root / os.fsdecode(file.path)))
-            content = catalog.features.content_of(digest, extractor)
+            content = blocks.content_of(digest)
     if content:
         catalog.scanned.record(file, content)
     return bool(content)
 
 
-def _record(catalog: Catalog, file: File, row: PhotoRow, extractor: int) -> None:
+def _record(catalog: Catalog, file: File, row: PhotoRow, blocks: Blocks) -> bool:
     if row.regions is None:
         log.warning("Skipped %s: %s.", os.fsdecode(file.path), row.problem)
         catalog.scanned.record(file._replace(size=-1) if row.retry else file, None, row.problem)
-        return
-    content = catalog.features.add(row.digest, row.size, extractor, row.regions)
+        return False
+    blocks.add(content := catalog.features.add(row.digest, row.size), row.regions)
     catalog.scanned.record(file, content)
+    return True

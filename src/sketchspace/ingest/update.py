@@ -11,20 +11,20 @@ from pathlib import Path
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.auto import AUTO
-from sketchspace.features.backbone import require_network_extra
 from sketchspace.features.describe import describing
-from sketchspace.features.extractor import WORDS
 from sketchspace.features.registry import make_extractor
-from sketchspace.ingest import scan
-from sketchspace.ingest.choice import Choice, choose, fitted, suited
+from sketchspace.ingest import scan, stages
+from sketchspace.ingest.choice import Choice, choose, fitted, in_use, suited
 from sketchspace.ingest.files import read_photo
+from sketchspace.ingest.growth import Growth
 from sketchspace.ingest.products import DOWNLOADS, Feed, FeedReport, withheld
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
-from sketchspace.ingest.spaces import Spaces
 from sketchspace.ingest.tags import TagRows, publish_tags, read_tags
 from sketchspace.model.model import Model
+from sketchspace.networks.runtimes import require_runtime
 from sketchspace.store import mending
+from sketchspace.store.blocks import Blocks
 from sketchspace.store.catalog import Catalog, writing
 from sketchspace.store.conditions import InFolder, Not
 from sketchspace.store.database import locked
@@ -63,6 +63,7 @@ class Request:
     shop_url: str | None = None
     words: bool = False
     rebuild: bool = False
+    in_batches: bool = True
 
 
 def update(
@@ -72,12 +73,12 @@ def update(
     executor: Executor | None,
     progress: Progress,
 ) -> Changes:
-    """Bring the index at `folder` up to date. Until the end, searches see no change."""
+    """Bring the index at `folder` up to date."""
     roots, extractor = _roots(photo_folders, may_be_none=bool(request.products)), None
-    if request.features != AUTO and (request.features or request.backbone):
-        extractor = make_extractor(request.features or "deep", request.backbone)
+    if request.features and request.features != AUTO:
+        extractor = make_extractor(request.features, request.backbone)
     if request.words:
-        require_network_extra()
+        require_runtime()
     feed = Feed(request.products, request.shop_url) if request.products else None
     with locked(folder, CATALOG):
         may_go = request.rebuild or request.model is not None
@@ -97,6 +98,11 @@ def update(
             others = scan.list_files(catalog, roots, left_out, may_be_empty=may_be_empty)
             if request.features == AUTO:
                 extractor = suited(catalog, root, request.backbone)
+            elif request.backbone and not request.features:
+                used = current.extractor if (current := in_use(catalog)) else None
+                extractor = make_extractor(
+                    used.name if used and used.networks else "deep", request.backbone
+                )
             choice = choose(catalog, root, request.model, extractor, request.rebuild)
             changes = sync(
                 catalog, roots, choice, progress, executor, request, tag_rows, feed, mended
@@ -111,54 +117,68 @@ def sync(
     choice: Choice,
     progress: Progress,
     executor: Executor | None = None,
-    request: Request = Request(),
+    request: Request = Request(in_batches=False),
     tags: TagRows | None = None,
     feed: Feed | None = None,
     mended: bool = False,
 ) -> Changes:
     """Read what has changed among the files just listed, and publish them with the choice."""
     root, before, rebuild = common_root(roots), catalog.photos.count(), request.rebuild
+    old_roots, extractor = catalog.photos.roots(), choice.extractor
     with catalog.transaction():
-        key = catalog.features.register(choice.extractor)
-        changed = catalog.scanned.compare(key, rebuild)
+        own, *later = stages.stages_of(catalog, extractor, request.words)
+        changed = catalog.scanned.compare(own, rebuild)
         if rebuild:
-            catalog.features.forget_pseudo_sketches(key)
-    with describing(choice.extractor, changed, executor, progress, caching=False) as describer:
-        encoded = scan.read_changes(catalog, root, describer, changed, rebuild)
-        sample = Sample(catalog, "scanned", choice.extractor)
-        if not sample.digests:
-            raise InputError(f"None of the pictures in {root} can be read.")
-        choice = fitted(choice, sample, root, describer, rebuild)
-    spaces = Spaces(catalog, choice.extractor, request.words)
-    for space, contents in spaces.lacking("scanned").items():
-        options = {"caching": False, "network": space == WORDS}
-        with describing(
-            choice.extractor, len(contents), executor, progress, **options
-        ) as describer:
-            spaces.fill(space, contents, root, describer)
+            own.forget_pseudo_sketches()
+    # Anything but more photos for the same model, in the same folders, switches all at once.
+    only_grows = catalog.state["model"] in (None, choice.entry and choice.entry.number) and all(
+        any(map(old.is_relative_to, roots)) for old in old_roots
+    )
+    in_batches = request.in_batches and only_grows and not (feed or rebuild or mended)
+    growth = Growth(catalog, roots, choice, progress, in_batches)
+    described = partial(describing, executor=executor, progress=growth.report, caching=False)
+
+    def fill(stage: Blocks) -> int:
+        with described(stage.reader, len(wanted := stages.lacking(stage))) as describer:
+            return stages.fill(catalog, stage, wanted, root, describer, growth.refined)
+
+    with catalog.unsynced():
+        if request.words and in_batches:
+            catalog.state.update(words=1)
+        with described(extractor, changed) as describer:
+            stored = partial(growth.read, describer)
+            encoded = scan.read_changes(catalog, root, describer, changed, rebuild, stored)
+            encoded += fill(own)
+            sample = Sample(catalog, "scanned", extractor)
+            if not sample.digests:
+                raise InputError(f"None of the pictures in {root} can be read.")
+            afresh = rebuild or bool(catalog.state["provisional"])
+            growth.choice = fitted(growth.choice, sample, root, describer, afresh)
+        for stage in later:
+            fill(stage)
     difference = Difference(0, 0, 0)
 
     def change_photos() -> bool:
         nonlocal difference
         moved = catalog.photos.replace_roots(roots)
-        difference = catalog.photos.take_scanned(key)
-        if difference.removed:
-            catalog.vectors.drop_departed()
-            catalog.features.drop_departed()
+        difference = catalog.photos.take_scanned(own)
+        catalog.features.expire_departed(at_once=rebuild)
         tagged = tags is not None and publish_tags(catalog, tags)
         listed = feed is not None and feed.publish(catalog)
+        words = int(bool(request.words or catalog.state["words"]))
+        catalog.state.update(words=words, progress=None, provisional=None)
         return moved or tagged or listed or any(difference)
 
-    old_roots, embed_all = catalog.photos.roots(), rebuild or mended
     publish(
-        catalog, choice, progress, change_photos=change_photos, embed_all=embed_all, spaces=spaces
+        catalog, growth.choice, progress, change_photos=change_photos, embed_all=afresh or mended
     )
     if 2 * difference.lost > before:
         left = [str(old) for old in old_roots if old not in roots]
         hint = f" To keep those in {', '.join(left)}, name every folder in one run." if left else ""
         log.warning("%d of the index's %d photos have left it.%s", difference.lost, before, hint)
     skipped = len(catalog.scanned.skipped())
-    return Changes(catalog.state["photos"], difference.added, difference.removed, encoded, skipped)
+    added = growth.added + difference.added
+    return Changes(catalog.state["photos"], added, difference.removed, encoded, skipped)
 
 
 def _roots(folders: Sequence[Path], may_be_none: bool) -> list[Path]:

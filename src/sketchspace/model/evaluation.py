@@ -22,15 +22,16 @@ from sketchspace.datasets.pairs import (
 )
 from sketchspace.errors import InputError
 from sketchspace.features.auto import AUTO, named_or_suited
-from sketchspace.features.describe import describing
-from sketchspace.features.extractor import main_rows
+from sketchspace.features.blocks import firsts, joined
+from sketchspace.features.describe import describing, photo_rows
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.model.examples import PseudoSketches, sample_order
 from sketchspace.model.learning import learn_shared
 from sketchspace.model.model import Model, given_model
+from sketchspace.model.projection import PHOTOS, SKETCHES, Projection
 from sketchspace.model.scoring import score_table
-from sketchspace.model.widening import widened
+from sketchspace.model.steps.centring import Centre
 
 log = logging.getLogger("sketchspace")
 
@@ -75,7 +76,9 @@ def evaluate(
     with describing(extractor, 2 * len(chosen) + len(others), progress=progress) as describer:
         digests, photos = describer.photos(files)
         known = set(digests)
-        for file, row in zip(others, describer.photo_rows(others), strict=True):
+        for file, row in zip(
+            others, describer.each(photo_rows, others, "Reading photos"), strict=True
+        ):
             if row.regions is None:
                 log.warning("Skipped %s: %s.", file, row.problem)
             elif row.digest not in known:  # A copy of the right photo is no wrong answer.
@@ -87,13 +90,13 @@ def evaluate(
         pseudo = None if given else PseudoSketches.made(describer, files, digests, photos)
     with blas_threads_for(len(photos)):
         projection = given.projection if given else learn_shared(extractor, None, pseudo)
-        projection = widened(projection, [photos[row] for row in sample_order(digests)])
+        projection = projection.adapted([photos[row] for row in sample_order(digests)])
 
     learned = score_table(projection, queries, photos)
-    reverse = learned.T - projection.sketch_offsets(projection.sketches(queries[:, 0]))
-    plain = cosine(
-        queries[:, 0] - projection.sketch_mean, main_rows(photos) - projection.photo_mean
-    )
+    reverse = learned.T - projection.with_offsets(firsts(queries), SKETCHES)[:, -1]
+    centring = Projection(tuple(step for step in projection.steps if isinstance(step, Centre)))
+    sides = centring.applied(firsts(queries), SKETCHES), centring.applied(firsts(photos), PHOTOS)
+    plain = cosine(*(joined(side, extractor.learned) for side in sides))
     own, alike, paired = metrics.relevance(photo_of, np.arange(len(files))), None, len(first)
     if labels is not None:
         alike = metrics.relevance(labels, _photo_labels(files, [labels[row] for row in first]))

@@ -1,15 +1,16 @@
 """What a model learns from: real pairs, pseudo-sketches, or both."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
+from sketchspace.features.blocks import STYLE, Block, Rows, count_of, firsts, stacked, taken
 from sketchspace.features.describe import Describer, File
-from sketchspace.features.extractor import Regions, main_rows
 
 PSEUDO_SKETCHED_PHOTOS = 128
 SAMPLED_PHOTOS = 512
@@ -19,23 +20,27 @@ SAMPLED_PHOTOS = 512
 class RealPairs:
     """A row a sketch. `stages[i]` holds sketch i whole, and then any unfinished stages of it."""
 
-    stages: Sequence[Array]
-    regions: Sequence[Regions]
+    stages: Sequence[Rows]
+    regions: Sequence[Rows]
     groups: Array
     labels: Array | None = None
 
     def __len__(self) -> int:
         return len(self.stages)
 
-    @property
-    def sketches(self) -> Array:
-        return np.array([stages[0] for stages in self.stages])
+    @cached_property
+    def sketches(self) -> Rows:
+        return firsts(self.stages)
 
-    @property
-    def photos(self) -> Array:
-        return main_rows(self.regions)
+    @cached_property
+    def photos(self) -> Rows:
+        return firsts(self.regions)
 
-    def distinct_photos(self) -> list[Regions]:
+    def queries(self) -> list[Rows]:
+        """Each sketch as it was drawn, in no other pose."""
+        return [taken(stages, slice(1)) for stages in self.stages]
+
+    def distinct_photos(self) -> list[Rows]:
         return [self.regions[row] for row in np.unique(self.groups, return_index=True)[1]]
 
     def where(self, mask: Array) -> "RealPairs":
@@ -46,25 +51,19 @@ class RealPairs:
 
 @dataclass(frozen=True)
 class PseudoSketches:
-    """(m, d) photos, their (m, kinds, draws, d) pseudo-sketches, and further photos like them.
+    """A sample of photos, `sketches` made from some, and which photo each of those shows."""
 
-    `sample` is all the regions of both.
-    """
-
-    photos: Array
-    rows: Array
-    others: Array
-    sample: Sequence[Regions] = ()
+    sample: Sequence[Rows]
+    sketches: Rows
+    sources: Array
 
     @classmethod
-    def of(cls, sample: Sequence[Regions], rows: Sequence[Array | None]) -> "PseudoSketches | None":
+    def of(cls, sample: Sequence[Rows], drawn: Iterable[Rows | None]) -> "PseudoSketches | None":
         """From a sample of photos, and the pseudo-sketches of its first ones."""
-        done = np.zeros(len(sample), bool)
-        done[: len(rows)] = [row is not None for row in rows]
-        if not done.any():
+        if not (made := {n: rows for n, rows in enumerate(drawn) if rows is not None}):
             return None
-        made, photos = [row for row in rows if row is not None], main_rows(sample)
-        return cls(photos[done], np.array(made, np.float32), photos[~done], sample)
+        sources = np.repeat(list(made), list(map(count_of, made.values())))
+        return cls(sample, stacked(made.values()), sources)
 
     @classmethod
     def made(
@@ -72,12 +71,47 @@ class PseudoSketches:
         describer: Describer,
         files: Sequence[File],
         digests: Sequence[bytes],
-        photos: Sequence[Regions],
+        photos: Sequence[Rows],
     ) -> "PseudoSketches | None":
         """For the same sample of these photos that an index of them would take."""
         sample = sample_order(digests)
         chosen = [(files[row], digests[row]) for row in sample[:PSEUDO_SKETCHED_PHOTOS]]
         return cls.of([photos[row] for row in sample], describer.pseudo_sketches(chosen))
+
+    @cached_property
+    def photos(self) -> Rows:
+        """The main object of each photo in the sample."""
+        return firsts(self.sample)
+
+    def pairs(self, style: int = 0) -> tuple[Rows, Rows]:
+        """The sketches of one style, and the photo of each."""
+        chosen = self.sketches[STYLE.name] == style
+        return taken(self.sketches, chosen), taken(self.photos, self.sources[chosen])
+
+
+@dataclass(frozen=True)
+class Examples:
+    """All that a step is fitted to: one kind of pairs or both, and the blocks to learn from."""
+
+    blocks: tuple[Block, ...]
+    real: RealPairs | None
+    pseudo: PseudoSketches | None
+    shrinkage: float | None = None
+
+    @cached_property
+    def pairs(self) -> list[tuple[Rows, Rows]]:
+        """Sketches and their photos: the made-up ones, then the real ones."""
+        made = [self.pseudo.pairs()] if self.pseudo else []
+        return made + ([(self.real.sketches, self.real.photos)] if self.real else [])
+
+    @cached_property
+    def sample(self) -> list[Rows]:
+        real = self.real.distinct_photos() if self.real else ()
+        return [*(self.pseudo.sample if self.pseudo else ()), *real]
+
+    def trust(self, pseudo_as_pairs: int) -> float:
+        """The real pairs' share in an estimate, if all pseudo-sketches count as so many pairs."""
+        return len(self.real) / (len(self.real) + pseudo_as_pairs) if self.real else 0.0
 
 
 def sample_order(digests: Sequence[bytes]) -> list[int]:

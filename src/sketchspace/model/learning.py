@@ -1,30 +1,76 @@
-"""Fitting a `Projection` to examples, in closed form."""
+"""Which steps each kind of features takes, fitted one after another, in closed form."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sketchspace.common.arrays import kernel, spread
-from sketchspace.common.shrinking import shared_weights
+from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
+from sketchspace.features.blocks import Rows, count_of, joined, stacked, taken
 from sketchspace.features.extractor import Extractor
-from sketchspace.model.cell_learning import learn_cells
-from sketchspace.model.examples import PseudoSketches, RealPairs
-from sketchspace.model.projection import Projection, compressed
+from sketchspace.features.scene import FRAME, KIND, PLAIN, Scene
+from sketchspace.model.examples import Examples, PseudoSketches, RealPairs
+from sketchspace.model.projection import PHOTOS, SKETCHES, VECTOR, PoseRule, Projection
+from sketchspace.model.steps.axes import DIMENSIONS, Axes, Classify, Shared, Shrink
+from sketchspace.model.steps.centring import Centre, RegionCentre
+from sketchspace.model.steps.neighbours import Hubs, KernelPull
+from sketchspace.model.steps.scaling import Join, Power, Unit
 
-_POWER = 0.7
-_DIMENSIONS = 256
-# Network features spread over more directions than a few hundred training pairs can span.
-_WIDE_FEATURES = 10_000
-# Mixed with real pairs, all the pseudo-sketches together count as this many.
-_PSEUDO_SKETCHES_AS_PAIRS = 40
-_PSEUDO_MEAN_AS_PAIRS = 10
+_POWER, _CELL_POWER = 0.7, 0.6
 _REAL_HUB_WEIGHT, _PSEUDO_HUB_WEIGHT = 0.5, 0.3
-_KERNEL_WEIGHT = 0.5
 _MANY_PAIRS = 80
-_MOST_LANDMARKS = 1024
-_MOST_KERNEL_ROWS = 3000
+_SAME_VECTOR, _SAME_POOLED = 0.9999, 0.98
+_CHANNELS, _SHAPE_AXES = 384, 256
+_MOST_THINGS, _MOST_SKETCHES = 1024, 768
+_POOLED_WEIGHT = 0.2
+# Among clutter, and on a plain backdrop, where an outline is exact and not a guess.
+_SHAPE_WEIGHTS, _HUB_WEIGHTS = (0.07, 0.2), (0.7, 0.45)
+# Flipped cells only resemble the mirror image's, so they must win clearly.
+_FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.06)
+
+
+def as_one_row(examples: Examples) -> Projection:
+    """For a cut-out object: all its blocks together, through `SharedSubspace`."""
+    real, pairs = examples.real, examples.pairs
+    if not np.ptp(joined(stacked(photos for _, photos in pairs), examples.blocks), axis=0).any():
+        return _for_one_photo(examples)
+    fitted = _centred(examples).then(Power(VECTOR, _POWER))
+    fitted = fitted.then(Shared.fit_pairs(examples, fitted), Unit(VECTOR))
+    # With few pairs, the kernel step pulls every sketch towards those few photos.
+    if real and len(real) >= _MANY_PAIRS:
+        fitted = fitted.then(KernelPull.fit(real, fitted))
+    elif examples.pseudo:
+        return fitted.then(Hubs.fit(pairs[0], fitted, _PSEUDO_HUB_WEIGHT, _SAME_VECTOR))
+    return fitted.then(Hubs.fit(pairs[-1], fitted, _REAL_HUB_WEIGHT, None))
+
+
+def cell_by_cell(examples: Examples) -> Projection:
+    """For things in scenes: every cell is treated alike, and the blocks are mixed by weight."""
+    centres = (RegionCentre.fit(examples, name) for name in ("cells", "pooled", "shape"))
+    fitted, things = Projection(tuple(centres), _FLIPPED_CELLS), _things(examples)
+    drawn, owners = (stacked(side) for side in zip(*examples.pairs, strict=True))
+    photos = fitted.applied(things, PHOTOS)
+    lines = fitted.applied(taken(drawn, spread(count_of(drawn), _MOST_SKETCHES)), SKETCHES)
+    fitted = fitted.then(
+        Axes.fit("cells", np.vstack([photos["cells"], lines["cells"][:128]]), _CHANNELS, True),
+        Power("cells", _CELL_POWER),
+        Axes.fit("shape", np.vstack([photos["shape"], lines["shape"][:256]]), _SHAPE_AXES),
+        *map(Unit, ("cells", "pooled", "shape")),
+    )
+    plain = np.mean(things[KIND.name] == PLAIN)
+    shape, hubs = (float(np.interp(plain, (0, 1), ends)) for ends in (_SHAPE_WEIGHTS, _HUB_WEIGHTS))
+    weights = {"cells": 1.0, "pooled": _POOLED_WEIGHT**0.5, "shape": shape**0.5}
+    fitted = fitted.then(Join.fit(taken(drawn, [0]), fitted, weights))
+    if examples.real:
+        fitted = fitted.then(Shrink.fit(examples, fitted))
+    fitted = fitted.then(Unit(VECTOR))
+    return fitted.then(
+        Hubs.fit((drawn, owners), fitted, hubs, _SAME_POOLED, "pooled", 5, _MOST_SKETCHES)
+    )
+
+
+_RECIPES: dict[str, Callable[[Examples], Projection]] = {Scene.name: cell_by_cell}
 
 
 def learn_shared(
@@ -34,97 +80,41 @@ def learn_shared(
     shrinkage: float | None = None,
 ) -> Projection:
     """Learn with `SharedSubspace` from whichever of the two there is, or from both."""
-    if extractor.in_cells:
-        return learn_cells(real, pseudo, shrinkage)
-    sketch_mean, photo_mean = _means(real, pseudo)
-    sketches, photos, unpaired = [], [], None
-    if real:
-        sketches.append(compressed(real.sketches - sketch_mean, _POWER))
-        photos.append(compressed(real.photos - photo_mean, _POWER))
-    if pseudo:
-        drawn, sources = _pseudo_pairs(pseudo, photo_mean)
-        weight = min(1.0, np.sqrt(_PSEUDO_SKETCHES_AS_PAIRS / len(drawn))) if real else 1.0
-        sketches.append(sources + weight * (drawn - sources))
-        photos.append(sources)
-        if len(pseudo.others):
-            unpaired = compressed(pseudo.others - photo_mean, _POWER)
-    X, y = np.vstack(sketches), np.vstack(photos)
-    if not np.ptp(y, axis=0).any():
-        return _without_learning(sketch_mean, photo_mean, X)
-    wide = X.shape[1] > _WIDE_FEATURES
-    extra = (y[:0] if unpaired is None else unpaired) - y.mean(axis=0)
-    centred, shrinkage = (X - X.mean(axis=0), y - y.mean(axis=0)), shrinkage or (32 if wide else 8)
-    weights, differences = shared_weights(*centred, extra, shrinkage, _DIMENSIONS)
-    weights = np.ascontiguousarray(weights, np.float32)
-    nuisance = differences[:, :_DIMENSIONS].astype(np.float32) if wide else None
-    linear = Projection(sketch_mean, photo_mean, weights, weights, _POWER, nuisance=nuisance)
-    # With few pairs, the kernel step pulls every sketch towards those few photos.
-    bent = _with_kernel(linear, real) if real and len(real) >= _MANY_PAIRS else linear
-    return _with_landmarks(bent, real, pseudo)
+    recipe = _RECIPES.get(extractor.name, as_one_row)
+    return recipe(Examples(extractor.learned, real, pseudo, shrinkage))
 
 
-def learn(method: str, real: RealPairs, settings: dict[str, Any]) -> Projection:
-    """Learn two projections with any other method."""
+def learn(extractor: Extractor, method: str, real: RealPairs, **settings: Any) -> Projection:
+    """Learn with any other method, which gives each side its own weights."""
     from sketchspace.subspace.methods import METHODS  # scikit-learn is slow to import.
 
-    estimator = METHODS[method].estimator(**settings).fit(real.sketches, real.photos, real.labels)
-    learned = (estimator.x_mean_, estimator.y_mean_, estimator.x_weights_, estimator.y_weights_)
-    sketch_mean, photo_mean, left, right = (array.astype(np.float32) for array in learned)
-    anchors = estimator.anchors_.astype(np.float32) if hasattr(estimator, "anchors_") else None
-    return Projection(sketch_mean, photo_mean, left, right, anchors=anchors)
+    a, b = (joined(side, extractor.learned) for side in (real.sketches, real.photos))
+    estimator = METHODS[method].estimator(**settings).fit(a, b, real.labels)
+    left, right = (w.astype(np.float32) for w in (estimator.x_weights_, estimator.y_weights_))
+    centred = _centred(Examples(extractor.learned, real, None))
+    if hasattr(estimator, "anchors_"):
+        return centred.then(Classify(VECTOR, left, right, estimator.anchors_.astype(np.float32)))
+    return centred.then(Axes(VECTOR, left, right), Unit(VECTOR))
 
 
-def _means(real: RealPairs | None, pseudo: PseudoSketches | None) -> tuple[Array, Array]:
-    if pseudo is None:
-        assert real is not None
-        return real.sketches.mean(axis=0), real.photos.mean(axis=0)
-    photo_mean = np.vstack([pseudo.photos, pseudo.others]).mean(axis=0)
-    # The gap between a sketch and its own photo is far steadier than a few sketches' mean.
-    gap = pseudo.rows[:, 0].mean(axis=(0, 1)) - pseudo.photos.mean(axis=0)
-    if real:
-        trust = len(real) / (len(real) + _PSEUDO_MEAN_AS_PAIRS)
-        gap += trust * ((real.sketches - real.photos).mean(axis=0) - gap)
-    return photo_mean + gap, photo_mean
+def _centred(examples: Examples) -> Projection:
+    centres = (Centre.fit(examples, block.name) for block in examples.blocks)
+    return Projection(tuple(centres)).then(_join(examples))
 
 
-def _pseudo_pairs(pseudo: PseudoSketches, photo_mean: Array) -> tuple[Array, Array]:
-    """Each kind of pseudo-sketch, less its own gap from the photos, beside its source."""
-    sources = pseudo.photos[:, None, None]
-    gaps = (pseudo.rows - sources).mean(axis=(0, 2), keepdims=True)
-    drawn = compressed(pseudo.rows - gaps - photo_mean, _POWER)
-    repeated = np.broadcast_to(compressed(sources - photo_mean, _POWER), drawn.shape)
-    return drawn.reshape(-1, len(photo_mean)), repeated.reshape(-1, len(photo_mean))
+def _join(examples: Examples) -> Join:
+    weights = {block.name: block.weight for block in examples.blocks}
+    return Join.fit(taken(examples.pairs[0][0], [0]), Projection(), weights)
 
 
-def _without_learning(sketch_mean: Array, photo_mean: Array, rows: Array) -> Projection:
-    """For a single photo: plain cosine, within the span of it and its pseudo-sketches."""
-    spanning = np.vstack([photo_mean, sketch_mean, rows])[:_DIMENSIONS]
-    weights = np.linalg.svd(spanning, full_matrices=False)[2].T
-    return Projection(0 * sketch_mean, 0 * photo_mean, weights, weights)
+def _for_one_photo(examples: Examples) -> Projection:
+    """Plain cosine, within the span of it and its sketches."""
+    rows: Array = joined(stacked(reversed(examples.pairs[0])), examples.blocks)
+    return Projection((_join(examples), Axes.fit(VECTOR, rows, DIMENSIONS), Unit(VECTOR)))
 
 
-def _with_kernel(linear: Projection, real: RealPairs) -> Projection:
-    """Add kernel ridge regression from sketches, unfinished ones too, to their photos."""
-    owners = np.repeat(np.arange(len(real)), [len(stages) for stages in real.stages])
-    kept = spread(len(owners), _MOST_KERNEL_ROWS)
-    rows = linear.plain_sketches(np.vstack(real.stages)[kept])
-    system = kernel(rows, rows) + np.eye(len(rows), dtype=np.float32)
-    weights = np.linalg.solve(system, linear.photos(real.photos[owners[kept]]))
-    return replace(linear, kernel_rows=rows, kernel_weights=_KERNEL_WEIGHT * weights)
-
-
-def _with_landmarks(
-    projection: Projection, real: RealPairs | None, pseudo: PseudoSketches | None
-) -> Projection:
-    if pseudo and len(real or ()) < _MANY_PAIRS:
-        drawn = pseudo.rows[:, 0]
-        photos = np.repeat(pseudo.photos, drawn.shape[1], axis=0)
-        sketches = drawn.reshape(photos.shape)
-        projection = replace(projection, hub_weight=_PSEUDO_HUB_WEIGHT, pseudo_landmarks=True)
-    else:
-        assert real is not None
-        sketches, photos = real.sketches, real.photos
-        projection = replace(projection, hub_weight=_REAL_HUB_WEIGHT)
-    kept = spread(len(sketches), _MOST_LANDMARKS)
-    landmarks, owners = projection.sketches(sketches[kept]), projection.photos(photos[kept])
-    return replace(projection, landmarks=landmarks, owners=owners)
+def _things(examples: Examples) -> Rows:
+    """Some of the sample's regions that are not whole frames."""
+    places = [(p, n) for p in examples.sample for n in np.flatnonzero(p[KIND.name] != FRAME)]
+    chosen = (places[position] for position in spread(len(places), _MOST_THINGS))
+    return stacked(taken(photo, [row]) for photo, row in chosen)

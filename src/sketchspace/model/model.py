@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import asdict, dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,14 @@ from sketchspace.common.arguments import as_many, as_path
 from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
-from sketchspace.features.backbone import Backbone
+from sketchspace.features.blocks import stacked
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import stored_extractor
 from sketchspace.imaging.limits import check_file
-from sketchspace.imaging.sources import PictureSource, SketchSource, naming, only_drawing
+from sketchspace.imaging.sources import PictureSource, SketchSource, lines_of, naming, only_drawing
 from sketchspace.model import storage
-from sketchspace.model.cell_projection import CellProjection
-from sketchspace.model.projection import Projection
+from sketchspace.model.projection import PoseRule, Projection
+from sketchspace.model.steps import STEPS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +61,10 @@ class Model:
     def embed_sketches(self, sketches: Iterable[SketchSource]) -> Array:
         """A row a sketch. Its dot product with a row of `embed_photos` is their similarity."""
         rows = [
-            self.extractor.sketches([read_sketch(self, source)])[0]
+            self.extractor.sketches([read_sketch(source)])
             for source in as_many(sketches, "sketches")
         ]
-        return self.projection.sketches(np.array(rows)) if rows else self._no_rows()
+        return self.projection.sketches(stacked(rows)) if rows else self._no_rows()
 
     def embed_photos(self, photos: Iterable[PictureSource]) -> Array:
         """A row a photo, for its main object."""
@@ -72,8 +72,8 @@ class Model:
         for source in as_many(photos, "photos"):
             with naming(source):
                 photo = self.extractor.read_photo(source)
-            rows.append(self.extractor.main_region(photo).features[0])
-        return self.projection.photos(np.array(rows)) if rows else self._no_rows()
+            rows.append(self.extractor.main_region(photo))
+        return self.projection.photos(stacked(rows)) if rows else self._no_rows()
 
     def _no_rows(self) -> Array:
         return np.empty((0, self.projection.dimensions), np.float32)
@@ -93,45 +93,56 @@ def given_model(
 
 def learned_alike(first: Model, second: Model) -> bool:
     """Whether two models came out of the same training, whatever an index has added since."""
-    a, b = first.projection, second.projection
-    same_weights = np.array_equal(a.learned_weights, b.learned_weights)
-    return same_weights and first.training == second.training
+    a, b = (
+        next(weights for step in model.projection.steps if (weights := step.learned()) is not None)
+        for model in (first, second)
+    )
+    return np.array_equal(a, b) and first.training == second.training
 
 
-def read_sketch(model: Model, source: SketchSource) -> Array:
-    """The lines that a model sees in a sketch."""
+def read_sketch(source: SketchSource) -> Array:
+    """The lines that every model sees in a sketch."""
     with naming(source):
-        return model.extractor.read_sketch(only_drawing(source))
+        return lines_of(only_drawing(source))
 
 
 def to_bytes(model: Model) -> bytes:
     """Serialise a model."""
-    extractor, projection = model.extractor, model.projection
-    values = {field.name: getattr(projection, field.name) for field in fields(projection)}
-    if projection.photo_weights is projection.sketch_weights:
-        del values["photo_weights"]
+    steps, arrays = [], {}
+    for number, step in enumerate(model.projection.steps):
+        steps.append({"step": type(step).__name__})
+        for name in (field.name for field in fields(step)):
+            if isinstance(value := getattr(step, name), np.ndarray | np.generic):
+                arrays[f"{number}.{name}"] = np.asarray(value)
+            else:
+                steps[-1][name] = value
     header = {
-        "features": extractor.name,
-        "features_version": extractor.version,
-        "backbone": extractor.backbone and asdict(extractor.backbone),
-        "scalars": {name: v for name, v in values.items() if isinstance(v, int | float)},
+        "features": model.extractor.name,
+        "features_version": model.extractor.version,
+        "networks": list(map(astuple, model.extractor.networks)),
+        "steps": steps,
+        "pose_rule": model.projection.pose_rule,
         "training": model.training,
         "seen": None if model.seen is None else sorted(model.seen),
     }
-    return storage.packed(header, {n: v for n, v in values.items() if isinstance(v, np.ndarray)})
+    return storage.packed(header, arrays)
 
 
 def from_bytes(data: bytes, name: str) -> Model:
     """Read a model; `name` is what to call it in a message."""
     header, arrays = storage.unpacked(data, name)
     try:
-        backbone = header["backbone"] and Backbone.recorded(**header["backbone"])
-        extractor = stored_extractor(header["features"], header["features_version"], backbone)
-        if extractor is None:
+        steps = header["steps"]
+        extractor = stored_extractor(
+            header["features"], header["features_version"], header["networks"]
+        )
+        if extractor is None or any(step["step"] not in STEPS for step in steps):
             raise storage.too_new(name)
-        arrays.setdefault("photo_weights", arrays["sketch_weights"])
-        kind = CellProjection if "frame_mean" in arrays else Projection
-        projection = kind(**(arrays | header["scalars"]))
+        for key, array in arrays.items():
+            number, field = key.split(".")
+            steps[int(number)][field] = array
+        made = tuple(STEPS[step.pop("step")](**step) for step in steps)
+        projection = Projection(made, PoseRule(*header["pose_rule"]))
         seen = None if header["seen"] is None else frozenset(header["seen"])
         return Model(extractor, projection, header["training"], seen)
     except (KeyError, TypeError):

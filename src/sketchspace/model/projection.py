@@ -1,17 +1,52 @@
-"""Feature rows to the common subspace. NumPy only, so it loads fast."""
+"""A projection: a list of steps from blocks to the common subspace. NumPy only, to load fast."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from sketchspace.common.arrays import class_probabilities, kernel, unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features.extractor import Regions
+from sketchspace.features.blocks import Rows, count_of, stacked
 
-_HUB_NEIGHBOURS = 10
-_SAME_PHOTO = 0.9999
+SKETCHES, PHOTOS = "sketches", "photos"
+VECTOR = "vector"
+"""The block that the others are joined into, and that ends as the embedding."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change to one block. A model file holds its fields: arrays, and whatever JSON can.
+
+    `given` are the blocks as the first step got them, and `before` is the steps before this one.
+    """
+
+    block: str
+
+    def changed(self, values: Array, side: str, given: Rows) -> Array:
+        return values
+
+    def applied(self, rows: Rows, side: str, given: Rows) -> Rows:
+        """Rows that lack the block pass through, and count as average in it."""
+        if self.block not in rows:
+            return rows
+        return rows | {self.block: self.changed(rows[self.block], side, given)}
+
+    def offsets(self, vectors: Array, side: str, given: Rows) -> Array | float:
+        """What is taken off each embedded row's scores."""
+        return 0
+
+    def adapted(self, sample: Sequence[Rows], before: "Projection") -> "Step":
+        """For searching photos like these, in place of any that it was adapted to before."""
+        return self
+
+    def width(self, before: int) -> int:
+        """Of the `VECTOR`, after this step."""
+        return before
+
+    def learned(self) -> Array | None:
+        """What tells one training from another, whatever it is adapted to."""
+        return None
 
 
 class PoseRule(NamedTuple):
@@ -23,99 +58,46 @@ class PoseRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Projection:
-    """Everything that a model has learned. docs/how-it-works.md gives the equations.
+    """Everything that a model has learned."""
 
-    `landmarks` are embedded training sketches, and `owners` their photos' embeddings. With
-    `anchors`, the weights apply to a row's kernel with them, and give class probabilities.
-    """
-
-    pose_rule: ClassVar[PoseRule] = PoseRule()
-
-    sketch_mean: Array
-    photo_mean: Array
-    sketch_weights: Array
-    photo_weights: Array
-    power: float = 1.0
-    anchors: Array | None = None
-    hub_weight: float = 0.0
-    landmarks: Array | None = None
-    owners: Array | None = None
-    pseudo_landmarks: bool = False
-    kernel_rows: Array | None = None
-    kernel_weights: Array | None = None
-    nuisance: Array | None = None
-    added_dimensions: int = 0
+    steps: tuple[Step, ...] = ()
+    pose_rule: PoseRule = PoseRule()  # noqa: RUF009
 
     @property
     def dimensions(self) -> int:
-        return int(self.sketch_weights.shape[1])
+        width = 0
+        for step in self.steps:
+            width = step.width(width)
+        return width
 
-    @property
-    def learned_weights(self) -> Array:
-        """The sketch weights as they were in training, before `widened` added to them."""
-        return self.sketch_weights[:, : self.dimensions - self.added_dimensions]
+    def applied(self, given: Rows, side: str) -> Rows:
+        rows = {name: values.astype(np.float32, copy=False) for name, values in given.items()}
+        for step in self.steps:
+            rows = step.applied(rows, side, given)
+        return rows
 
-    def plain_sketches(self, features: Array) -> Array:
-        """Embed sketch features, without the kernel step."""
-        return self._project(features, self.sketch_mean, self.sketch_weights)
+    def sketches(self, rows: Rows) -> Array:
+        return self.applied(rows, SKETCHES)[VECTOR]
 
-    def sketches(self, features: Array) -> Array:
-        """Embed sketch features, (..., d) to (..., k)."""
-        vectors = self.plain_sketches(features)
-        if self.kernel_rows is None:
-            return vectors
-        flat = vectors.reshape(-1, vectors.shape[-1])
-        pull = kernel(self._learned(flat), self.kernel_rows) @ self.kernel_weights
-        flat[:, : pull.shape[1]] += pull
-        return unit_rows(flat).reshape(vectors.shape)
+    def photos(self, rows: Rows) -> Array:
+        return self.applied(rows, PHOTOS)[VECTOR]
 
-    def photos(self, features: Array) -> Array:
-        """Embed photo features, (n, d) to (n, k)."""
-        return self._project(features, self.photo_mean, self.photo_weights)
-
-    def gallery(self, photos: Sequence[Regions]) -> Array:
-        """Embedded regions with one more column: what to subtract from each one's scores.
-
-        A photo that resembles many sketches of other things would otherwise top every search.
-        """
-        vectors = self.photos(np.vstack([photo.features for photo in photos], dtype=np.float32))
-        offsets: Array = np.zeros(len(vectors), np.float32)
-        if self.landmarks is not None and self.owners is not None:
-            likeness = self._likeness(vectors, self.landmarks)
-            if self.pseudo_landmarks:  # A photo's own pseudo-sketches say nothing about it.
-                likeness[self._learned(vectors) @ self.owners.T > _SAME_PHOTO] = 0
-            offsets = self.hub_weight * mean_of_largest(likeness)
+    def with_offsets(self, rows: Rows, side: str) -> Array:
+        """Embedded rows with one more column: what to subtract from each one's scores."""
+        vectors, none = self.applied(rows, side)[VECTOR], np.zeros(count_of(rows), np.float32)
+        offsets = sum((step.offsets(vectors, side, rows) for step in self.steps), none)
         return np.column_stack([vectors, offsets])
 
-    def sketch_offsets(self, vectors: Array) -> Array:
-        """The same correction for embedded sketches, when photos are the queries."""
-        if self.owners is None:
-            return np.zeros(len(vectors), np.float32)
-        return self.hub_weight * mean_of_largest(self._likeness(vectors, self.owners))
+    def gallery(self, photos: Sequence[Rows]) -> Array:
+        """Every region of these photos, `with_offsets`."""
+        return self.with_offsets(stacked(photos), PHOTOS)
 
-    def _learned(self, vectors: Array) -> Array:
-        """Embeddings as they were in training, before `widened` added to them."""
-        return unit_rows(vectors[:, : vectors.shape[1] - self.added_dimensions])
+    def then(self, *steps: Step) -> "Projection":
+        return replace(self, steps=(*self.steps, *steps))
 
-    @staticmethod
-    def _likeness(vectors: Array, stored: Array) -> Array:
-        return np.asarray(vectors[:, : stored.shape[1]] @ stored.T)
-
-    def _project(self, features: Array, mean: Array, weights: Array) -> Array:
-        rows = compressed(features - mean, self.power).reshape(-1, len(mean))
-        if self.anchors is None:
-            vectors = unit_rows(rows @ weights)
-        else:
-            vectors = class_probabilities(kernel(unit_rows(rows), self.anchors) @ weights)
-        return vectors.reshape(*features.shape[:-1], -1)
-
-
-def compressed(centred: Array, power: float) -> Array:
-    """A signed power, which stops a few large differences from outvoting many small ones."""
-    centred = centred.astype(np.float32, copy=False)
-    return centred if power == 1 else np.copysign(np.abs(centred) ** np.float32(power), centred)
-
-
-def mean_of_largest(rows: Array, most: int = _HUB_NEIGHBOURS) -> Array:
-    count = min(most, rows.shape[1])
-    return np.asarray(np.partition(rows, -count, axis=1)[:, -count:].mean(axis=1))
+    def adapted(self, sample: Sequence[Rows]) -> "Projection":
+        """For searching photos like these. It is the same object if no step changes."""
+        done = replace(self, steps=())
+        for step in self.steps:
+            done = done.then(step.adapted(sample, done))
+        return self if all(a is b for a, b in zip(done.steps, self.steps, strict=True)) else done

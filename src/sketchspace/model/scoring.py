@@ -1,16 +1,16 @@
 """How well a query matches a region, and a photo. Searches and evaluation both score here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.common.work import batches
-from sketchspace.features.extractor import Regions
+from sketchspace.features.blocks import Rows, count_of, stacked
 from sketchspace.model.projection import PoseRule, Projection
 
-_PHOTOS_AT_ONCE = 512
+_PHOTOS_AT_ONCE = 128
 
 
 class Poses(NamedTuple):
@@ -45,18 +45,13 @@ class Poses(NamedTuple):
         )
 
 
-def best_of_regions(scores: Array, photos: Sequence[Regions]) -> Array:
-    """(queries, regions) scores as (queries, photos): a photo scores as its best region."""
-    starts = np.cumsum([0, *(len(photo.boxes) for photo in photos[:-1])])
-    return np.maximum.reduceat(scores, starts, axis=1)
-
-
-def score_table(projection: Projection, queries: Array, photos: Sequence[Regions]) -> Array:
-    """The score of each photo for each of the (queries, poses, d) features."""
-    embedded = [Poses.of(poses, projection.pose_rule) for poses in projection.sketches(queries)]
-    asked, tables = np.array([poses.with_offset() for poses in embedded]), []
-    for some in batches(photos, _PHOTOS_AT_ONCE):
+def score_table(projection: Projection, queries: Sequence[Rows], photos: Iterable[Rows]) -> Array:
+    """(queries, photos) scores, for queries with equally many poses. A photo is its best region."""
+    vectors = np.split(projection.sketches(stacked(queries)), len(queries))
+    embedded = [Poses.of(poses, projection.pose_rule) for poses in vectors]
+    asked, tables, photos = np.array([p.with_offset() for p in embedded]), [], iter(photos)
+    while some := list(islice(photos, _PHOTOS_AT_ONCE)):
         products = np.tensordot(asked, projection.gallery(some), (2, 1))
         scores = np.array([p.softest(rows) for p, rows in zip(embedded, products, strict=True)])
-        tables.append(best_of_regions(scores, some))
+        tables.append(np.maximum.reduceat(scores, np.cumsum([0, *map(count_of, some[:-1])]), 1))
     return np.hstack(tables)

@@ -10,13 +10,14 @@ from safetensors import SafetensorError
 
 from sketchspace.common.types import Array
 from sketchspace.errors import DamagedError, StorageError
+from sketchspace.model.migrations import LADDER
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = len(LADDER) + 1
 
 
 def packed(header: dict[str, Any], arrays: dict[str, Array]) -> bytes:
     """A model file of the current version."""
-    arrays = {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
+    arrays = {name: np.asarray(array, np.float32, order="C") for name, array in arrays.items()}
     header = {"version": FORMAT_VERSION, **header}
     header["crc32"] = _checksum(header, arrays)
     return safetensors.numpy.save(arrays, {"sketchspace": json.dumps(header)})
@@ -36,8 +37,8 @@ def unpacked(data: bytes, name: str) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = safetensors.numpy.load(data)
         if header.pop("crc32") != _checksum(header, arrays):
             raise ValueError
-        for upgrade in _UPGRADES[header["version"] - 1 :]:
-            upgrade(header)
+        for upgrade in LADDER[header["version"] - 1 :]:
+            upgrade(header, arrays)
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise damaged(name) from None
     return header, arrays
@@ -49,15 +50,6 @@ def too_new(name: str) -> StorageError:
 
 def damaged(name: str) -> DamagedError:
     return DamagedError(f"{name} is a damaged model; restore it or train it again.")
-
-
-def _from_version_1(header: dict[str, Any]) -> None:
-    header["backbone"] = header["backbone"] and {"name": header["backbone"]}
-    header["scalars"]["pseudo_landmarks"] = header["scalars"].pop("imitated_landmarks")
-    header["seen"] = None if header["training"]["pairs"] else []
-
-
-_UPGRADES = (_from_version_1,)
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Array]) -> int:

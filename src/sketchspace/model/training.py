@@ -32,7 +32,6 @@ from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
 from sketchspace.model.tags import tag_matrix
 from sketchspace.model.validation import FOLDS, cross_validate
-from sketchspace.model.widening import widened
 from sketchspace.subspace.methods import METHODS, method_name, on_an_edge
 
 _FEWEST_PHOTOS_TO_TUNE = 4 * FOLDS
@@ -91,7 +90,7 @@ def fit(
     """Learn with given settings."""
     if method == "SharedSubspace":
         return learn_shared(extractor, real, pseudo, **settings)
-    return learn(method, real, settings)
+    return learn(extractor, method, real, **settings)
 
 
 def tune(
@@ -129,9 +128,7 @@ def _trial(
     test = real.where(held_out)
     gallery, first = np.unique(test.groups, return_index=True)
     photos = [test.regions[row] for row in first]
-    scores = score_table(
-        widened(projection, photos[:SAMPLED_PHOTOS]), test.sketches[:, None], photos
-    )
+    scores = score_table(projection.adapted(photos[:SAMPLED_PHOTOS]), test.queries(), photos)
     ranks = match_ranks(scores, relevance(test.groups, gallery))
     # The mean reciprocal rank is steadier than acc@1 on a few hundred queries.
     goal = float(np.mean(1 / ranks))

@@ -12,21 +12,22 @@ from sketchspace.common.tables import split_tags
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features import colour, words
-from sketchspace.features.extractor import COLOUR, WORDS
+from sketchspace.features.blocks import COLOUR, WORDS
 from sketchspace.imaging.boxes import WHOLE, as_box, crop, overlap
 from sketchspace.imaging.kinds import is_photo
 from sketchspace.imaging.sources import (
     PictureSource,
     SketchSource,
+    lines_of,
     naming,
     only_drawing,
     photo_pixels,
 )
 from sketchspace.model.scoring import Poses
-from sketchspace.search import signals, where
+from sketchspace.search import parts, where
+from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Hits, Query
-from sketchspace.search.signals import Signal
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.conditions import HasTag, InFolder
@@ -70,10 +71,11 @@ class Asking:
             as_count(options.k, "The number of results"),
             as_count(options.offset, "The offset", least=0),
             tuple(w for w in re.findall(r"\w+", self._text.lower()) if w not in _FILLERS),
-            split_tags(" ".join(as_texts(options.tags, "tags"))),
             where.parse(as_texts(options.where, "where"), fields, folder),
         )
-        self._signals: list[Signal] = []
+        self._tags = split_tags(" ".join(as_texts(options.tags, "tags")))
+        self._pictures: list[Part] = []
+        self._colours: list[Part] = []
         self._warnings: list[str] = []
         if self._text and WORDS not in snapshot.spaces and not snapshot.products:
             raise InputError(
@@ -81,7 +83,7 @@ class Asking:
                 "folders again, with --words."
             )
         if name := as_text(options.color or "", "color").strip():
-            self._signals.append(signals.of_colour(colour.wanted(name)))
+            self._colours.append(Part(parts.colour(colour.wanted(name))))
             if COLOUR not in snapshot.spaces:
                 raise InputError(
                     "This index has no colours yet: run sketchspace index on its folders again."
@@ -91,14 +93,14 @@ class Asking:
         extractor, projection = self._model.extractor, self._model.projection
         with naming(sketch):
             drawing = only_drawing(sketch)
-            lines = extractor.read_sketch(drawing)
+            lines = lines_of(drawing)
         if not isinstance(drawing, list) and is_photo(drawing):
             self._warnings.append(
                 "The sketch looks like a photo, and was traced as ink; give it as the photo "
                 "(--photo) to search with it as it is."
             )
-        vectors = projection.sketches(extractor.poses(lines))
-        self._signals.append(signals.of_shape(Poses.of(vectors, projection.pose_rule, mirror)))
+        vectors = projection.sketches(extractor.poses([lines])[0])
+        self._pictures.append(Part(parts.shape(Poses.of(vectors, projection.pose_rule, mirror))))
 
     def add_photo(self, photo: PictureSource, box: object) -> None:
         extractor, part = self._model.extractor, None if box is None else as_box(box)
@@ -106,10 +108,10 @@ class Asking:
             if part not in (None, WHOLE):
                 photo = np.ascontiguousarray(crop(photo_pixels(photo, _BOXED_SIDE), part))
             region = extractor.main_region(extractor.read_photo(photo))
-            looks = region.traits.get(WORDS)
-            if looks is None and WORDS in self._snapshot.spaces:
-                looks = words.of_photos([words.read_photo(photo)])
-        self._add_embedded(self._model.projection.photos(region.features.astype(np.float32)), looks)
+            if WORDS not in region and WORDS in self._snapshot.spaces:
+                reader = words.reader_for(extractor)
+                region |= reader.describe([reader.read_photo(photo)])[0]
+        self._add_embedded(self._model.projection.photos(region), region.get(WORDS))
 
     def add_indexed(self, photo: str, box: object) -> None:
         """Its region that is most like the box, or else its main object."""
@@ -126,33 +128,43 @@ class Asking:
         self._query = replace(self._query, without=bytes.fromhex(entry.id), without_products=own)
 
     def hits(self) -> Hits:
+        catalog, query, asked = self._catalog, self._query, list(self._pictures)
         if self._text and WORDS in self._snapshot.spaces:
-            backbone = words.backbone_for(self._model.extractor)
-            self._signals.append(signals.of_text(words.of_text(backbone, self._text)))
-        if not (self._signals or self._text or self._query.filter):
+            backbone = words.reader_for(self._model.extractor).networks[0]
+            asked.append(Part(parts.text(words.of_text(backbone, self._text))))
+        asked += self._colours
+        if self._text and self._snapshot.products:
+            query = replace(query, words=query.words or (self._text,))
+            asked.append(parts.ProductWords(catalog.products.matching(query.words)))
+        if not (asked or query.filter):
             raise InputError("Give a sketch, words, a photo, a colour or a filter to search with.")
-        query = replace(self._query, signals=tuple(self._signals))
-        if not self._snapshot.products:
-            query = replace(query, words=())
-        elif self._text and not query.words:
-            query = replace(query, words=(self._text,))
-        hits = search(self._catalog, self._snapshot, query)
-        warnings = [*self._warnings, *self._unknown(found_any=bool(hits))]
-        for warning in warnings:
+        asked += [parts.Tags(self._tags)] if self._tags else []
+        hits = search(catalog, self._snapshot, replace(query, parts=tuple(asked)))
+        warnings, unfinished = [*self._warnings, *self._unknown(bool(hits))], self._unfinished()
+        # A server would otherwise log every batch.
+        for warning in warnings + unfinished * self._snapshot.is_first:
             log.warning("%s", warning)
-        return Hits(hits, warnings)
+        return Hits(hits, warnings + unfinished)
 
     def _add_embedded(self, vector: Array, looks: Array | None) -> None:
-        self._signals.append(signals.of_shape(Poses.of(vector, self._model.projection.pose_rule)))
-        if looks is not None:
-            self._signals.append(
-                signals.of_looks(looks[0], self._snapshot.mean(self._catalog, WORDS))
-            )
+        terms = [parts.shape(Poses.of(vector, self._model.projection.pose_rule))]
+        if looks is not None and looks.any() and WORDS in self._snapshot.spaces:
+            terms.append(parts.looks(looks[0], self._snapshot.mean(self._catalog, WORDS)))
+        self._pictures.append(Part(*terms))
+
+    def _unfinished(self) -> list[str]:
+        if not (progress := self._catalog.progress()) or not progress["files"]:
+            return []
+        state = "is being made" if progress["running"] else "is unfinished; run sketchspace index"
+        photos, files = self._snapshot.photos, progress["files"]
+        work = "{task}: {done:,} of {total:,}".format(**progress)
+        share = f"{photos:,} of {files:,} photos can be searched so far" if photos < files else work
+        return [f"The index {state}. {share}."]
 
     def _unknown(self, found_any: bool) -> Iterable[str]:
         catalog, snapshot, query = self._catalog, self._snapshot, self._query
-        known = snapshot.kept("tags", catalog.photos.tag_counts) if query.tags else {}
-        yield from (f"No photo has the tag {tag!r}." for tag in query.tags if tag not in known)
+        known = snapshot.kept("tags", catalog.photos.tag_counts) if self._tags else {}
+        yield from (f"No photo has the tag {tag!r}." for tag in self._tags if tag not in known)
         for condition in () if found_any else query.filter.of_photos:
             if isinstance(condition, InFolder) and not catalog.photos.any_meets(condition):
                 yield f"No photo is in the folder {condition.names[0]!r}."

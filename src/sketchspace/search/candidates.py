@@ -1,4 +1,4 @@
-"""The regions that are worth ranking, and what the query's signals give each."""
+"""The regions that are worth ranking, and what the query's parts give each."""
 
 from functools import cached_property
 
@@ -6,79 +6,91 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.search import filtering
+from sketchspace.search.parts import Term
 from sketchspace.search.query import Query
-from sketchspace.search.signals import DEVIATION, Signal
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 
-_DEVIATIONS_OF_BEST_TEXT = 2.0
 _FOR_A_MIX = 2000
 
 
 class Candidates:
     """Every region is scored, except in the sketch space of an index large enough for FAISS.
 
-    `texts` is what each product gains from its own words.
+    A region scores for the first part itself, and so gives the box. For each other part it has
+    the score of its photo's best region.
     """
 
     def __init__(self, catalog: Catalog, snapshot: Snapshot, query: Query) -> None:
         self._catalog, self._snapshot, self._query = catalog, snapshot, query
         self.among = filtering.allowed(catalog, snapshot, query.filter)
-        self._is_mix = len(query.signals) + bool(query.words) > 1
-        self._shortlisted = [s for s in query.signals if s.poses is not None and snapshot.fast]
-        matches = catalog.products.matching(query.words)
-        scale = DEVIATION * _DEVIATIONS_OF_BEST_TEXT / (max(matches.values(), default=1) or 1)
-        self.texts = {product: scale * score for product, score in matches.items()}
+        self._gains = [part.of_products for part in query.parts if part.of_products is not None]
+        self._is_mix = len(query.terms) + len(self._gains) > 1
+        self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
+        self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}
 
     def best(self, count: int) -> tuple[Array, Array, Array]:
-        """Regions that include the best `count`, their scores, and those with their best text."""
+        """Regions that include the best `count`, their scores, and those with their best gains."""
         if not self._shortlisted:
-            return self._scanned
+            return self._everywhere
         catalog, snapshot = self._catalog, self._snapshot
-        count = max(count, _FOR_A_MIX * (self._is_mix or bool(self._query.tags)))
+        count = max(count, _FOR_A_MIX * (self._is_mix or len(self._query.parts) > 1))
         lists = [
-            snapshot.shortlist(catalog, s.poses, count, self.among)
-            for s in self._shortlisted
-            if s.poses
+            snapshot.shortlist(catalog, p, count, self.among) for p in self._shortlisted.values()
         ]
-        if has_others := len(self._shortlisted) < len(self._query.signals) or bool(self.texts):
-            every, others, bounds = self._scanned
-            lists.append(
-                every[np.argpartition(-bounds, count)[:count]] if count < len(every) else every
-            )
-        ids, vectors = catalog.vectors.read(np.unique(np.concatenate(lists)))
-        scores = np.zeros(len(ids), np.float32)
-        for signal in self._shortlisted:
-            own = signal.scores(vectors)
-            scores += (
-                signal.mixed(own, signal.scores(snapshot.sample(catalog))) if self._is_mix else own
-            )
-        if not has_others:
-            return ids, scores, scores
-        rows = np.searchsorted(every, ids)
-        return ids, scores + others[rows], scores + bounds[rows]
+        if self._scanned or any(self._gains):
+            every, _, bounds = self._everywhere
+            lists.append(every[np.argpartition(-bounds, min(count, len(every) - 1))[:count]])
+        ids = np.unique(np.concatenate(lists))
+        if sum(bool(part.terms) for part in self._query.parts) > 1:
+            ids = catalog.vectors.with_siblings(ids)
+        ids, vectors = catalog.vectors.read(ids)
+        scores = {term: term.scores(vectors) for term in self._shortlisted}
+        if not self._is_mix:
+            (total,) = scores.values()
+            return ids, total, total
+        rows, sample = np.searchsorted(snapshot.ids(catalog), ids), snapshot.sample(catalog)
+        scores = {term: term.mixed(own, term.scores(sample)) for term, own in scores.items()}
+        total = self._fused(scores | {t: s[rows] for t, s in self._scanned.items()}, rows, len(ids))
+        return ids, total, total + self._best_gains[rows] if self._gains else total
 
     @cached_property
-    def _scanned(self) -> tuple[Array, Array, Array]:
+    def _everywhere(self) -> tuple[Array, Array, Array]:
         ids = self._snapshot.ids(self._catalog)
-        scores = np.zeros(len(ids), np.float32)
-        for signal in self._query.signals:
-            if not (signal.poses is not None and self._shortlisted):
-                scores += self._over_all(signal)
-        bounds, kept = (
-            scores,
-            np.ones(len(ids), bool) if self.among is None else self.among.regions[ids],
-        )
-        if self._query.words:
-            region, product = filtering.links(self._catalog, self._snapshot)
-            of_product, gains = np.zeros(self._snapshot.products + 1, np.float32), 0 * scores
-            of_product[list(self.texts)] = list(self.texts.values())
-            np.maximum.at(gains, np.searchsorted(ids, region), of_product[product])
-            bounds = scores + gains
-            if not self._query.signals:  # Nothing could rank the other photos.
-                kept &= gains > 0
+        scores = self._fused(self._scanned, slice(None), len(ids))
+        bounds = scores + self._best_gains if self._gains else scores
+        kept = np.ones(len(ids), bool) if self.among is None else self.among.regions[ids]
+        if self._gains and not self._query.terms:  # Nothing could rank the other photos.
+            kept &= self._best_gains > 0
         return (ids, scores, bounds) if kept.all() else (ids[kept], scores[kept], bounds[kept])
 
-    def _over_all(self, signal: Signal) -> Array:
-        scores = signal.scores(self._snapshot.matrix(self._catalog, signal.space))
-        return signal.mixed(scores, scores) if self._is_mix else scores
+    @cached_property
+    def _best_gains(self) -> Array:
+        """For every region, the most that a product which it shows gains."""
+        ids = self._snapshot.ids(self._catalog)
+        region, product = filtering.links(self._catalog, self._snapshot)
+        of_product = np.zeros(self._catalog.products.last_id() + 1, np.float32)
+        for gains in self._gains:
+            of_product[list(gains)] += list(gains.values())
+        best = np.zeros(len(ids), np.float32)
+        np.maximum.at(best, np.searchsorted(ids, region), of_product[product])
+        return best
+
+    def _fused(self, scores: dict[Term, Array], rows: Array | slice, count: int) -> Array:
+        """From the terms' scores for some rows, which must hold whole photos."""
+        total, parts = np.zeros(count, np.float32), [p for p in self._query.parts if p.terms]
+        for part in parts:
+            own = sum((scores[term] for term in part.terms if term in scores), 0 * total)
+            if part is not parts[0] and count:
+                photos = self._snapshot.kept("photos", self._catalog.vectors.photos)[rows]
+                starts = np.flatnonzero(np.diff(photos, prepend=-1))
+                own = np.maximum.reduceat(own, starts).repeat(np.diff(starts, append=count))
+            total += own
+        return total
+
+    def _scan(self, term: Term) -> Array:
+        scores = self._snapshot.matrix(self._catalog, term.space).each(term.scores)
+        typical, lacking = scores, self._snapshot.lacking(self._catalog, term.space)
+        if 0 < len(lacking) < len(scores):  # Until they are read, they neither gain nor lose.
+            scores[lacking] = (typical := np.delete(scores, lacking)).mean()
+        return term.mixed(scores, typical) if self._is_mix else scores

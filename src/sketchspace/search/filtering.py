@@ -1,7 +1,6 @@
 """Which regions pass a filter. A million variants' fields are compared in memory, in a moment."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -13,13 +12,20 @@ from sketchspace.store.allowed import Allowed
 from sketchspace.store.catalog import Catalog
 
 
-class _Field(NamedTuple):
-    """For each row its variant, which value it has, and that as a number; each text's values."""
+class _Field:
+    """For each row its variant, which value it has, and that as a number."""
 
-    variants: Array
-    codes: Array
-    numbers: Array
-    named: Callable[[], dict[str, list[int]]]
+    def __init__(self, catalog: Catalog, name: str) -> None:
+        self._values, self.variants, self.codes = catalog.products.column(name)
+        self.numbers = np.array(list(map(as_number, self._values)), np.float64)[self.codes]
+
+    @cached_property
+    def named(self) -> dict[str, list[int]]:
+        """Each text's values."""
+        codes: dict[str, list[int]] = {}
+        for code, value in enumerate(self._values):
+            codes.setdefault(folded(str(value)), []).append(code)
+        return codes
 
 
 def allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed | None:
@@ -48,7 +54,7 @@ def _allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed:
     variants = owners > 0
     for comparison in wanted.of_variants:
         variants &= _passing(_field(catalog, snapshot, comparison.field), comparison, len(owners))
-    products = np.zeros(catalog.products.count() + 1, bool)
+    products = np.zeros(catalog.products.last_id() + 1, bool)
     products[owners.compress(variants)] = True
     # A photo's conditions and its product's must hold of the same pair.
     of_photos = wanted.of_photos
@@ -58,21 +64,7 @@ def _allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed:
 
 
 def _field(catalog: Catalog, snapshot: Snapshot, name: str) -> _Field:
-    def read() -> _Field:
-        values, variants, codes = catalog.products.column(name)
-        numbers = np.array(list(map(as_number, values)), np.float64)[codes]
-        return _Field(
-            variants, codes, numbers, lambda: snapshot.kept(("texts", name), lambda: _named(values))
-        )
-
-    return snapshot.kept(("field", name), read)
-
-
-def _named(values: list[Any]) -> dict[str, list[int]]:
-    codes: dict[str, list[int]] = {}
-    for code, value in enumerate(values):
-        codes.setdefault(folded(str(value)), []).append(code)
-    return codes
+    return snapshot.kept(("field", name), lambda: _Field(catalog, name))
 
 
 def _passing(field: _Field, comparison: Comparison, size: int) -> Array:
@@ -82,9 +74,7 @@ def _passing(field: _Field, comparison: Comparison, size: int) -> Array:
     elif comparison.number is not None:
         rows = field.numbers == comparison.number
     else:
-        codes = [
-            code for value in comparison.values for code in field.named().get(folded(value), ())
-        ]
+        codes = [code for value in comparison.values for code in field.named.get(folded(value), ())]
         rows = np.isin(field.codes, codes)
         for number in map(as_number, comparison.values if comparison.field != "id" else ()):
             if number == number:

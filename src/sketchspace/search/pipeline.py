@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.model.tags import TAG_WEIGHT, tag_scores
 from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
 from sketchspace.search.query import Hit, Query
@@ -29,10 +28,12 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
     # Many regions may turn out to be one result, so the net widens until it holds enough.
     while count:
         ids, scores, bounds = candidates.best(count)
-        close, floor = _leading(bounds, count, TAG_WEIGHT * bool(query.tags))
+        close, floor = _leading(bounds, count, sum(part.reach for part in query.parts))
         places = catalog.vectors.places(ids[close], query.filter.of_photos)
         places = [p for p in places if _may_be_found(p, query, candidates)]
-        totals = _fuse(query, candidates, scores[close], places)
+        totals = scores[close][[place.position for place in places]]
+        for part in query.parts:
+            totals += part.gains(places)
         best = _collapse(places, totals, floor, needed)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
@@ -48,7 +49,7 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
 def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
     """The positions of the best, in order, and the score below which others might be missing.
 
-    Tags add at most their `reach`, so nothing further behind can come up to that floor.
+    The parts' gains are at most their `reach`, so nothing further behind can come up to that floor.
     """
     if count >= len(bounds):
         return np.arange(len(bounds)), -np.inf
@@ -62,18 +63,10 @@ def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
 def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
     if place.digest == query.without or place.product in query.without_products:
         return False
-    if query.words and not query.signals and place.product not in candidates.texts:
+    gains = [part.of_products for part in query.parts if part.of_products is not None]
+    if gains and not query.terms and not any(place.product in some for some in gains):
         return False
     return candidates.among is None or candidates.among.admits(place.product)
-
-
-def _fuse(query: Query, candidates: Candidates, scores: Array, places: Sequence[Place]) -> Array:
-    totals: Array = scores[[place.position for place in places]]
-    if candidates.texts:
-        totals += np.array([candidates.texts.get(p.product or 0, 0) for p in places], np.float32)
-    if query.tags:
-        totals += TAG_WEIGHT * tag_scores(query.tags, [place.tags.split() for place in places])
-    return totals
 
 
 def _collapse(
@@ -98,7 +91,7 @@ def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequ
         product, suited = _as_asked(catalog, place.product, json.loads(place.record), masks)
         main = product.pop("photos")
         # Where nothing ranks a product's photos, it shows its first.
-        suited = suited if query.signals else (suited or main)[:1]
+        suited = suited if query.terms else (suited or main)[:1]
         for entry in (
             catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ()
         ):

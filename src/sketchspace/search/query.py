@@ -5,26 +5,29 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sketchspace.imaging.boxes import WHOLE, Box
-from sketchspace.search.signals import Signal
+from sketchspace.search.parts import Part, Term
 from sketchspace.search.where import Filter
 
 
 @dataclass(frozen=True)
 class Query:
-    """Signals to match, and what else bears on the results.
+    """Parts to match, the one that gives the box first, and what else bears on the results.
 
-    `words` are looked for in products' texts, and `tags` raise a photo. `without` is a photo's
-    digest: neither it nor the `without_products` are found.
+    `words` may name a variant's colour. `without` is a photo's digest: neither it nor the
+    `without_products` are found.
     """
 
-    signals: tuple[Signal, ...]
+    parts: tuple[Part, ...]
     k: int = 10
     offset: int = 0
     words: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
     filter: Filter = field(default_factory=Filter)
     without: bytes | None = None
     without_products: frozenset[int] = frozenset()
+
+    @property
+    def terms(self) -> list[Term]:
+        return [term for part in self.parts for term in part.terms]
 
 
 @dataclass(frozen=True)

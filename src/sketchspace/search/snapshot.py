@@ -9,12 +9,14 @@ import numpy as np
 
 from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
-from sketchspace.features.extractor import SKETCH
-from sketchspace.model.model import from_bytes
+from sketchspace.features import words
+from sketchspace.features.blocks import SKETCH, WORDS
+from sketchspace.model.model import Model, from_bytes
 from sketchspace.model.scoring import Poses
-from sketchspace.store import flat
 from sketchspace.store.allowed import Allowed
+from sketchspace.store.caches import last_id_of
 from sketchspace.store.catalog import Catalog
+from sketchspace.store.flat import Matrix
 from sketchspace.store.rows import BadRowError
 from sketchspace.store.shortlist import Shortlister
 
@@ -29,18 +31,28 @@ log = logging.getLogger("sketchspace")
 
 
 class Snapshot:
-    """Threads may share it. Each method takes a catalogue that is open at this revision."""
+    """Threads may share it. Each method takes a catalogue that is open at this revision.
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.revision = catalog.state["revision"]
+    It takes over the model and the files of the one `before`, if they are still in use.
+    """
+
+    def __init__(self, catalog: Catalog, before: "Snapshot | None" = None) -> None:
+        self.revision, self.is_first = catalog.state["revision"], before is None
         self.regions, self.photos = catalog.state["regions"], catalog.state["photos"]
         self.products, self.fields = catalog.products.count(), catalog.products.fields()
-        self.spaces = catalog.vectors.spaces()
-        file = catalog.models.file(catalog.state["model"])
-        if file is None:
-            raise BadRowError("its model is missing")
-        self.model = from_bytes(file, "The index's model")
-        self.fast = Shortlister.load(catalog.folder, catalog.state["cache"])
+        self._generation, self._cache = catalog.state["generation"], catalog.state["cache"]
+        if before and before._generation != self._generation:
+            before = None
+        self.model: Model = before.model if before else _model_of(catalog)
+        known = {(b.space, b.version) for b in (*self.model.extractor.blocks, words.BLOCK)}
+        stored = catalog.vectors.spaces().items()
+        self.spaces = [
+            name for name, version in stored if name == SKETCH or (name, version) in known
+        ]
+        files, in_use = dict(before._files) if before else {}, catalog.vectors.segments()
+        self._files: dict[str, Array] = {name: files[name] for name in files.keys() & in_use}
+        fast = before.fast if before and before._cache == self._cache else None
+        self.fast: Shortlister | None = fast or Shortlister.load(catalog.folder, self._cache)
         if self.fast is None and catalog.state["cache"]:
             log.warning("The fast index is damaged or missing; run sketchspace index to renew it.")
         self._kept: dict[Hashable, Any] = {}
@@ -68,13 +80,26 @@ class Snapshot:
         """Every region's number, in the order of the matrices' rows."""
         return self.kept("ids", catalog.vectors.ids)
 
-    def matrix(self, catalog: Catalog, space: str) -> Array:
-        return self.kept(("matrix", space), lambda: flat.matrix(catalog, space))
+    def matrix(self, catalog: Catalog, space: str) -> Matrix:
+        """Every region's vector, but for those that FAISS holds."""
+
+        def read() -> Matrix:
+            ids = self._newer(catalog) if space == SKETCH and self.fast else self.ids(catalog)
+            self._files |= (matrix := Matrix(catalog, space, ids, self._files)).files
+            return matrix
+
+        return self.kept(("matrix", space), read)
+
+    def lacking(self, catalog: Catalog, space: str) -> Array:
+        """The rows of regions that are not read for words yet. One with no colours matches none."""
+        if space != WORDS:
+            return np.empty(0, int)
+        matrix = self.matrix(catalog, space)
+        return self.kept("lacking", lambda: np.flatnonzero(matrix.each(_are_blank)))
 
     def mean(self, catalog: Catalog, space: str) -> Array:
-        return self.kept(
-            ("mean", space), lambda: np.asarray(self.matrix(catalog, space).mean(axis=0))
-        )
+        count = max(self.regions - len(self.lacking(catalog, space)), 1)
+        return self.kept(("mean", space), lambda: self.matrix(catalog, space).total() / count)
 
     def sample(self, catalog: Catalog) -> Array:
         """Some regions' sketch vectors, which stand for all of them in a large index."""
@@ -86,8 +111,22 @@ class Snapshot:
         assert self.fast is not None
         if (self.regions if among is None else among.count) <= max(_MOST_READ_WHOLE, count):
             return self.ids(catalog) if among is None else among.ids
-        last_id = self.fast.last_id  # After a full disk, the cache may not cover the newest.
-        newer = self.kept("newer", lambda: catalog.vectors.ids_after(last_id))
-        newer = newer if among is None else newer[among.regions[newer]]
+        newer, scores = self._newer(catalog), self.matrix(catalog, SKETCH).each(poses.scores)
+        if among is not None:
+            newer, scores = newer[among.regions[newer]], scores[among.regions[newer]]
         found = self.fast.shortlist(poses.vectors, poses.penalties, count + _SPARE, among)
-        return np.concatenate([found, newer])
+        return np.concatenate([found, newer[np.argsort(-scores)[:count]]])
+
+    def _newer(self, catalog: Catalog) -> Array:
+        """The regions that have come since the FAISS cache was written."""
+        return self.kept("newer", lambda: catalog.vectors.ids_after(last_id_of(self._cache)))
+
+
+def _are_blank(rows: Array) -> Array:
+    return np.asarray(~rows[:, :8].any(axis=1))
+
+
+def _model_of(catalog: Catalog) -> Model:
+    if (file := catalog.models.file(catalog.state["model"])) is None:
+        raise BadRowError("its model is missing")
+    return from_bytes(file, "The index's model")

@@ -1,6 +1,5 @@
 """Files of vectors beside the catalogue. Each can be made again, and is named by its checksum."""
 
-import json
 import mmap
 import re
 import zlib
@@ -21,6 +20,10 @@ def name_for(catalog: Catalog, last_id: int, checksum: int, suffix: str) -> str:
     return f"v1-{catalog.state['generation']}-{last_id:012}-{checksum:08x}.{suffix}"
 
 
+def last_id_of(name: str | None) -> int:
+    return int(name.split("-")[2]) if name else 0
+
+
 def mapped(folder: Path, name: str | None) -> Array | None:
     """A sound file's bytes, in memory that every process which reads it shares."""
     if not (parts := NAME.fullmatch(name or "")):
@@ -35,7 +38,7 @@ def mapped(folder: Path, name: str | None) -> Array | None:
 
 def sweep(catalog: Catalog) -> None:
     """Delete the caches that we wrote and no longer use, and our unfinished files."""
-    used = {catalog.state["cache"], *json.loads(catalog.state["flat"] or "{}").values()}
+    used = {catalog.state["cache"], *catalog.vectors.segments()}
     for file in catalog.folder.iterdir():
         draft = DRAFT.fullmatch(file.name)
         ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, ".faiss", ".vectors"))

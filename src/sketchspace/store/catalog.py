@@ -1,15 +1,18 @@
 """The catalogue as one object, whose parts each hold the SQL of a few tables."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
-from sketchspace.errors import DamagedError, StorageError
+from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store import access
-from sketchspace.store.database import locked
+from sketchspace.store.database import is_locked, locked
 from sketchspace.store.features import Features
 from sketchspace.store.formats import CATALOG
+from sketchspace.store.migrations.blocks import move_wide_rows
 from sketchspace.store.models import Models
 from sketchspace.store.photos import Photos
 from sketchspace.store.products import Products
@@ -43,7 +46,13 @@ class Catalog:
         yield
         self._db.execute("PRAGMA synchronous = FULL")
 
-    def require_finished(self) -> None:
+    def progress(self) -> dict[str, Any] | None:
+        """How far an unfinished update has come, and whether it is `running`."""
+        if self.state["progress"] is None:
+            return None
+        return dict(json.loads(self.state["progress"]), running=is_locked(self.folder, CATALOG))
+
+    def require_searchable(self) -> None:
         if self.state["mending"]:
             raise DamagedError(f"The index at {self.folder} is damaged: {CATALOG.remedy}.")
         if self.state["model"] is None:
@@ -52,10 +61,12 @@ class Catalog:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[Catalog]:
-    """A snapshot of a finished index."""
+    """A snapshot of an index that can be searched."""
     with access.reading(folder, CATALOG) as db:
         catalog = Catalog(db, folder)
-        catalog.require_finished()
+        if catalog.state["model"] is None and is_locked(folder, CATALOG):
+            raise BusyError("The index is reading its first photos; try again in a moment.")
+        catalog.require_searchable()
         yield catalog
 
 
@@ -63,16 +74,18 @@ def reading(folder: Path) -> Iterator[Catalog]:
 def writing(folder: Path) -> Iterator[Catalog]:
     """The catalogue, for a caller that holds its lock."""
     with access.writing(folder, CATALOG) as db:
+        db.execute("PRAGMA temp_store = MEMORY")  # Or each run would write out its list of files.
+        move_wide_rows(db)
         yield Catalog(db, folder)
 
 
 @contextmanager
 def changing(folder: Path) -> Iterator[Catalog]:
-    """A finished index, with no other writer."""
+    """An index that can be searched, with no other writer."""
     if not (folder / CATALOG.file).is_file():
         raise no_index(folder)
     with locked(folder, CATALOG), writing(folder) as catalog:
-        catalog.require_finished()
+        catalog.require_searchable()
         yield catalog
 
 

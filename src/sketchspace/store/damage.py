@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sketchspace.store.database import connect, explaining, side_files, uri_of
 from sketchspace.store.formats import CATALOG, TEXT_SEARCH, Format
+from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.rows import BadRowError, Row, is_sound, run, transaction
 from sketchspace.store.upgrade import climb, new_file
 
@@ -46,7 +47,7 @@ def drop_orphans(db: sqlite3.Connection) -> None:
     run(
         db,
         """
-        DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions;
+        DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
         DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents);
         DELETE FROM models WHERE extractor NOT IN (SELECT id FROM extractors)
             OR pairs AND number NOT IN (SELECT number FROM model_files);
@@ -54,11 +55,11 @@ def drop_orphans(db: sqlite3.Connection) -> None:
         DELETE FROM product_photos WHERE product NOT IN (SELECT id FROM products);
         DELETE FROM variants WHERE product NOT IN (SELECT id FROM products);
         DELETE FROM fields WHERE variant NOT IN (SELECT id FROM variants);
-        DELETE FROM state WHERE key = 'feed';
+        DELETE FROM product_digests;
         INSERT INTO product_search (product_search) VALUES ('rebuild')
         """,
     )
-    for table in ("features", "pseudo_sketches", "traits"):
+    for table in ("blocks", *WIDE_TABLES):
         db.execute(
             f"""DELETE FROM {table} WHERE content NOT IN (SELECT id FROM contents)
             OR extractor AND extractor NOT IN (SELECT id FROM extractors)"""

@@ -11,7 +11,7 @@ from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.formats import Format
 from sketchspace.store.rows import BadRowError, checksum
 
-PAGE_BYTES = 16384  # Large pages hold whole feature rows.
+PAGE_BYTES = 4096  # A change writes whole pages, in every table and index that it touches.
 
 
 def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
@@ -29,9 +29,7 @@ def uri_of(path: PurePath) -> str:
 
 def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
     """Open a database that exists."""
-    # SQLite takes an empty file for a new database, and fills a cut page with zeros.
-    if _is_cut(path) and not logged_bytes(path) and _is_cut(path):
-        raise BadRowError("the file is cut short")
+    _require_whole_pages(path, PAGE_BYTES)
     uri = uri_of(path)
     if os.access(path, os.W_OK):
         _reclaim_side_files(path)
@@ -55,6 +53,7 @@ def version_of(db: sqlite3.Connection, path: Path, kind: Format) -> int:
     """The format's version, provided that this release can read it."""
     if db.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
         raise BadRowError("it is not a sketchspace file")
+    _require_whole_pages(path, db.execute("PRAGMA page_size").fetchone()[0])
     version = int(db.execute("PRAGMA user_version").fetchone()[0])
     if version > kind.version:
         raise StorageError(f"{path} was made by a newer version of sketchspace; upgrade to use it.")
@@ -93,6 +92,20 @@ def locked(folder: Path, kind: Format) -> Iterator[None]:
         yield
 
 
+def is_locked(folder: Path, kind: Format) -> bool:
+    """Whether a writer is at work now."""
+    from filelock import FileLock, Timeout
+
+    with suppress(OSError):
+        try:
+            if (folder / kind.file).exists():
+                with FileLock(folder / kind.lock, timeout=0.05):
+                    pass
+        except Timeout:
+            return True
+    return False
+
+
 @contextmanager
 def explaining(path: Path, kind: Format) -> Iterator[None]:
     """Turn SQLite's errors into ours."""
@@ -125,6 +138,11 @@ def _reclaim_side_files(path: Path) -> None:
             file.unlink()
 
 
-def _is_cut(path: Path) -> bool:
-    size = path.stat().st_size
-    return size == 0 or size % PAGE_BYTES != 0
+def _require_whole_pages(path: Path, page: int) -> None:
+    """SQLite takes an empty file for a new database, and fills a cut page with zeros."""
+
+    def is_cut() -> bool:
+        return (size := path.stat().st_size) == 0 or size % page != 0
+
+    if is_cut() and not logged_bytes(path) and is_cut():
+        raise BadRowError("the file is cut short")

@@ -1,66 +1,92 @@
-"""Every vector of a space as one matrix, in a file that a server's workers share."""
+"""A space's vectors as a few matrices, in files that a server's workers share.
 
-import json
+Files are only added and replaced, never changed. They may hold regions that have left, and the
+newest regions are in none.
+"""
+
 import logging
 import zlib
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from sketchspace.common.files import replacing
 from sketchspace.common.types import Array
 from sketchspace.errors import StorageError
-from sketchspace.features.extractor import SKETCH
-from sketchspace.store.caches import NAME, mapped, name_for
+from sketchspace.features.blocks import SKETCH
+from sketchspace.store.caches import last_id_of, mapped, name_for
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.rows import BadRowError
 
 BYTES_WORTH_A_FILE = 8 * 2**20
+_MOST_DEPARTED = 0.25
 
 log = logging.getLogger("sketchspace")
 
 
-def names(catalog: Catalog) -> dict[str, str]:
-    """The file of each space that has one."""
-    return dict(json.loads(catalog.state["flat"] or "{}"))
+class Matrix:
+    """The vectors of the regions in `ids`. `files` are the mapped ones, for the next to reuse."""
 
+    def __init__(
+        self, catalog: Catalog, space: str, ids: Array, known: Mapping[str, Array]
+    ) -> None:
+        self.files: dict[str, Array] = {}
+        parts, after = list[tuple[Array, Array]](), int(ids[0]) - 1 if len(ids) else None
+        for name in catalog.vectors.segments(space) if len(ids) else ():
+            data = known[name] if name in known else mapped(catalog.folder, name)
+            if data is None:
+                break
+            self.files[name], held = data, catalog.vectors.in_segment(name)
+            parts.append((held, data.view("<f4").reshape(len(held), -1)))
+            after = last_id_of(name)
+        parts += () if after is None else catalog.vectors.batches(after, space)
+        self._parts = [vectors for _, vectors in parts]
+        self._present = np.isin(np.concatenate([ids[:0], *(held for held, _ in parts)]), ids)
+        if self._present.sum() != len(ids):
+            raise BadRowError("some vectors are missing")
 
-def matrix(catalog: Catalog, space: str) -> Array:
-    """A row a region, in the order of their numbers."""
-    count = catalog.state["regions"]
-    if (data := mapped(catalog.folder, names(catalog).get(space))) is not None:
-        return data.view("<f4").reshape(count, -1)
-    parts = [vectors for _, vectors in catalog.vectors.batches(space=space)]
-    if sum(map(len, parts)) != count:
-        raise BadRowError("some vectors are missing")
-    return np.concatenate(parts)
+    def each(self, function: Callable[[Array], Array]) -> Array:
+        """What a function of rows gives for each region."""
+        values = np.concatenate([function(part) for part in self._parts] or [np.empty(0)])
+        return values if self._present.all() else values[self._present]
+
+    def total(self) -> Array:
+        masks = np.split(self._present, np.cumsum([len(part) for part in self._parts]))
+        return np.asarray(sum(mask @ part for mask, part in zip(masks, self._parts, strict=False)))
 
 
 def refresh(catalog: Catalog) -> bool:
-    """Write the files for the vectors as they now are. Return whether any was needed."""
-    old, new, written = names(catalog), {}, False
-    count, last_id = catalog.vectors.count(), catalog.vectors.last_id()
-    for space in catalog.vectors.spaces():
-        size = 4 * count * catalog.vectors.width(space)
-        if size < BYTES_WORTH_A_FILE or (space == SKETCH and catalog.state["cache"]):
-            continue
-        data, parts = mapped(catalog.folder, old.get(space)), NAME.fullmatch(old.get(space, ""))
-        if data is not None and parts and (len(data), int(parts[1])) == (size, last_id):
-            new[space] = old[space]
-            continue
-        try:
-            new[space], written = _write(catalog, space, last_id), True
-        except StorageError as error:
-            log.warning("%s Searches will take more memory.", error)
-    catalog.state.update(flat=json.dumps(new) if new else None)
-    return written or new != old
+    """Write a file where enough regions are in none. Return whether the files are now others."""
+    vectors, before = catalog.vectors, catalog.vectors.segments()
+    for space in vectors.spaces():
+        start = last_id_of(catalog.state["cache"]) if space == SKETCH else 0  # FAISS has the rest.
+        files = {n: size for n, size in vectors.segments(space).items() if last_id_of(n) > start}
+        newest = vectors.count(after=last_id_of(max(files)) if files else start)
+        if sum(files.values()) + newest > (1 + _MOST_DEPARTED) * vectors.count(after=start):
+            files, newest = {}, vectors.count(after=start)
+        if 4 * newest * vectors.width(space) >= BYTES_WORTH_A_FILE:
+            # Each file is larger than all after it, so they are few, and seldom written again.
+            merged = dict(files)
+            while merged and merged[max(merged)] <= 2 * newest:
+                newest += merged.pop(max(merged))
+            try:
+                files = merged | {
+                    _write(catalog, space, last_id_of(max(merged)) if merged else start): 0
+                }
+            except StorageError as error:
+                log.warning("%s Searches will take more memory.", error)
+        vectors.drop_segments(vectors.segments(space).keys() - files)
+    return vectors.segments() != before
 
 
-def _write(catalog: Catalog, space: str, last_id: int) -> str:
-    checksum = 0
-    for _, vectors in catalog.vectors.batches(space=space):
+def _write(catalog: Catalog, space: str, after: int) -> str:
+    checksum, ids = 0, []
+    for held, vectors in catalog.vectors.batches(after, space):
         checksum = zlib.crc32(vectors.astype("<f4", copy=False).data, checksum)
-    name = name_for(catalog, last_id, checksum, "vectors")
+        ids.append(held)
+    name = name_for(catalog, int(ids[-1][-1]), checksum, "vectors")
     with replacing(catalog.folder / name) as draft, draft.open("wb") as file:
-        for _, vectors in catalog.vectors.batches(space=space):
+        for _, vectors in catalog.vectors.batches(after, space):
             file.write(vectors.astype("<f4", copy=False).data)
+    catalog.vectors.add_segment(name, space, np.concatenate(ids))
     return name

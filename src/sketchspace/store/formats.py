@@ -38,9 +38,9 @@ CATALOG = Format(
     0x536B4361,
     catalog.LADDER,
     lock="writer.lock",
-    lock_seconds=0,
+    lock_seconds=0.5,  # A reader takes it for a moment, to see whether a writer is at work.
     remedy="run sketchspace index to mend it, with --rebuild if that fails",
-    bulk=("features", "imitations", "pseudo_sketches", "traits"),
+    bulk=("features", "imitations", "pseudo_sketches", "traits", "blocks"),
 )
 PAIRS = Format(
     "pairs.sqlite",

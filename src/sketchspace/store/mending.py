@@ -5,14 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sketchspace.errors import DamagedError
-from sketchspace.store import access, damage, flat
+from sketchspace.store import access, damage
 from sketchspace.store.caches import mapped
 from sketchspace.store.catalog import Catalog, no_index
 from sketchspace.store.database import locked
 from sketchspace.store.formats import CATALOG, PAIRS, Format
+from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.pairs import Pairs
 
-_FEATURES, _VECTORS = {"features", "pseudo_sketches", "traits"}, {"vectors", "regions"}
+_FEATURES, _VECTORS = {"blocks", *WIDE_TABLES}, {"vectors", "regions", "segments"}
 _PRODUCTS = {"products", "product_photos", "variants", "fields", "product_texts"}
 
 log = logging.getLogger("sketchspace")
@@ -26,15 +27,11 @@ def check(folder: Path) -> list[str]:
     if not problems:
         with access.reading(folder, CATALOG) as db:
             catalog = Catalog(db, folder)
-            name = catalog.state["cache"]
             if catalog.state["mending"]:
                 problems.append(f"The index at {folder} is only half mended: {CATALOG.remedy}.")
             else:
-                caches = [name for name in (name, *flat.names(catalog).values()) if name]
-                lost = (folder / name for name in caches if mapped(folder, name) is None)
-                problems += [
-                    f"{file} is damaged or missing: run sketchspace index." for file in lost
-                ]
+                lost = (folder / name for name in _lost_caches(catalog))
+                problems += [f"{f} is damaged or missing: run sketchspace index." for f in lost]
     backups = sorted(folder.glob("pairs-backup-*.sqlite"))
     if backups and not (folder / PAIRS.file).exists():
         problems.append(
@@ -57,8 +54,13 @@ def mend_catalog(folder: Path, *, model_may_go: bool) -> bool:
                     damage.drop_bad_rows(db, table)
                 if bad:
                     log.warning("Mending the catalogue, which has %s.", _described(bad))
-                _require_model(Catalog(db, folder), model_may_go)
-                return bool(bad.keys() & _VECTORS or Catalog(db, folder).state["mending"])
+                _require_model(catalog := Catalog(db, folder), model_may_go)
+                if lost_files := _lost_caches(catalog):
+                    with catalog.transaction():
+                        catalog.vectors.drop_segments(catalog.vectors.segments())
+                        if catalog.state["cache"] in lost_files:
+                            catalog.state.update(cache=None)
+                return bool(bad.keys() & _VECTORS or catalog.state["mending"])
     except DamagedError:
         pass
     with damage.salvaged(folder, CATALOG) as (db, lossy):
@@ -103,6 +105,11 @@ def mend_pairs(folder: Path, find_photo: Callable[[bytes], bytes | None]) -> Non
     outcome = f"Some were lost; {count} were saved" if lost else f"All {count} were saved"
     kept = "the damaged file is kept beside the new one"
     log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
+
+
+def _lost_caches(catalog: Catalog) -> list[str]:
+    names = filter(None, (catalog.state["cache"], *catalog.vectors.segments()))
+    return [name for name in names if mapped(catalog.folder, name) is None]
 
 
 def _problems(folder: Path, kind: Format) -> list[str]:

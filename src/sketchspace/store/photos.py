@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from sketchspace.common.names import composed, spellings
 from sketchspace.errors import NotFoundError
+from sketchspace.store.blocks import Blocks
 from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.paths import common_root, rebase
 from sketchspace.store.rows import BadRowError, put, run, verified
-from sketchspace.store.state import State, Tables
+from sketchspace.store.state import Tables
 
 MOST_LISTED = 500
 _WITH_CONTENTS = "SELECT p.*, c.* FROM contents c CROSS JOIN photos p ON id = content"
@@ -107,11 +108,10 @@ class Photos(Tables):
 
     def replace_tags(self, tags: Mapping[bytes, str]) -> bool:
         """Return whether that changed any."""
-        if tags == self.tags():
-            return False
-        self._db.execute("DELETE FROM tags")
-        put(self._db, "tags", tags.items())
-        return True
+        old = self.tags()
+        self._db.executemany("DELETE FROM tags WHERE path = ?", zip(old.keys() - tags))
+        put(self._db, "tags", (item for item in tags.items() if old.get(item[0]) != item[1]))
+        return tags != old
 
     def replace_roots(self, roots: Sequence[Path]) -> bool:
         """Return whether they are other than before."""
@@ -124,10 +124,17 @@ class Photos(Tables):
         put(self._db, "roots", [(os.fsencode(root),) for root in roots])
         return True
 
-    def take_scanned(self, extractor: int) -> Difference:
-        """Make the scanned files that have features the searchable ones."""
-        described = f"""SELECT path, content FROM scanned s WHERE EXISTS
-            (SELECT 1 FROM features f WHERE f.content = s.content AND extractor = {extractor:d})"""
+    def take_new(self, blocks: Blocks) -> int:
+        """Make the described files searchable that cannot be another's rename or edit."""
+        return self._db.execute(
+            f"""INSERT INTO photos SELECT path, content, checksum(path, content) FROM scanned s
+            WHERE path NOT IN (SELECT path FROM photos)
+            AND content NOT IN (SELECT content FROM photos) AND {blocks.exists("s.content")}"""
+        ).rowcount
+
+    def take_scanned(self, blocks: Blocks) -> Difference:
+        """Make the described files the searchable ones."""
+        described = f"SELECT path, content FROM scanned s WHERE {blocks.exists('s.content')}"
         run(
             self._db,
             f"""
@@ -145,15 +152,16 @@ class Photos(Tables):
         )
 
     def _move_products(self) -> None:
-        """A renamed photo still shows its product. The next feed is read afresh."""
+        """A renamed photo still shows its product. The next feed gives that product afresh."""
         moves = self._db.execute(
             """SELECT new.path, product, gone.path FROM new JOIN gone USING (content)
             JOIN product_photos AS shown ON shown.path = gone.path"""
         ).fetchall()
         self._db.executemany("DELETE FROM product_photos WHERE path = ?", (m[2:] for m in moves))
         put(self._db, "product_photos", (move[:2] for move in moves))
-        if moves:
-            State(self._db).update(feed=None)
+        self._db.executemany(
+            "DELETE FROM product_digests WHERE product = ?", (m[1:2] for m in moves)
+        )
 
     def _move_tags(self) -> None:
         """Tags follow a renamed photo, stay with an edited one, and go with a deleted one."""

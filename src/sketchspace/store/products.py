@@ -1,20 +1,22 @@
 """Products, the photos that show them, their variants' fields, and their texts."""
 
-import hashlib
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
 from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.rows import put, verified
 from sketchspace.store.state import State, Tables
 
 _TITLE_WEIGHT = 5.0
+_OF_A_PRODUCT = ("variants", "product_photos", "product_digests")
 
 
 class Variant(NamedTuple):
@@ -44,16 +46,16 @@ class Column(NamedTuple):
 
 class Products(Tables):
     def replace(self, products: Sequence[Product], fields: Mapping[str, Any]) -> bool:
-        """Return whether that changed any. `fields` sums up each field, for `fields()`."""
-        state, digest = State(self._db), hashlib.sha256(repr(fields).encode(errors="replace"))
-        for product in products:
-            digest.update(ascii(product).encode())
-        if state["feed"] == digest.hexdigest():
-            return False
-        for table in ("products", "product_photos", "variants", "fields", "product_texts"):
-            self._db.execute(f"DELETE FROM {table}")
-        numbered = list(enumerate(products, start=1))
-        variants = list(enumerate(((n, v) for n, p in numbered for v in p.variants), start=1))
+        """Write those that differ, and return whether any did. `fields` sums up each field."""
+        state, wanted = State(self._db), {digest_of(ascii(p).encode()): p for p in products}
+        stored = dict(self._db.execute("SELECT digest, product FROM product_digests"))
+        gone = self._keep_only([stored[digest] for digest in stored.keys() & wanted])
+        new = [digest for digest in wanted if digest not in stored]
+        numbered = list(zip(self._free("products"), map(wanted.__getitem__, new), strict=False))
+        offered = ((n, variant) for n, product in numbered for variant in product.variants)
+        variants = list(zip(self._free("variants"), offered, strict=False))
+        digests = ((n, digest) for (n, _), digest in zip(numbered, new, strict=True))
+        self._db.executemany("INSERT INTO product_digests VALUES (?, ?)", digests)
         put(self._db, "products", ((n, json.dumps(p.record)) for n, p in numbered))
         put(self._db, "product_texts", ((n, p.record.get("title"), p.text) for n, p in numbered))
         put(
@@ -67,9 +69,17 @@ class Products(Tables):
             for value in values
         )
         put(self._db, "fields", rows)
-        self._db.execute("INSERT INTO product_search (product_search) VALUES ('rebuild')")
-        state.update(feed=digest.hexdigest(), products=len(products), fields=json.dumps(fields))
-        return True
+        self._db.executemany(
+            """INSERT INTO product_search (rowid, title, body)
+            SELECT id, title, body FROM product_texts WHERE id = ?""",
+            ((n,) for n, _ in numbered),
+        )
+        changed = bool(gone or new) or state["fields"] != json.dumps(fields)
+        state.update(products=len(products), fields=json.dumps(fields))
+        return changed
+
+    def last_id(self) -> int:
+        return int(self._value("SELECT max(id) FROM products") or 0)
 
     def count(self) -> int:
         return int(State(self._db)["products"] or 0)
@@ -112,6 +122,24 @@ class Products(Tables):
         query = f"""SELECT rowid, -bm25(product_search, {_TITLE_WEIGHT}, 1) FROM product_search
             WHERE product_search MATCH ?"""
         return dict(self._db.execute(query, (phrases,))) if words else {}
+
+    def _keep_only(self, products: Sequence[int]) -> int:
+        """Delete the others, and return how many they were."""
+        kept, others = (json.dumps(products),), "NOT IN (SELECT value FROM json_each(?))"
+        for statement in (
+            f"""INSERT INTO product_search (product_search, rowid, title, body)
+            SELECT 'delete', id, title, body FROM product_texts WHERE id {others}""",
+            f"DELETE FROM product_texts WHERE id {others}",
+            f"DELETE FROM fields WHERE variant IN (SELECT id FROM variants WHERE product {others})",
+            *(f"DELETE FROM {table} WHERE product {others}" for table in _OF_A_PRODUCT),
+        ):
+            self._db.execute(statement, kept)
+        return self._db.execute(f"DELETE FROM products WHERE id {others}", kept).rowcount
+
+    def _free(self, table: str) -> Iterator[int]:
+        """Numbers index arrays, so those that have fallen free are used again."""
+        taken = {number for (number,) in self._db.execute(f"SELECT id FROM {table}")}
+        return (number for number in count(1) if number not in taken)
 
     def _numbers(self, query: str, *parameters: object) -> Array:
         return np.fromiter(self._db.execute(query, parameters), (np.int32, 2)).T.copy()

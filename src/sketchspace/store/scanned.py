@@ -5,8 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from sketchspace.store.blocks import Blocks
 from sketchspace.store.paths import rebase, under
 from sketchspace.store.state import State, Tables
+
+_SHUFFLED = "ORDER BY checksum(checksum(path))"
+"""An order that looks random, and is always the same."""
 
 
 class File(NamedTuple):
@@ -41,25 +45,28 @@ class Scanned(Tables):
         """Have a file read, so that its problem is recorded."""
         self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 0, 0)", (path,))
 
+    def listed(self) -> int:
+        return int(self._value("SELECT count(*) FROM seen"))
+
     def some(self, count: int) -> tuple[bytes, ...]:
-        """Listed paths, in an order that looks random and is always the same."""
-        query = "SELECT path FROM seen ORDER BY checksum(checksum(path)) LIMIT ?"
+        """Listed paths, from all over the folders."""
+        query = f"SELECT path FROM seen {_SHUFFLED} LIMIT ?"
         return tuple(path for (path,) in self._db.execute(query, (count,)))
 
-    def compare(self, extractor: int, everything: bool) -> int:
+    def compare(self, blocks: Blocks, everything: bool) -> int:
         """Forget the files that are gone, and return how many need reading."""
         self._db.execute(
-            """CREATE TEMP TABLE changed AS SELECT seen.* FROM seen LEFT JOIN scanned s USING (path)
+            f"""CREATE TEMP TABLE changed AS
+            SELECT seen.* FROM seen LEFT JOIN scanned s USING (path)
             WHERE ? OR s.size IS NOT seen.size OR s.mtime IS NOT seen.mtime
-                OR s.content IS NOT NULL AND NOT EXISTS
-                (SELECT 1 FROM features f WHERE f.content = s.content AND extractor = ?)""",
-            (everything, extractor),
+                OR s.content IS NOT NULL AND NOT {blocks.exists("s.content")} {_SHUFFLED}""",
+            (everything,),
         )
         self._db.execute("DELETE FROM scanned WHERE path NOT IN (SELECT path FROM seen)")
         return int(self._value("SELECT count(*) FROM changed"))
 
     def changed(self, start: int, count: int) -> tuple[File, ...]:
-        """Some of the files that need reading."""
+        """Some of the files that need reading, from all over the folders."""
         rows = self._db.execute("SELECT * FROM changed WHERE rowid > ? LIMIT ?", (start, count))
         return tuple(File(*row) for row in rows)
 

@@ -15,10 +15,12 @@ from sketchspace.common.types import Array
 from sketchspace.common.work import Progress
 from sketchspace.errors import StorageError
 from sketchspace.store.allowed import Allowed
-from sketchspace.store.caches import mapped, name_for
+from sketchspace.store.caches import last_id_of, mapped, name_for
 from sketchspace.store.catalog import Catalog
 
 LARGE = 50_000
+# The share of regions that may have come or gone since it was written, which is all at once.
+_MOST_STALE, _MOST_STALE_WHILE_GROWING = 0.02, 0.25
 _PROBES = 64
 _POSES_A_LIST = 3
 _TRAINING_ROWS_A_LIST = 40
@@ -42,7 +44,7 @@ class Shortlister:
         """The cache of that name, if it is there and sound."""
         if (data := mapped(folder, name)) is None:
             return None
-        last_id, faiss = int(str(name).split("-")[2]), _faiss()
+        last_id, faiss = last_id_of(name), _faiss()
         with suppress(RuntimeError):
             if to_change:
                 return cls(faiss.deserialize_index(data), last_id)
@@ -88,29 +90,31 @@ class Shortlister:
         return scores, ids
 
 
-def refresh(catalog: Catalog, progress: Progress) -> bool:
-    """Write the cache for the vectors as they now are. Return whether a new one was needed.
+def refresh(catalog: Catalog, progress: Progress, more_to_come: bool = False) -> bool:
+    """Write the cache again if it is far behind the vectors. Return whether it is now another.
 
     The caller's transaction names it, so a search sees the vectors and their cache together.
     """
-    name = before = catalog.state["cache"]
-    if catalog.vectors.count() < LARGE:
-        name = None
-    else:
-        try:
-            if (data := _refreshed(catalog, progress)) is not None:
-                last_id, file = data
-                name = name_for(catalog, last_id, zlib.crc32(file), "faiss")
-                write_atomically(catalog.folder / name, file)
-                before = None
-        except StorageError as error:
-            log.warning("%s Searches will be slower.", error)
-            name = before
-    catalog.state.update(cache=name)
-    return bool(name != before)
+    name, count = catalog.state["cache"], catalog.vectors.count()
+    if count < LARGE:
+        catalog.state.update(cache=None)
+        return name is not None
+    newer = catalog.vectors.count(after=last_id_of(name))
+    departed = (catalog.state["cached"] or 0) - (count - newer) if name else 0
+    if newer + departed <= count * (_MOST_STALE_WHILE_GROWING if more_to_come else _MOST_STALE):
+        return False
+    last_id, file = _refreshed(catalog, progress)
+    name = name_for(catalog, last_id, zlib.crc32(file), "faiss")
+    try:
+        write_atomically(catalog.folder / name, file)
+    except StorageError as error:
+        log.warning("%s Searches will be slower.", error)
+        return False
+    catalog.state.update(cache=name, cached=count)
+    return True
 
 
-def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview] | None:
+def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview]:
     """Follow additions and deletions, or build anew if the catalogue has outgrown the cache."""
     faiss = _faiss()
     ids = catalog.vectors.ids()
@@ -118,8 +122,6 @@ def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview] |
     cache = Shortlister.load(catalog.folder, catalog.state["cache"], to_change=True)
     if cache is None or lists > 2 * cache.index.nlist:
         cache = Shortlister(_trained(catalog, ids, lists), 0)
-    elif cache.last_id >= ids.max() and cache.index.ntotal == len(ids):
-        return None
     alive = faiss.IDSelectorBatch(ids)
     cache.index.remove_ids(faiss.IDSelectorNot(alive))
     for batch, vectors in catalog.vectors.batches(cache.last_id):

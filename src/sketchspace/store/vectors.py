@@ -2,13 +2,13 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.extractor import SKETCH
+from sketchspace.features.blocks import SKETCH
 from sketchspace.store import rows
 from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.rows import BadRowError, next_id, put, verified
@@ -32,8 +32,8 @@ class Place(NamedTuple):
 class Vectors(Tables):
     """A region's number is never used again, so a cache of vectors cannot give a stale hit."""
 
-    def count(self) -> int:
-        return int(self._value("SELECT count(*) FROM regions"))
+    def count(self, after: int = 0) -> int:
+        return int(self._value("SELECT count(*) FROM regions WHERE id > ?", after))
 
     def last_id(self) -> int:
         return int(self._value("SELECT max(id) FROM regions") or 0)
@@ -52,6 +52,18 @@ class Vectors(Tables):
         found = self._db.execute(query if conditions else "SELECT id FROM regions", parameters)
         return np.unique(np.fromiter((row[0] for row in found), np.int64))
 
+    def photos(self) -> Array:
+        """Each region's photo, in the order of `ids`. A photo's regions follow one another."""
+        found = self._db.execute("SELECT content FROM regions ORDER BY id")
+        return np.fromiter((row[0] for row in found), np.int64)
+
+    def with_siblings(self, ids: Array) -> Array:
+        """Every region of these regions' photos."""
+        query = """SELECT id FROM regions WHERE content IN
+            (SELECT content FROM json_each(?) CROSS JOIN regions ON regions.id = value)"""
+        found = self._db.execute(query, (json.dumps(ids.tolist()),))
+        return np.fromiter((row[0] for row in found), np.int64)
+
     def ids_after(self, last_id: int) -> Array:
         found = self._db.execute("SELECT id FROM regions WHERE id > ?", (last_id,))
         return np.fromiter((row[0] for row in found), np.int64)
@@ -66,7 +78,8 @@ class Vectors(Tables):
     def read(self, ids: Array, space: str = SKETCH) -> tuple[Array, Array]:
         """Those of the regions that still exist, and their vectors."""
         found = self._db.execute(
-            "SELECT * FROM vectors WHERE space = ? AND region IN (SELECT value FROM json_each(?))",
+            "SELECT * FROM vectors WHERE space = ? AND region IN (SELECT value FROM json_each(?))"
+            " ORDER BY region",
             (space, json.dumps(ids.tolist())),
         ).fetchall()
         return _arrays(found) if found else (ids[:0], np.empty((0, self.width(space)), np.float32))
@@ -95,13 +108,11 @@ class Vectors(Tables):
             raise BadRowError("a region has lost its photo")
         return places
 
-    def has_regions(self, content: int) -> bool:
-        return bool(self._value("SELECT 1 FROM regions WHERE content = ?", content))
-
     def unembedded(self) -> list[int]:
-        """The photos that have no regions yet."""
-        query = "SELECT content FROM photos EXCEPT SELECT content FROM regions"
-        return [content for (content,) in self._db.execute(query)]
+        """The photos that have no regions yet, in the order of their paths."""
+        query = """SELECT content FROM photos WHERE content NOT IN (SELECT content FROM regions)
+            ORDER BY path"""
+        return list(dict.fromkeys(content for (content,) in self._db.execute(query)))
 
     def add(self, contents: Sequence[int], boxes: Array, spaces: dict[str, Array]) -> None:
         """New regions: each one's photo, its box, and its vector in each space."""
@@ -109,31 +120,41 @@ class Vectors(Tables):
         ids = range(first, first + len(contents))
         put(self._db, "regions", zip(ids, contents, map(rows.pack_boxes, boxes), strict=True))
         for space, vectors in spaces.items():
-            self.add_space(space, ids, vectors)
+            made = zip(ids, vectors, strict=True)
+            put(self._db, "vectors", ((region, space, rows.pack(row)) for region, row in made))
 
-    def drop_departed(self) -> None:
-        self._db.execute("DELETE FROM regions WHERE content NOT IN (SELECT content FROM photos)")
-        self._db.execute("DELETE FROM vectors WHERE region NOT IN (SELECT id FROM regions)")
+    def drop_outdated(self) -> None:
+        """Delete the regions of photos that have left, or whose blocks have changed."""
+        gone = self._db.execute(
+            """SELECT id FROM regions WHERE content NOT IN (SELECT content FROM photos)
+            OR content IN (SELECT content FROM outdated)"""
+        ).fetchall()
+        self._db.executemany("DELETE FROM regions WHERE id = ?", gone)
+        keys = ((space, region) for space in self.spaces() for (region,) in gone)
+        self._db.executemany("DELETE FROM vectors WHERE space = ? AND region = ?", keys)
+        self._db.execute("DELETE FROM outdated WHERE TRUE")  # Without a condition, it writes.
 
-    def add_space(self, space: str, ids: Sequence[int], vectors: Array) -> None:
-        made = zip(ids, vectors, strict=True)
-        put(self._db, "vectors", ((region, space, rows.pack(vector)) for region, vector in made))
+    def segments(self, space: str | None = None) -> dict[str, int]:
+        """The files that hold a space's vectors, or any, in order, and how many each holds."""
+        query = (
+            "SELECT name, length(ids) / 8 FROM segments WHERE space = ifnull(?, space) ORDER BY 1"
+        )
+        return dict(self._db.execute(query, (space,)))
 
-    def by_photo(self) -> dict[int, list[int]]:
-        """Each photo's regions, in order."""
-        regions: dict[int, list[int]] = {}
-        for content, region in self._db.execute("SELECT content, id FROM regions ORDER BY id"):
-            regions.setdefault(content, []).append(region)
-        return regions
+    def in_segment(self, name: str) -> Array:
+        row = self._db.execute("SELECT * FROM segments WHERE name = ?", (name,)).fetchone()
+        return np.frombuffer(verified(row or (None,))[2], "<i8")
 
-    def drop_space(self, space: str) -> None:
-        self._db.execute("DELETE FROM vectors WHERE space = ?", (space,))
-        State(self._db).update(flat=None)
+    def add_segment(self, name: str, space: str, ids: Array) -> None:
+        put(self._db, "segments", [(name, space, ids.astype("<i8").tobytes())])
+
+    def drop_segments(self, names: Iterable[str]) -> None:
+        self._db.executemany("DELETE FROM segments WHERE name = ?", zip(names))
 
     def clear(self) -> None:
         """Start a new generation of vectors, which no cache of the old one will match."""
-        rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions")
-        State(self._db).update(generation=secrets.token_hex(8), cache=None, flat=None)
+        rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments")
+        State(self._db).update(generation=secrets.token_hex(8), cache=None)
 
 
 def _arrays(found: Sequence[rows.Row]) -> tuple[Array, Array]:

@@ -10,8 +10,11 @@ from sketchspace.common.arrays import distinct_rows
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import Pair, labels_of, require_files
 from sketchspace.datasets.views import Source, read_views
+from sketchspace.features.blocks import firsts, joined
 from sketchspace.features.describe import Describer
-from sketchspace.features.extractor import main_rows
+
+FEATURE_VERSIONS = {"shape": 1, "deep": 1}
+"""Later versions take quicker, coarser ways, and a study must get the same numbers anywhere."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,8 @@ def from_pairs(pairs: Sequence[Pair], describer: Describer) -> Views:
     groups = np.array([numbers.setdefault(digest, len(numbers)) for digest in digests])[rows]
     stages = describer.sketches([pair.sketch for pair in pairs], unfinished=False)[1]
     names = None if labels is None else np.array(labels)
-    return Views(np.vstack(stages), main_rows(photos)[rows], groups, names, True)
+    a, b = (joined(firsts(side), describer.reader.learned) for side in (stages, photos))
+    return Views(a, b[rows], groups, names, True)
 
 
 def from_views(views: tuple[Source, Source], labels: Source | None, separate_spaces: bool) -> Views:

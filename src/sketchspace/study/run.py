@@ -22,7 +22,7 @@ from sketchspace.features.describe import describing
 from sketchspace.features.registry import make_extractor
 from sketchspace.metrics import measure
 from sketchspace.study import splits
-from sketchspace.study.data import Views, from_pairs, from_views
+from sketchspace.study.data import FEATURE_VERSIONS, Views, from_pairs, from_views
 from sketchspace.study.pieces import Pieces
 from sketchspace.study.protocol import LAMBDAS, Protocol, chance, run_lambdas, run_split
 from sketchspace.study.provenance import provenance
@@ -73,7 +73,7 @@ def run_study(
     if views is None:
         if features == AUTO:
             features = suited_to(shuffled([pair.photo for pair in listed])).name
-        extractor = make_extractor(features, backbone, exact=True)
+        extractor = make_extractor(features, backbone, FEATURE_VERSIONS.get(features))
         with describing(extractor, 2 * len(listed), executor, progress) as describer:
             data = from_pairs(listed, describer)
         sides, source = ("sketch", "photo"), f"{features} features"
@@ -159,6 +159,7 @@ def _run_rows(
     kept = [pieces.rows(repeat) for repeat in range(len(masks))]
     waiting = [[row for row in rows if keys[row.name] not in known] for known in kept]
     tasks = [(repeat, masks[repeat], todo) for repeat, todo in enumerate(waiting) if todo]
+    progress("Splits", len(masks) - len(tasks), len(masks))
     finished = ordered_map(partial(_task, data, protocol), tasks, executor)
     for done, ((repeat, _, todo), results) in enumerate(zip(tasks, finished, strict=True), start=1):
         fresh = {}

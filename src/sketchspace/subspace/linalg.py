@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
+from sketchspace.common.shrinking import all_eigenpairs, spectrum
 from sketchspace.common.types import Array
 from sketchspace.subspace.eigen import LARGE, top_eigenpairs
 
@@ -16,6 +17,13 @@ from sketchspace.subspace.eigen import LARGE, top_eigenpairs
 
 Whitened = tuple[Array, Callable[[Array], Array]]
 """Scores times (C + ridge I)^(-1/2), and what restates weights on those as weights on the axes."""
+
+
+def solve(gram: Array, most: int | None) -> tuple[Array, Array]:
+    """Of a large matrix, only the eigenpairs that are wanted."""
+    if len(gram) > LARGE and most is not None:
+        return top_eigenpairs(gram, None, most)
+    return all_eigenpairs(gram, most)
 
 
 @dataclass
@@ -57,22 +65,14 @@ class PrincipalAxes(Axes):
     @classmethod
     def of(cls, rows: Array, keep: int | float | None = None) -> "PrincipalAxes":
         """`keep` is a number of axes, a share of the variance below 1, or None for all."""
-        wide = rows.shape[1] > rows.shape[0]
-        gram = rows @ rows.T if wide else rows.T @ rows
-        if len(gram) > LARGE and keep is not None and not isinstance(keep, float):
-            energies, vectors = top_eigenpairs(gram, None, int(keep))
-        else:
-            energies, vectors = np.linalg.eigh(gram)
-            energies, vectors = energies[::-1], vectors[:, ::-1]
-        precision = np.finfo(rows.dtype).eps
-        count = int((energies > energies[0] * precision * min(max(rows.shape), 100)).sum())
-        if isinstance(keep, float) and count:
-            shares = np.cumsum(energies[:count]) / energies[:count].sum()
-            count = min(count, int(np.searchsorted(shares, keep)) + 1)
-        elif keep is not None:
-            count = min(count, int(keep))
-        energies, vectors = energies[:count], np.ascontiguousarray(vectors[:, :count])
-        if wide:
+        is_share = isinstance(keep, float)
+        energies, vectors = spectrum(
+            rows, None if is_share or keep is None else int(keep), 0, solve
+        )
+        if is_share and len(energies):
+            count = int(np.searchsorted(np.cumsum(energies) / energies.sum(), keep or 0)) + 1
+            energies, vectors = energies[:count], np.ascontiguousarray(vectors[:, :count])
+        if rows.shape[1] > len(rows):
             return cls(vectors * np.sqrt(energies), len(rows), None, energies, rows, None)
         return cls(rows @ vectors, len(rows), None, energies, rows, vectors)
 

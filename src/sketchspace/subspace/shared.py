@@ -11,7 +11,7 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.subspace.base import SubspaceEstimator, as_view, with_fixed_signs
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.linalg import PrincipalAxes
+from sketchspace.subspace.linalg import solve
 
 
 class SharedSubspace(SubspaceEstimator):
@@ -72,14 +72,9 @@ class SharedSubspace(SubspaceEstimator):
 
     def _weights(self, views: Sequence[Array], unpaired: Array, /) -> Sequence[Array]:
         weights, self.difference_axes_ = shared_weights(
-            views[0], views[1], unpaired, self.shrinkage, self.n_components, _principal
+            views[0], views[1], unpaired, self.shrinkage, self.n_components, solve
         )
         return with_fixed_signs([weights, weights])
-
-
-def _principal(rows: Array, most: int | None) -> tuple[Array, Array]:
-    axes = PrincipalAxes.of(rows, most)
-    return axes.energies, axes.basis()
 
 
 def _partners(rows: Array, y: ArrayLike) -> Array:

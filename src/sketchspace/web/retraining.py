@@ -9,11 +9,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from sketchspace.common.files import write_atomically
+from sketchspace.common.jobs import Job
 from sketchspace.errors import BusyError, SketchspaceError
 from sketchspace.index import Index, Retraining
 from sketchspace.web.settings import stopping
 
-_IDLE: dict[str, Any] = {"task": None, "done": 0, "total": 0, "outcome": None, "error": None}
+_IDLE: dict[str, Any] = {"task": None, "done": 0, "total": 0, "seconds_left": None}
+_NO_VERDICT = {"outcome": None, "error": None}
 
 
 class Retrainer:
@@ -25,7 +27,9 @@ class Retrainer:
             with FileLock(self._lock, timeout=0.3):
                 self._write()
                 try:
-                    outcome = self._index.retrain(progress=self._report)
+                    outcome = self._index.retrain(
+                        progress=(job := Job(lambda *_: self._report(job)))
+                    )
                 except SketchspaceError as error:
                     self._write(error=str(error))
                     raise
@@ -37,7 +41,7 @@ class Retrainer:
     def activity(self) -> dict[str, Any]:
         try:
             with FileLock(self._lock, timeout=0.1):
-                return self._read() | {"task": None, "done": 0, "total": 0, "running": False}
+                return self._read() | _IDLE | {"running": False}
         except Timeout:
             return self._read() | {"running": True}
 
@@ -45,16 +49,16 @@ class Retrainer:
         """After another change of model, the last verdict would mislead."""
         self._write()
 
-    def _report(self, task: str, done: int, total: int) -> None:
+    def _report(self, job: Job) -> None:
         if stopping.is_set():
             raise BusyError("The server is stopping, so nothing changed.")
-        self._write(task=task, done=done, total=total)
+        self._write(**{name: job.status()[name] for name in _IDLE})
 
     def _read(self) -> dict[str, Any]:
         with suppress(OSError):
             return dict(json.loads(self._note.read_bytes()))
-        return _IDLE
+        return _IDLE | _NO_VERDICT
 
     def _write(self, **facts: Any) -> None:
         with suppress(SketchspaceError):
-            write_atomically(self._note, json.dumps(_IDLE | facts).encode())
+            write_atomically(self._note, json.dumps(_IDLE | _NO_VERDICT | facts).encode())

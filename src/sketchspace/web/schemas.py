@@ -74,12 +74,14 @@ class Info(BaseModel):
     fields: dict[str, dict[str, Any]]
     spaces: list[str]
     owner: bool
+    progress: dict[str, Any] | None
 
 
 class Activity(BaseModel):
     task: str | None
     done: int
     total: int
+    seconds_left: float | None
     running: bool
     outcome: Retraining | None
     error: str | None

@@ -18,7 +18,7 @@ from types import FrameType
 
 import uvicorn
 
-from sketchspace.errors import InputError, SketchspaceError
+from sketchspace.errors import BusyError, InputError, SketchspaceError
 from sketchspace.web.access import is_loopback
 from sketchspace.web.settings import Settings, stopping
 
@@ -68,7 +68,8 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
     threadpool_limits(1, user_api="blas")
     cv2.setNumThreads(1)
     index = Index(settings.folder)
-    index.search([[[0, 1], [0, 1]]], 1)  # A broken index should fail now, not on the page.
+    with suppress(BusyError):  # The page can wait for its first photos.
+        index.search([[[0, 1], [0, 1]]], 1)  # A broken index should fail now, not on the page.
     config = uvicorn.Config(
         create_app(settings, index),
         log_level="warning",

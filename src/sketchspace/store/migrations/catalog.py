@@ -7,7 +7,8 @@ import struct
 from pathlib import Path
 from typing import Any
 
-from sketchspace.store.rows import put, run
+from sketchspace.features.migrations import FIRST_DINOV2
+from sketchspace.store.rows import is_sound, put, run
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:
@@ -146,4 +147,47 @@ CREATE VIRTUAL TABLE product_search USING fts5
     (title, body, content = product_texts, content_rowid = id, tokenize = 'porter unicode61')
 """
 
-LADDER = (first_tables, regions_and_products)
+_FIRST_SIGLIP2 = (
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "612923381c76ec5a",
+)
+
+
+def blocks_and_segments(db: sqlite3.Connection, folder: Path) -> None:
+    """The wide rows stay where they are, for `move_wide_rows`."""
+    extractors = list(filter(is_sound, db.execute("SELECT * FROM extractors")))
+    run(db, _VERSION_3_TABLES)
+    for number, name, version, *backbone, _ in extractors:
+        networks = [backbone] * bool(backbone[0]) + [FIRST_DINOV2] * (name == "scene")
+        put(db, "extractors", [(number, name, version, json.dumps(networks))])
+    number = max((row[0] for row in extractors), default=0) + 1
+    put(
+        db, "extractors", [(number, "words", 1, json.dumps([_FIRST_SIGLIP2]))] if extractors else []
+    )
+    state = {row[0]: row[1] for row in filter(is_sound, db.execute("SELECT * FROM state"))}
+    ids = [region for (region,) in db.execute("SELECT id FROM regions ORDER BY id")]
+    files = json.loads(state.get("flat") or "{}").items()
+    put(
+        db, "segments", ((name, space, struct.pack(f"<{len(ids)}q", *ids)) for space, name in files)
+    )
+    put(db, "state", [("cached", len(ids))] if state.get("cache") else [])
+    if state.get("refilled"):
+        db.execute("INSERT INTO outdated SELECT DISTINCT content FROM regions")
+    db.execute("DELETE FROM state WHERE key IN ('flat', 'refilled', 'feed')")
+
+
+_VERSION_3_TABLES = """
+DROP TABLE extractors;
+CREATE TABLE extractors (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL,
+    version INTEGER NOT NULL, networks TEXT NOT NULL, crc INTEGER);
+CREATE TABLE blocks (content INTEGER NOT NULL, extractor INTEGER NOT NULL, name TEXT NOT NULL,
+    version INTEGER NOT NULL, layout TEXT NOT NULL, data BLOB NOT NULL, crc INTEGER,
+    UNIQUE (content, extractor, name, version));
+CREATE TABLE outdated (content INTEGER PRIMARY KEY);
+CREATE TABLE departed (content INTEGER PRIMARY KEY, at REAL, bytes INTEGER);
+CREATE TABLE segments (name TEXT PRIMARY KEY, space TEXT NOT NULL, ids BLOB NOT NULL, crc INTEGER);
+CREATE TABLE product_digests (product INTEGER PRIMARY KEY, digest BLOB NOT NULL)
+"""
+
+LADDER = (first_tables, regions_and_products, blocks_and_segments)

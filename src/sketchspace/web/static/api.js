@@ -20,7 +20,7 @@ export async function fetched(url, options) {
   const { detail } = await response.json().catch(() => ({}));
   if (!detail && response.status >= 502) throw unreachable();
   if (!detail && response.status === 413) throw new Error("That file is too large for this server.");
-  const passing = [429, 503].includes(response.status);
+  const passing = [409, 429, 503].includes(response.status);
   throw Object.assign(new Error(detail ?? `The server answered ${response.status}.`), { passing, status: response.status });
 }
 

@@ -67,3 +67,8 @@ export const once = (action) => reporting(async ({ currentTarget: button }) => {
     button.ariaBusy = false;
   }
 });
+
+export function timeLeft(seconds) {
+  if (!(seconds >= 45)) return "";
+  return `, about ${seconds < 5400 ? counted(Math.round(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour")} left`;
+}

@@ -3,22 +3,39 @@
 import { call } from "./api.js";
 import { startCollecting, stopCollecting } from "./collect.js";
 import { handDeskTo, pad } from "./desk.js";
-import { byId, counted, reporting } from "./dom.js";
+import { byId, counted, reporting, timeLeft } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { showPairs, sourceOf } from "./pairs.js";
 import { followHistory, refresh } from "./search.js";
 import { showViewer } from "./viewer.js";
 
+const WATCH_MS = 3000;
+
 let view = null;
 let switching = false;
 let latest = 0;
+let watching;
+let wasIndexing = false;
+
+function progressOf({ progress }) {
+  if (!progress) return "";
+  if (!progress.running) return "Indexing has stopped; run sketchspace index to go on.";
+  const { task, done, total, seconds_left: left } = progress;
+  return `${task}: ${done.toLocaleString()} of ${total.toLocaleString()}${timeLeft(left)}`;
+}
 
 async function showIndex() {
   const ticket = ++latest;
+  clearTimeout(watching);
   const info = await call("info").catch(() => null); // A search says when the server is away.
   if (!info || ticket !== latest) return;
   const size = info.products ? `${counted(info.products, "product")} · ${counted(info.photos, "photo")}` : counted(info.photos, "photo");
   byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;
+  byId("indexing").textContent = progressOf(info);
+  if (info.progress?.running) watching = setTimeout(showIndex, WATCH_MS);
+  // Results that moved with every batch could not be clicked, so they wait for the end.
+  if (wasIndexing && !info.progress) refresh();
+  wasIndexing = Boolean(info.progress);
   byId("pair-count").textContent = info.pairs || "";
   document.body.classList.toggle("visitor", !info.owner);
   document.body.classList.toggle("shop", info.products > 0);

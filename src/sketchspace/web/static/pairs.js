@@ -1,7 +1,7 @@
 // The pairs view: review what was collected, and retrain on it.
 
 import { announceChange, call, deletePair } from "./api.js";
-import { byId, caption, counted, element, once, say } from "./dom.js";
+import { byId, caption, counted, element, once, say, timeLeft } from "./dom.js";
 
 const POLL_MS = 600;
 const status = byId("retrain-status");
@@ -77,13 +77,13 @@ async function followRetraining(isStarting = () => false) {
   hasAsked = true;
   for (;;) {
     const wasStarting = isStarting();
-    const { running, task, done, total, outcome, error } = await call("retrain").catch(({ message }) => ({ error: message }));
+    const { running, task, done, total, seconds_left: left, outcome, error } = await call("retrain").catch(({ message }) => ({ error: message }));
     if (!running && !wasStarting) {
       if (outcome) showOutcome(outcome);
       else if (error) say(status, error, true);
       return working && setWorking(false);
     }
-    setWorking(task ? `${task}: ${done} of ${total}…` : "Retraining…");
+    setWorking(task ? `${task}: ${done} of ${total}${timeLeft(left)}…` : "Retraining…");
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -5,13 +5,12 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from sketchspace.common.files import cache_folder, write_atomically
 from sketchspace.errors import InputError, StorageError
+from sketchspace.networks.runtimes import require_runtime
 
-INSTALL = 'run pip install ".[deep]" in the checkout'
 DINOV2 = "facebook/dinov2-small"
 SIGLIP2 = "google/siglip2-base-patch16-224"
 # The hub's revision and the hash of its weights, so that a change on the hub changes nothing here.
@@ -77,7 +76,7 @@ class Backbone:
     def _located(self, tokenizer: bool = False) -> Path:
         if Path(self.name).is_absolute():
             return Path(self.name)
-        require_network_extra()
+        require_runtime()
         from huggingface_hub import snapshot_download
 
         def fetch(offline: bool) -> Path:
@@ -105,16 +104,6 @@ class Backbone:
             raise InputError(f"Cannot load the backbone {self.name}: it has no safetensors file.")
         joined = "".join(digests)
         return (joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest())[:16]
-
-
-def has_network_extra() -> bool:
-    """Whether the packages that run a network are installed. It imports neither."""
-    return all(find_spec(package) for package in ("torch", "transformers"))
-
-
-def require_network_extra() -> None:
-    if not has_network_extra():
-        raise InputError(f"Network features need the deep extra: {INSTALL}.")
 
 
 @contextmanager

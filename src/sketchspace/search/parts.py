@@ -1,0 +1,105 @@
+"""The parts of a query. Each scores regions, or files and products, in its own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sketchspace.common.arrays import unit_rows
+from sketchspace.common.types import Array
+from sketchspace.features.blocks import COLOUR, SKETCH, WORDS
+from sketchspace.model.scoring import Poses
+from sketchspace.model.tags import TAG_WEIGHT, tag_scores
+from sketchspace.store.vectors import Place
+
+DEVIATION = 0.1
+"""In a mix, each term is measured in standard deviations over the index, and one is worth this."""
+
+_TEXT_WEIGHT, _PHOTO_WEIGHT = 0.6, 3.0
+_DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """`scores` takes rows of the space. `poses` are set where FAISS can shortlist for them."""
+
+    space: str
+    scores: Callable[[Array], Array]
+    weight: float = 1.0
+    poses: Poses | None = None
+
+    def mixed(self, scores: Array, typical: Array) -> Array:
+        """On the common scale, given its scores over the whole index or a sample of it."""
+        scale = DEVIATION * self.weight / max(float(typical.std()), 1e-4)
+        return np.asarray((scores - typical.mean()) * scale)
+
+
+class _ColourTerm(Term):
+    def mixed(self, scores: Array, typical: Array) -> Array:
+        """A rare colour would be many deviations above the rest, so it has a fixed worth."""
+        return np.asarray(DEVIATION * _DEVIATIONS_OF_COLOUR * np.sqrt(scores))
+
+
+class Part:
+    """One region must meet all its `terms`, and a photo scores as its best region for them.
+
+    `gains` are for what a region's vector cannot know. They are at most `reach`, or what
+    `of_products` gives a product by its number.
+    """
+
+    reach = 0.0
+    of_products: dict[int, float] | None = None
+
+    def __init__(self, *terms: Term) -> None:
+        self.terms = terms
+
+    def gains(self, places: Sequence[Place]) -> Array | float:
+        return 0
+
+
+class ProductWords(Part):
+    """Words, found in the products' own texts."""
+
+    def __init__(self, matches: dict[int, float]) -> None:
+        super().__init__()
+        scale = DEVIATION * _DEVIATIONS_OF_BEST_TEXT / (max(matches.values(), default=1) or 1)
+        self.of_products: dict[int, float] = {n: scale * score for n, score in matches.items()}
+
+    def gains(self, places: Sequence[Place]) -> Array:
+        return np.array([self.of_products.get(p.product or 0, 0) for p in places], np.float32)
+
+
+class Tags(Part):
+    reach = TAG_WEIGHT
+
+    def __init__(self, tags: Sequence[str]) -> None:
+        super().__init__()
+        self._tags = tags
+
+    def gains(self, places: Sequence[Place]) -> Array:
+        return TAG_WEIGHT * tag_scores(self._tags, [place.tags.split() for place in places])
+
+
+def shape(poses: Poses) -> Term:
+    """For a sketch, or a photo embedded as the index's are."""
+    return Term(SKETCH, poses.scores, poses=poses)
+
+
+def text(vector: Array) -> Term:
+    return Term(WORDS, lambda rows: np.asarray(rows @ vector), _TEXT_WEIGHT)
+
+
+def looks(vector: Array, mean: Array) -> Term:
+    """For a photo's pooled output: its cosine with each region's, both less the index's mean."""
+    asked = unit_rows(vector - mean)
+
+    def scores(rows: Array) -> Array:
+        along, on_mean = np.array([asked, mean]) @ rows.T
+        lengths = np.sqrt(np.maximum(1 - 2 * on_mean + mean @ mean, 1e-3))
+        return np.asarray((along - asked @ mean) / lengths)
+
+    return Term(WORDS, scores, _PHOTO_WEIGHT)
+
+
+def colour(fit: Array) -> Term:
+    return _ColourTerm(COLOUR, lambda rows: np.asarray(rows @ fit))

@@ -1,0 +1,68 @@
+"""Fusing a query's parts, on photos whose regions are made up."""
+
+import numpy as np
+import pytest
+
+from sketchspace.features.blocks import COLOUR, SKETCH, WORDS
+from sketchspace.model.projection import PoseRule
+from sketchspace.model.scoring import Poses
+from sketchspace.search import parts, snapshot
+from sketchspace.search.parts import Part
+from sketchspace.search.pipeline import search
+from sketchspace.search.query import Query
+from sketchspace.store import shortlist
+from sketchspace.store.catalog import changing, reading
+
+RNG = np.random.default_rng(0)
+VECTORS = {
+    space: RNG.random((20, 3, 16)).astype(np.float16).astype(np.float32)
+    for space in (SKETCH, WORDS, COLOUR)
+}
+VECTORS[WORDS][:5] = 0  # These photos are not read for words yet.
+ASKED = RNG.random((3, 16)).astype(np.float32)
+
+
+@pytest.fixture(params=[False, True], ids=["scanned", "shortlisted"])
+def found(request, home, monkeypatch):
+    """Each photo's score and best region, in the order of `VECTORS`."""
+    if request.param:
+        monkeypatch.setattr(shortlist, "LARGE", 10)
+        monkeypatch.setattr(snapshot, "_MOST_READ_WHOLE", 1)
+    with changing(home) as catalog, catalog.transaction():
+        catalog.vectors.clear()
+        contents, boxes = catalog.vectors.unembedded(), np.zeros((60, 4))
+        boxes[:, 0] = np.tile([0, 0.1, 0.2], 20)
+        flat = {space: rows.reshape(60, 16) for space, rows in VECTORS.items()}
+        catalog.vectors.add(np.repeat(contents, 3).tolist(), boxes, flat)
+        catalog.state.update(regions=60)
+        shortlist.refresh(catalog, lambda *_: None)
+
+    def ask(*asked):
+        with reading(home) as catalog:
+            hits = search(catalog, snapshot.Snapshot(catalog), Query(asked, 20))
+        hits.sort(key=lambda hit: hit.path)
+        return [hit.score for hit in hits], [round(10 * hit.box[0]) for hit in hits]
+
+    return ask
+
+
+def standard(scores, weight):
+    return 0.1 * weight * (scores - np.nanmean(scores)) / np.nanstd(scores)
+
+
+DRAWN = standard(VECTORS[SKETCH] @ np.append(ASKED[0, :-1], -1), 1)
+SAID = np.nan_to_num(standard(np.where(VECTORS[WORDS].any(2), VECTORS[WORDS] @ ASKED[1], np.nan), 0.6))
+SHAPE, TEXT = parts.shape(Poses.of(ASKED[:1, :-1], PoseRule())), parts.text(ASKED[1])
+
+
+def test_each_part_takes_its_own_best_region_and_the_first_gives_the_box(found):
+    scores, regions = found(Part(SHAPE), Part(TEXT), Part(parts.colour(ASKED[2])))
+    coloured = 0.3 * np.sqrt(VECTORS[COLOUR] @ ASKED[2])
+    assert scores == pytest.approx(DRAWN.max(1) + SAID.max(1) + coloured.max(1), abs=1e-4)
+    assert regions == DRAWN.argmax(1).tolist() != SAID.argmax(1).tolist()
+
+
+def test_the_terms_of_one_part_meet_in_one_region(found):
+    scores, regions = found(Part(SHAPE, TEXT))
+    assert scores == pytest.approx((DRAWN + SAID).max(1), abs=1e-4)
+    assert regions == (DRAWN + SAID).argmax(1).tolist()
