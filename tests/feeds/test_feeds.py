@@ -285,7 +285,7 @@ def test_a_product_has_the_title_that_its_variants_share(first, second, title, t
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\tBoot 14"\tb.jpg', "never closed"),
+        ('id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\t14" boot\tb.jpg', "never closed"),
         ("id,title\n1.2E+12,Mug\n1.2E+12,Lamp", "rows 2 and 3 have the id"),
         ("Handle,Title,Published,Image Src\nmug,Mug,perhaps,a.jpg", "TRUE or FALSE"),
         ("PK\x03\x04", "workbook"),
@@ -294,6 +294,12 @@ def test_a_product_has_the_title_that_its_variants_share(first, second, title, t
 def test_a_feed_that_would_be_misread_is_refused(text, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         read_feed(written(tmp_path, text))
+
+
+def test_stray_quotes_that_leave_a_valid_feed_are_reported(tmp_path, caplog):
+    text = 'id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\tBoot 14"\tb.jpg'
+    assert [item.id for item in read_feed(written(tmp_path, text))[1]] == ["1"]
+    assert "line 3 may be several, joined by stray quotes" in caplog.text
 
 
 def test_a_spreadsheets_own_language_and_repeated_picture_columns(tmp_path):

@@ -2,9 +2,10 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ from sketchspace.errors import InputError
 
 DELIMITERS = ",;\t|"
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
-_HEADER_WITHIN = 20
+_HEADER_WITHIN, _LONGEST_HEADER = 20, 100_000
 _END = "end-of-the-table"
-_PICTURE_NAME = re.compile(r"\.(png|jpe?g|svg|ndjson|webp|tiff?|gif|bmp|heic)\b", re.IGNORECASE)
 
+log = logging.getLogger("sketchspace")
 csv.field_size_limit(2**24)  # A shop's description of a product can be a whole web page.
 
 
@@ -77,47 +78,54 @@ def find_records(
 
     The cells of a heading that `may_repeat` are joined with commas.
     """
-    for line in islice(filter(str.strip, io.StringIO(text, newline="")), _HEADER_WITHIN):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            if is_header(header := [cell.strip().lower() for cell in cells]):
-                rows = split_rows(text, delimiter, path)
-                titles = [[c.lower() for c in r.cells] for r in rows[: 2 * _HEADER_WITHIN]]
-                if header in titles:
-                    repeated = {name for name in header if name and header.count(name) > 1}
-                    if twice := [name for name in sorted(repeated) if not may_repeat(name)]:
-                        raise InputError(f"{path} has two columns named {twice[0]}.")
-                    below = rows[titles.index(header) + 1 :]
-                    return _records(header, repeated, below, delimiter, path)
+    lines = io.StringIO(text, newline="").readlines()
+    top = [line[:_LONGEST_HEADER] for line in islice(filter(str.strip, lines), _HEADER_WITHIN)]
+    # A quoted heading may run on over several lines.
+    for start, length, delimiter in product(range(len(top)), (1, len(top)), DELIMITERS):
+        cells = next(csv.reader(top[start:][:length], delimiter=delimiter, skipinitialspace=True))
+        if is_header([cell.strip().lower() for cell in cells]):
+            rows = split_rows(text, delimiter, path)
+            for position, row in enumerate(rows[: 2 * _HEADER_WITHIN]):
+                if is_header([cell.lower() for cell in row.cells]):
+                    _check_quotes(rows[position:], lines, delimiter, path)
+                    return _records(rows[position:], may_repeat, path)
     return None
 
 
-def _records(
-    header: list[str], repeated: set[str], rows: Sequence[Row], delimiter: str, path: Path
-) -> Iterator[Record]:
-    width = max(2, len(list(filter(None, header)))) - 1
-    for row in rows:
-        if any(row.cells[len(header) :]):
+def _records(rows: list[Row], may_repeat: Callable[[str], bool], path: Path) -> Iterator[Record]:
+    header = [cell.lower() for cell in rows[0].cells]
+    repeated = sorted({name for name in header if name and header.count(name) > 1})
+    if twice := [name for name in repeated if not may_repeat(name)]:
+        raise InputError(f"{path} has two columns named {twice[0]}.")
+    for line, cells in rows:
+        if any(cells[len(header) :]):
             raise InputError(
-                f"{path}, line {row.line}, has more cells than the header; "
+                f"{path}, line {line}, has more cells than the header; "
                 "put quotes round a cell that holds the separator."
             )
-        if any(_holds_a_row(cell, delimiter, width) for cell in row.cells if "\n" in cell):
-            raise InputError(f"{path} has a quote that is never closed, before line {row.line}.")
-        if [cell.lower() for cell in row.cells] != header:  # Joined files repeat the header.
-            named = list(zip(header, row.cells, strict=False))
+        if [cell.lower() for cell in cells] != header:  # Joined files repeat it, too.
+            named = list(zip(header, cells, strict=False))
             joined = {n: ", ".join(c for of, c in named if of == n and c) for n in repeated}
-            yield Record(row.line, dict(named) | joined)
+            yield Record(line, dict(named) | joined)
 
 
-def _holds_a_row(cell: str, delimiter: str, width: int) -> bool:
-    """Whether two stray quotes have made one cell of whole rows' worth of cells."""
-    parts = re.split(f"[{delimiter}\r\n]", cell)
-    is_whole_rows = cell.count(delimiter) == width * cell.count("\n")
-    if is_whole_rows and any(_PICTURE_NAME.search(part) and "<" not in part for part in parts):
-        return True
-    inner = cell.split("\n")[1:]
-    return any(line.count(delimiter) == width and _PICTURE_NAME.search(line) for line in inner)
+def _check_quotes(rows: list[Row], lines: list[str], delimiter: str, path: Path) -> None:
+    """Two stray quotes make one row of several. Valid CSV may be meant, so it is only reported."""
+    separators, doubtful = max(1, len(list(filter(None, rows[0].cells))) - 1), []
+    for above, (line, cells) in pairwise(rows):
+        parts = delimiter.join(cells).split("\n")
+        if sum(part.count(delimiter) >= separators for part in parts) > 1:
+            source = lines[above.line : line]
+            try:
+                list(csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True))
+            except csv.Error:
+                raise InputError(
+                    f"{path} has a quote that is never closed, before line {line}."
+                ) from None
+            doubtful.append(line)
+    if doubtful:
+        doubt = f"the row that ends on line {doubtful[0]} may be several, joined by stray quotes"
+        log.warning("%s: %s (%d such).", path, doubt, len(doubtful))
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
