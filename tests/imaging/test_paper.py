@@ -138,6 +138,31 @@ def test_svg_as_drawing_tools_write_it(pen, sketch):
     assert alike(f'<svg viewBox="0 0 480 480">{body}</svg>'.encode(), sketch) > 0.97
 
 
+@pytest.mark.parametrize(
+    "css",
+    [
+        "svg { /* --ink: blue; */ --ink: red } rect { fill: var(--ink) }",
+        "svg { --ink: 255 0 0 } rect { fill: rgb(var(--ink) / 100%) }",
+        "svg { --ink: 255, 0, 0 } rect { fill: rgba(var(--ink), 1) }",
+        "rect { fill: var(--none, light-dark(var(--nor, rgb(255, 0, 0)), blue)) }",
+        "svg { color: red; --a: var(--b); --b: var(--a) } rect { fill: var(--a) }",
+        "@media print, screen { rect { fill: red } } @media print { rect { fill: blue } }",
+        "@media screen { /* } */ rect { fill: red } }",
+    ],
+)
+def test_css_in_svg_is_read_as_browsers_read_it(css):
+    svg = f'<svg viewBox="0 0 9 9"><style>{css}</style><rect width="9" height="9"/></svg>'
+    assert photo_pixels(svg.encode())[5, 5, :3].tolist() == [255, 0, 0]
+
+
+def test_css_in_svg_imports_nothing(tmp_path):
+    (tmp_path / "other.css").write_text("rect { fill: red }")
+    css = f'@import url("{tmp_path}/other.css"); @font-face {{ src: url({tmp_path}/other.ttf) }}'
+    svg = f'<svg viewBox="0 0 9 9"><style>{css}</style><rect width="9" height="9"/></svg>'.encode()
+    assert "other" not in renderer.prepared(svg, 4)
+    assert photo_pixels(svg)[5, 5, :3].tolist() == [0, 0, 0]
+
+
 def test_a_scanned_pdf_is_a_sketch(grey):
     assert alike(encoded(grey, "PDF"), grey) > 0.97
 

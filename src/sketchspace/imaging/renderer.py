@@ -9,20 +9,16 @@ import math
 import os
 import re
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from xml.etree import ElementTree
 
+import tinycss2  # type: ignore[import-untyped]
+
 _NAMESPACE = "http://www.w3.org/2000/svg"
-_DEFINITION = re.compile(r"(--[\w-]{1,80})\s*:([^;}]{0,400})")
-_ARGUMENT = r"((?:[^(),]|\([^()]{0,200}\)){0,400})"
-_VARIABLE = re.compile(rf"var\(\s*(--[\w-]+)\s*(?:,{_ARGUMENT})?\)")
-_LIGHT_DARK = re.compile(rf"light-dark\({_ARGUMENT},{_ARGUMENT}\)")
-_NEWER_COLOUR = re.compile(r"\b(?:(?:ok)?l(?:ab|ch)|hwb|color(?:-mix)?)\(([^()]{0,200})\)")
-_SPACED_COLOUR = re.compile(r"\b(rgb|hsl)a?\(([^(),]{0,200})\)")
-_FOR_SCREENS = re.compile(
-    r"@media\s+(?:only\s+)?(?:screen|all)[\w\s,]{0,40}\{((?:[^{}]*\{[^{}]*\}){0,500})\s*\}"
-)
+_NEWER_COLOURS = ("lab", "lch", "oklab", "oklch", "hwb", "color", "color-mix")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -41,15 +37,19 @@ def prepared(data: bytes, most_depth: int, embedded: bool = False) -> str:
     assert root is not None
     if root.tag == "svg":  # Markup copied out of a web page has no namespace.
         root.set("xmlns", _NAMESPACE)
-    sheets = [node for node in root.iter() if _name(node) == "style" and node.text]
-    styles = [str(node.text) for node in sheets] + [n.get("style", "") for n in root.iter()]
-    variables = dict(reversed(_DEFINITION.findall(";".join(styles))))
-    for node in sheets:
-        node.text = _plain_colours(_FOR_SCREENS.sub(r"\1", str(node.text)), variables)
+    tokens = tinycss2.parse_component_value_list
+    sheets = {node: tokens(node.text or "") for node in root.iter() if _name(node) == "style"}
+    inline = dict.fromkeys(css for node in root.iter() if "--" in (css := node.get("style", "")))
+    defined = [pair for css in (*sheets.values(), *inline) for pair in _definitions(css)]
+    variables = dict(reversed(defined))
+    for node, sheet in sheets.items():
+        node.text = "".join(_rules_for_screens(sheet, variables))
+    plain = cache(lambda css: _plain(tokens(css), variables))
     for node in list(root.iter()):
         node[:] = [child for child in node if not _loads_a_file(child, embedded)]
-        for name in {"style", "stroke", "fill", "color", "stroke-width"} & set(node.keys()):
-            node.set(name, _plain_colours(node.attrib[name], variables))
+        for name, css in node.items():
+            if name in ("style", "stroke", "fill", "color", "stroke-width") and "(" in css:
+                node.set(name, plain(css))
     box = _NUMBER.findall(root.get("viewBox") or f"{root.get('width')} {root.get('height')}")
     pen = max(map(float, box[-2:]), default=500) / 600
     _unscale_strokes(root, pen, any("non-scaling-stroke" in str(node.text) for node in sheets))
@@ -66,23 +66,49 @@ def _loads_a_file(node: ElementTree.Element, embedded: bool) -> bool:
     return _name(node) in ("image", "feImage") and not (embedded and is_inline)
 
 
-def _plain_colours(css: str, variables: dict[str, str]) -> str:
-    def value(match: re.Match[str]) -> str:
-        return variables.get(match[1], match[2] or "currentColor").strip()
+def _definitions(css: Any) -> Iterator[tuple[str, Any]]:
+    """Each variable's name and tokens, whichever rule holds them."""
+    for part in tinycss2.parse_blocks_contents(css):
+        if part.type == "declaration" and part.name.startswith("--"):
+            yield part.name, part.value
+        elif part.type in ("qualified-rule", "at-rule") and part.content:
+            yield from _definitions(part.content)
 
-    def grey(match: re.Match[str]) -> str:
-        lightness = float([*_NUMBER.findall(match[1].split()[0] if match[1].split() else ""), 0][0])
+
+def _rules_for_screens(css: Any, variables: dict[str, Any]) -> Iterator[str]:
+    """The rules that hold on any screen. Other at-rules go, and with them imports and fonts."""
+    for rule in tinycss2.parse_stylesheet(css):
+        if rule.type == "qualified-rule":
+            yield f"{tinycss2.serialize(rule.prelude)}{{{_plain(rule.content, variables)}}}"
+        elif rule.type == "at-rule" and rule.lower_at_keyword == "media":
+            queries = tinycss2.serialize(rule.prelude).lower().split(",")
+            if {query.strip().removeprefix("only ") for query in queries} & {"screen", "all"}:
+                yield from _rules_for_screens(rule.content or [], variables)
+
+
+def _plain(tokens: list[Any], variables: dict[str, Any]) -> str:
+    parts = (_value(t, variables) if t.type == "function" else t.serialize() for t in tokens)
+    return "".join(parts).strip()
+
+
+def _value(function: Any, variables: dict[str, Any]) -> str:
+    """A CSS function's result, in a form that resvg knows."""
+    name, tokens = function.lower_name, function.arguments
+    comma = [*tokens, ","].index(",")
+    first, rest = _plain(tokens[:comma], variables), tokens[comma + 1 :]
+    if name == "var":  # A variable is empty inside itself, which ends any cycle.
+        return _plain(variables.get(first, rest), variables | {first: []}) or "currentColor"
+    if name == "light-dark":
+        return first
+    if name in _NEWER_COLOURS:
+        lightness = float(number[0]) if (number := _NUMBER.match(first)) else 0
         return "#fff" if lightness > 90 or 0.9 < lightness <= 1 else "#444"
-
-    def with_commas(match: re.Match[str]) -> str:
-        parts = match[2].replace("deg", "").replace("/", " ").split()
+    if name in ("rgb", "rgba", "hsl", "hsla") and not rest and "," not in first:
+        parts = first.replace("deg", "").replace("/", " ").split()
         if len(parts) == 4 and (alpha := _NUMBER.fullmatch(parts[3].removesuffix("%"))):
             parts[3] = str(float(alpha[0]) / (100 if parts[3].endswith("%") else 1))
-        return f"{match[1]}{'a' * (len(parts) == 4)}({','.join(parts)})"
-
-    for _ in range(5):  # They may be nested.
-        css = _LIGHT_DARK.sub(lambda match: match[1].strip(), _VARIABLE.sub(value, css))
-    return _SPACED_COLOUR.sub(with_commas, _NEWER_COLOUR.sub(grey, css))
+        return f"{name}({','.join(parts)})"
+    return f"{function.name}({first}{',' * bool(rest)}{_plain(rest, variables)})"
 
 
 def _unscale_strokes(node: ElementTree.Element, pen: float, everywhere: bool) -> None:
@@ -139,13 +165,7 @@ def main() -> int:
         status, output = 0, (_svg if job["kind"] == "SVG" else _pdf)(sys.stdin.buffer.read(), job)
     except TooDeepError as error:
         status, output = 4, str(error).encode()
-    except (
-        ElementTree.ParseError,
-        ValueError,
-        LookupError,
-        RuntimeError,
-        ArithmeticError,
-    ) as error:
+    except (SyntaxError, ValueError, LookupError, RuntimeError, ArithmeticError) as error:
         status, output = 3, f"it is not a valid {job['kind']} drawing ({error})".encode()
     sys.stdout.buffer.write(output)
     return status
