@@ -60,6 +60,8 @@ def test_an_ordinary_cell_of_several_lines_gets_no_warning(tmp_path, caplog):
         ('id,"title\n1,Mug\n', "line 1, has a quote that is never closed"),
         ('id,title\n1,"Tall boot\n2,"Lamp"\n', "never closed, before line 3"),
         ('id,title\n1,"Tall boot\n2,14" boot\n', "never closed, before line 3"),
+        ('id,title,"\n"1,2",Mug,red\n2,Cup,red\n', "never closed, before line 2"),
+        ('id,title\r1,"\r2,"Lamp"\r', "never closed, before line 3"),
         ("id,title\n1,Mug,red\n", "line 2, has more cells"),
         ("id,title,title\n1,Mug,Cup\n", "two columns named title"),
     ],

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sketchspace.common.names import composed
 from sketchspace.errors import InputError
 
-DELIMITERS = ",;\t|"
+DELIMITERS, NO_DELIMITER = ",;\t|", "\x1f"
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 _HEADER_WITHIN, _LONGEST_HEADER = 20, 100_000
 _END = "end-of-the-table"
@@ -79,16 +79,16 @@ def find_records(
     The cells of a heading that `may_repeat` are joined with commas.
     """
     lines = io.StringIO(text, newline="").readlines()
-    top = [line[:_LONGEST_HEADER] for line in islice(filter(str.strip, lines), _HEADER_WITHIN)]
+    starts = islice((number for number, line in enumerate(lines) if line.strip()), _HEADER_WITHIN)
     # A quoted heading may run on over several lines.
-    for start, length, delimiter in product(range(len(top)), (1, len(top)), DELIMITERS):
-        cells = next(csv.reader(top[start:][:length], delimiter=delimiter, skipinitialspace=True))
+    for start, length, delimiter in product(starts, (1, _HEADER_WITHIN), DELIMITERS):
+        top = (line[:_LONGEST_HEADER] for line in lines[start : start + length])
+        cells = next(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
         if is_header([cell.strip().lower() for cell in cells]):
-            rows = split_rows(text, delimiter, path)
-            for position, row in enumerate(rows[: 2 * _HEADER_WITHIN]):
-                if is_header([cell.lower() for cell in row.cells]):
-                    _check_quotes(rows[position:], lines, delimiter, path)
-                    return _records(rows[position:], may_repeat, path)
+            rows = [row for row in split_rows(text, delimiter, path) if row.line > start]
+            if rows and is_header([cell.lower() for cell in rows[0].cells]):
+                _check_quotes(lines, start, rows, delimiter, path)
+                return _records(rows, may_repeat, path)
     return None
 
 
@@ -109,20 +109,21 @@ def _records(rows: list[Row], may_repeat: Callable[[str], bool], path: Path) -> 
             yield Record(line, dict(named) | joined)
 
 
-def _check_quotes(rows: list[Row], lines: list[str], delimiter: str, path: Path) -> None:
+def _check_quotes(lines: list[str], top: int, rows: list[Row], delimiter: str, path: Path) -> None:
     """Two stray quotes make one row of several. Valid CSV may be meant, so it is only reported."""
     separators, doubtful = max(1, len(list(filter(None, rows[0].cells))) - 1), []
-    for above, (line, cells) in pairwise(rows):
-        parts = delimiter.join(cells).split("\n")
-        if sum(part.count(delimiter) >= separators for part in parts) > 1:
-            source = lines[above.line : line]
+    for above, line in pairwise([top, *(row.line for row in rows)]):
+        source = lines[above:line]
+        filled = (part for part in source if part.strip(f'{delimiter}" \r\n'))
+        if sum(part.count(delimiter) >= separators for part in filled) > 1:
+            doubtful.append(line)
+        if line in doubtful[-1:] or (above == top and line > top + 1):
             try:
                 list(csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True))
             except csv.Error:
                 raise InputError(
                     f"{path} has a quote that is never closed, before line {line}."
                 ) from None
-            doubtful.append(line)
     if doubtful:
         doubt = f"the row that ends on line {doubtful[0]} may be several, joined by stray quotes"
         log.warning("%s: %s (%d such).", path, doubt, len(doubtful))
