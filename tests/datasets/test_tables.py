@@ -12,7 +12,7 @@ from scipy.io import savemat
 from sketchspace import evaluate, train
 from sketchspace.common.tables import csv_bytes
 from sketchspace.datasets import Pair, read_pairs
-from sketchspace.datasets.feature_files import checked_labels, read_features, read_labels
+from sketchspace.datasets.feature_files import checked_labels, read_label_columns, read_view
 from sketchspace.datasets.views import read_views
 from sketchspace.errors import InputError
 from sketchspace.study.data import from_views
@@ -32,6 +32,14 @@ SAVED = {
     "backslashes": lambda text: text.replace("/", "\\"),
 }
 saved = pytest.mark.parametrize("change", SAVED.values(), ids=SAVED)
+
+
+def read_features(spec):
+    return read_view(spec).values
+
+
+def read_labels(spec, count):
+    return read_label_columns(spec, count).values
 
 
 def written(folder, text, name="table.csv"):

@@ -10,23 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import io, sparse
 
-from sketchspace.common.tables import Row, read_text, split_rows
+from sketchspace.common.tables import NO_DELIMITER, Row, read_text, split_rows
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import warn_of_mixed_case
-from sketchspace.datasets.sheets import (
-    NO_DELIMITER,
-    Sheet,
-    as_numbers,
-    is_counter,
-    is_number,
-    rows_of,
-)
+from sketchspace.datasets.sheets import Ids, Sheet, as_numbers, is_counter, is_number, rows_of
 from sketchspace.errors import InputError
 
 _BINARY = (".npy", ".npz", ".mat")
 _LABEL_HEADERS = ("label", "labels", "class", "category", "target", "species", "y")
 _MISSING = ("", "nan", "NaN", "NA", "<NA>", "#N/A")
 _NO_FEATURES = (*_LABEL_HEADERS[:-1], "split", "fold")
+_ROW_HEADERS = ("id", "index", "name", "file", "sample_id")
 
 
 class AmbiguousHeaderError(InputError):
@@ -39,7 +33,7 @@ class Columns:
 
     values: Array
     names: list[str] = field(default_factory=list)
-    ids: dict[str, list[str]] = field(default_factory=dict)
+    ids: Ids = field(default_factory=dict)
     aside: list[str] = field(default_factory=list)
 
     def without(self, columns: list[int]) -> "Columns":
@@ -48,33 +42,19 @@ class Columns:
         return replace(self, values=np.delete(self.values, columns, 1), names=names, aside=aside)
 
 
-def read_features(spec: str) -> Array:
-    """A matrix of finite numbers, a row a sample."""
-    return read_view(spec).values
-
-
-def read_labels(spec: str, count: int) -> Array:
-    """`count` labels as text, or a boolean matrix if a row may have several."""
-    return read_label_columns(spec, count).values
-
-
 def read_view(spec: str, count: int | None = None, labels: str | None = None) -> Columns:
-    """`count` is the number of rows, if it is known, and `labels` the spec of the labels."""
+    """Finite numbers. `count` is the number of rows, if known, and `labels` the labels' spec."""
     path, key = _parse(spec)
     if path.suffix.lower() in _BINARY:
         return Columns(checked_features(_stored_array(path, key), spec))
     sheet = _feature_sheet(path, count)
-    label_key = _parse(labels)[1] if labels and _parse(labels)[0].samefile(path) else None
-    unwanted = (
-        {*_NO_FEATURES, label_key.lower()}
-        if label_key and not label_key.isdigit()
-        else {*_NO_FEATURES}
-    )
+    label_key = (_parse(labels)[1] or "") if labels and _parse(labels)[0].samefile(path) else ""
     aside = set(sheet.row_names())
     for column, position in enumerate(sheet.positions):
+        name = sheet.name(column).lower()
+        is_label = label_key.lower() == (str(position) if label_key.isdigit() else name)
         is_text = sheet.header and not any(map(is_number, sheet.column(column)))
-        is_label = label_key == str(position)
-        if is_text or is_label or sheet.name(column).lower() in unwanted:
+        if is_text or is_label or name in _NO_FEATURES:
             aside.add(column)
     kept = [column for column in range(len(sheet.positions)) if column not in aside]
     if not kept:
@@ -181,12 +161,9 @@ def _feature_sheet(path: Path, count: int | None) -> Sheet:
         filled = list(filter(None, cells))
         numbers = list(filter(is_number, filled))
         is_data = numbers and not is_counter(numbers) and not _is_a_scale(numbers, rows)
-        is_remark = len(filled) < min(2, width - 1) or is_data
-        header = None if is_remark else cells
-        is_whole = (
-            len(filled) + (not cells[0]) >= width and rows and any(map(is_number, rows[0].cells))
-        )
-        if header and (numbers or is_whole):
+        header = None if is_data or len(filled) < min(2, width - 1) else cells
+        is_whole = len(filled) + (not cells[0]) >= width
+        if header and (numbers or (is_whole and rows and any(map(is_number, rows[0].cells)))):
             break
     if not rows:
         raise InputError(f"{path} holds no rows of numbers.")
@@ -208,15 +185,8 @@ def _is_heading(rows: list[Row], width: int, count: int | None, path: Path) -> b
         return True
     if not is_counter(numbers) or len(rows) == 1 or is_broken:
         return False
-    if any(not is_number(top) and is_number(bottom) for top, bottom in pairs):
-        return True
-    if (not cells[0] and below[0]) or cells[0].lower() in (
-        "id",
-        "index",
-        "name",
-        "file",
-        "sample_id",
-    ):
+    is_named = any(not is_number(top) and is_number(bottom) for top, bottom in pairs)
+    if is_named or (not cells[0] and below[0]) or cells[0].lower() in _ROW_HEADERS:
         return True
     if count in (len(rows), len(rows) - 1):
         return count < len(rows)
@@ -244,7 +214,8 @@ def _label_sheet(path: Path, key: str | None, count: int) -> tuple[Sheet, list[i
         spaced = rows_of(path, numbers=True)
         rows = spaced if len({len(row.cells) for row in spaced[1:]}) == 1 else rows
     header = rows[-count - 1].cells if len(rows) > count else None
-    if header and len(header) == 1 and not (key or "").isdigit():
+    has_one_heading, by_number = header and len(header) == 1, key and key.isdigit()
+    if has_one_heading and not by_number:
         whole = split_rows(read_text(path), NO_DELIMITER, path)
         is_numbered = is_counter([row.cells[0] for row in rows[-count:]])
         if not is_numbered and not all(map(is_number, filter(None, rows[-1].cells[1:]))):
@@ -252,26 +223,20 @@ def _label_sheet(path: Path, key: str | None, count: int) -> tuple[Sheet, list[i
     wanted = (key.lower(),) if key else _LABEL_HEADERS
     for position, row in enumerate(rows[: max(1, len(rows) - count + 1)]):
         named = set(wanted) & {cell.lower() for cell in row.cells}
-        if named and not (key or "").isdigit() and (key or len(rows) > count or named != {"y"}):
+        if named and not by_number and (key or len(rows) > count or named != {"y"}):
             sheet = Sheet.of(path, row.cells, rows[position + 1 :])
             names = [sheet.name(column).lower() for column in range(len(sheet.positions))]
             if found := [name for name in wanted if name in names]:
                 return sheet, [names.index(found[0])]
     # A first row that is also a label is more likely one row too many, unless it is pandas' 0.
-    if (
-        header
-        and len(header) == 1
-        and header != ["0"]
-        and any(row.cells == header for row in rows[-count:])
-    ):
+    if has_one_heading and header != ["0"] and any(row.cells == header for row in rows[-count:]):
         header = None
     sheet = Sheet.of(path, header, rows[-count:] if header and len(rows) <= count + 3 else rows)
-    if key and key.isdigit() and int(key) in sheet.positions:
+    if key and by_number and int(key) in sheet.positions:
         return sheet, [sheet.positions.index(int(key))]
-    columns = [c for c in range(len(sheet.positions)) if c not in sheet.row_names()] or [0]
-    if key is None and (
-        len(columns) == 1 or np.isin(_indicators(sheet, columns), (-1, 0, 1)).all()
-    ):
+    columns = sorted(set(range(len(sheet.positions))) - set(sheet.row_names())) or [0]
+    are_labels = len(columns) == 1 or np.isin(_indicators(sheet, columns), (-1, 0, 1)).all()
+    if key is None and are_labels:
         return sheet, columns
     raise InputError(
         f"Choose the label column of {path} as {path.name}:NAME or {path.name}:NUMBER."

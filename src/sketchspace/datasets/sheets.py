@@ -3,18 +3,22 @@
 import logging
 import re
 from collections import Counter
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from sketchspace.common.tables import DELIMITERS, Row, read_text, split_rows
+from sketchspace.common.tables import DELIMITERS, NO_DELIMITER, Row, read_text, split_rows
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 
+Ids = dict[str, list[str]]
+
 _SUMMARIES = ("total", "grand total", "sum", "mean", "average")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _ID = re.compile(r"(?i:(^|[\W_])(id|uid|uuid)$|^id[\W_][a-z])|[a-z](Id|ID)$")
 _ROW_NAME = re.compile(
     r"(^|[\W_])(index|idx|(row|file)?_?names?|file|path|key|no|nr|number|row|sample|#)\W*$"
@@ -26,7 +30,6 @@ _NUMBERED = re.compile(r"(\D*)0{0,20}(\d{1,40})(\.0+|\D*)")
 _QUOTED_ROW_NAME = re.compile(r'^"[^"\n]*" +[^\s,;|]', re.MULTILINE)
 _ALWAYS_ROW_NAMES = ("index", "name", "file", "filename", "path")
 _FEWEST_TO_COUNT = 8
-NO_DELIMITER = "\x1f"
 
 log = logging.getLogger("sketchspace")
 
@@ -41,7 +44,7 @@ def is_number(cell: str) -> bool:
 
 def is_counter(cells: list[str]) -> bool:
     """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
-    return any(cells == [str(n + start) for n in range(len(cells))] for start in (0, 1))
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def rows_of(path: Path, *, numbers: bool) -> list[Row]:
@@ -49,17 +52,14 @@ def rows_of(path: Path, *, numbers: bool) -> list[Row]:
     text = read_text(path)
     if len(_QUOTED_ROW_NAME.findall(text)) >= max(2, text.count("\n") - 1):  # R's write.table.
         return split_rows(text, " ", path)
-    for delimiter in (*DELIMITERS[1:], DELIMITERS[0], NO_DELIMITER):
-        try:
+    for delimiter in (*DELIMITERS[1:], ","):
+        # A quote may seem open only because the separator is another.
+        with nullcontext() if delimiter == "," else suppress(InputError):
             rows = split_rows(text, delimiter, path)
-        except InputError:
-            if delimiter in (DELIMITERS[0], NO_DELIMITER):
-                raise
-            continue
-        body = rows[min(3, len(rows) // 2) :]  # A title may come first.
-        if rows and sum(len(row.cells) > 1 for row in body) >= 0.9 * len(body):
-            return rows
-    if not rows:
+            body = rows[min(3, len(rows) // 2) :]  # A title may come first.
+            if rows and sum(len(row.cells) > 1 for row in body) >= 0.9 * len(body):
+                return rows
+    if not (rows := split_rows(text, NO_DELIMITER, path)):
         raise InputError(f"{path} is empty.")
     if numbers:  # Spaces, as numpy.savetxt separates.
         return [Row(r.line, [c.strip('"') for c in r.cells[0].split()]) for r in rows]
@@ -103,35 +103,29 @@ class Sheet:
         """The columns that identify or count the rows."""
         return [c for c in range(len(self.positions)) if self._names_rows(c)]
 
-    def ids(self) -> dict[str, list[str]]:
+    def ids(self) -> Ids:
         """Those columns, by their headings in lower case."""
         named = {self.header[c].lower() if self.header else "": c for c in self.row_names()}
         return {name: self.column(column) for name, column in named.items()}
 
     def _names_rows(self, column: int) -> bool:
         heading = self.header[column] if self.header else None
-        if heading is not None and (_ID.search(heading) or heading.lower() in _ALWAYS_ROW_NAMES):
+        if heading and (_ID.search(heading) or heading.lower() in _ALWAYS_ROW_NAMES):
             return True
         if heading == "" and column == 0:
             return True
-        first, is_long = self.rows[0].cells[column], len(self.rows) >= _FEWEST_TO_COUNT
-        is_text = heading and is_long and not is_number(first)
+        cells, is_long = self.column(column), len(self.rows) >= _FEWEST_TO_COUNT
         if heading and (_ROW_NAME.search(heading) or (is_long and _PERHAPS_ID.search(heading))):
-            cells = self.column(column)  # heat_index is a measurement.
             is_name = all(cell.isdigit() or not is_number(cell) for cell in cells)
-            return is_name and len(set(cells)) == len(cells)
-        if not is_long or not (is_text or first in ("0", "1") or (column == 0 and first.isdigit())):
-            return False
-        cells = self.column(column)
-        if is_text:
-            return len(set(cells)) == len(cells) and not any(map(is_number, cells))
+            return is_name and len(set(cells)) == len(cells)  # heat_index is a measurement.
+        if heading and not any(map(is_number, cells)):
+            return is_long and len(set(cells)) == len(cells)
         # Row numbers come first, and stay with their rows when those are sorted.
-        return is_counter(sorted(cells, key=lambda c: (len(c), c)) if column == 0 else cells)
+        ordered = sorted(cells, key=lambda cell: (len(cell), cell)) if column == 0 else cells
+        return is_long and is_counter(ordered)
 
 
-def matched_order(
-    first: dict[str, list[str]], second: dict[str, list[str]], both: str
-) -> list[int] | None:
+def matched_order(first: Ids, second: Ids, both: str) -> list[int] | None:
     """Which of the second table's rows goes with each of the first's; None for the same order."""
 
     def doubt(names: tuple[str, str]) -> int:
@@ -140,10 +134,8 @@ def matched_order(
 
     for left, right in sorted(product(first, second), key=doubt):
         ours, theirs = first[left], second[right]
-        if set(ours) != set(theirs):
-            bare = _bare(ours), _bare(theirs)
-            if sorted(bare[0]) == sorted(bare[1]):
-                ours, theirs = bare
+        if set(ours) != set(theirs) and sorted(_bare(ours)) == sorted(_bare(theirs)):
+            ours, theirs = _bare(ours), _bare(theirs)
         if len(ours) != len(theirs) or not set(ours) & set(theirs):
             continue
         if ours == theirs or (is_counter(ours) and is_counter(theirs)):
@@ -170,29 +162,23 @@ def _bare(ids: list[str]) -> list[str]:
     parts = [_NUMBERED.fullmatch(name) for name in ids]
     if all(parts) and len({(part[1], part[3]) for part in parts if part}) == 1:
         return [part[2] for part in parts if part]
-    return (
-        [name.rpartition(".")[0] or name for name in ids] if not any(map(is_number, ids)) else ids
-    )
+    return ids if any(map(is_number, ids)) else [name.rpartition(".")[0] or name for name in ids]
 
 
 def as_numbers(sheet: Sheet, columns: list[int]) -> Array:
     """Those columns, with decimal commas read unless they could mark thousands."""
     table = [[row.cells[column] for column in columns] for row in sheet.rows]
-    try:
+    with suppress(ValueError):
         return np.array(table, np.float64)
-    except ValueError:
-        pass
-    for row, cells in zip(sheet.rows, table, strict=True):
-        if (bad := next((cell for cell in cells if not is_number(cell)), None)) is not None:
-            raise InputError(f"{sheet.path}, line {row.line}: {bad!r} is not a number.")
-    commas = [
-        (r.line, c) for r, row in zip(sheet.rows, table, strict=True) for c in row if "," in c
-    ]
-    has_points = any("." in cell for cells in table for cell in cells)
-    if has_points or all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
+    cells = [(row.line, row.cells[column]) for row in sheet.rows for column in columns]
+    for line, cell in cells:
+        if not is_number(cell):
+            raise InputError(f"{sheet.path}, line {line}: {cell!r} is not a number.")
+    commas = [(line, cell) for line, cell in cells if "," in cell]
+    if any("." in cell for _, cell in cells) or all(_THOUSANDS.fullmatch(c) for _, c in commas):
         line, cell = commas[0]
         raise InputError(
             f"{sheet.path}, line {line}: the comma in {cell!r} may mark decimals or thousands; "
             "save the numbers with a decimal point and no grouping."
         )
-    return np.array([[float(cell.replace(",", ".")) for cell in cells] for cells in table])
+    return np.array([[float(cell.replace(",", ".")) for cell in row] for row in table])

@@ -20,7 +20,7 @@ from sketchspace.datasets.feature_files import (
     read_view,
 )
 from sketchspace.datasets.pairs import listing
-from sketchspace.datasets.sheets import is_number, matched_order
+from sketchspace.datasets.sheets import Ids, is_number, matched_order
 from sketchspace.errors import InputError
 
 Source: TypeAlias = PathLike | ArrayLike
@@ -50,13 +50,11 @@ def read_views(
         raise InputError(
             f"The views have {len(a.values)} and {len(b.values)} rows, but must be paired{hint}."
         )
-    b = _in_order_of(a, b, *names)
+    b = _in_order_of(a.ids, b, *names)
     classes = None
     if label_spec is not None:
         read = read_label_columns(label_spec, len(a.values))
-        classes = _in_order_of(
-            replace(a, ids=b.ids | a.ids), read, names[0], Path(label_spec).name
-        ).values
+        classes = _in_order_of(b.ids | a.ids, read, names[0], Path(label_spec).name).values
     elif labels is not None:
         classes = checked_labels(labels, len(a.values), "labels")  # type: ignore[arg-type]
     a, b = (view.without(_copies(view, classes)) for view in (a, b))
@@ -77,8 +75,8 @@ def _view(source: Source, name: str, count: int | None, labels: str | None) -> C
     return Columns(checked_features(source, name))
 
 
-def _in_order_of(first: Columns, second: Columns, first_name: str, second_name: str) -> Columns:
-    order = matched_order(first.ids, second.ids, f"{first_name} and {second_name}")
+def _in_order_of(first: Ids, second: Columns, first_name: str, second_name: str) -> Columns:
+    order = matched_order(first, second.ids, f"{first_name} and {second_name}")
     if order is None:
         return second
     log.info("The rows of %s were matched to those of %s by their ids.", second_name, first_name)
@@ -99,9 +97,8 @@ def _copies(view: Columns, labels: Array | None) -> list[int]:
         copies = follows & (by_class == numbers[:, None]).all(axis=0)
     # A view may consist of the classes' attributes, and a few rows may agree by chance.
     if not follows.all() and len(labels) >= 3 * len(names):
-        is_code = (by_class % 1 == 0).all(axis=0) & np.diff(np.sort(by_class, axis=0), axis=0).all(
-            0
-        )
+        differs = np.diff(np.sort(by_class, axis=0), axis=0).all(axis=0)
+        is_code = differs & (by_class % 1 == 0).all(axis=0)
         marks_one = follows & np.isin(by_class, (0, 1)).all(axis=0) & (by_class.sum(axis=0) == 1)
         is_one_hot = by_class[:, marks_one].any(axis=1).sum() >= len(names) - 1
         copies |= (follows & is_code) | (marks_one & is_one_hot)
