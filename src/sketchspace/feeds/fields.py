@@ -18,13 +18,9 @@ def summary(
     counts: dict[str, Counter[Any]] = defaultdict(Counter)
     spelling: dict[tuple[str, object], str | float] = {}
     for variants in products:
-        held = {
-            (name, value): None for fields in variants for name in fields for value in fields[name]
-        }
-        for name, value in {
-            (name, spelling.setdefault((name, folded(str(value))), value)): None
-            for name, value in held
-        }:
+        held = dict.fromkeys((n, v) for fields in variants for n in fields for v in fields[n])
+        spelt = ((name, spelling.setdefault((name, folded(str(v))), v)) for name, v in held)
+        for name, value in dict.fromkeys(spelt):
             counts[name][value] += 1
     described, public = {}, set(shown)
     for name in sorted(names):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -67,13 +68,9 @@ def xml_records(path: Path) -> Iterator[Record]:
 
 def items(records: Iterable[Record]) -> list[Item]:
     found: dict[tuple[bool, str], Item] = {}
-    names: dict[str, str] = {}
+    name_of = cache(field_name)
     for line, given in records:
-        cells = {
-            names.get(heading) or names.setdefault(heading, field_name(heading)): value
-            for heading, value in given.items()
-            if value
-        }
+        cells = {name_of(heading): value for heading, value in given.items() if value}
         if "id" not in cells:
             if cells.keys() & {"image_link", "link"}:
                 raise InputError(f"row {line} has no id")
@@ -98,12 +95,8 @@ def _offer(line: int, cells: dict[str, str]) -> Offer:
     fields = {name: [value] for name, value in cells.items() if name not in _NO_FIELDS}
     for name in fields.keys() & {"color", "material"}:
         fields[name] = distinct([cells[name], *cells[name].split("/")])
-    if "product_type" in cells:
-        paths = (
-            cells["product_type"].split(",")
-            if ">" in cells["product_type"]
-            else fields["product_type"]
-        )
+    if kinds := cells.get("product_type"):
+        paths = kinds.split(",") if ">" in kinds else [kinds]
         fields["product_type"] = distinct([*paths, *levels(paths, ">")])
     if "tag" in cells:
         fields["tag"] = distinct(re.split("[,;]", cells["tag"]))

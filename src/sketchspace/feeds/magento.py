@@ -36,11 +36,9 @@ def items(records: Iterable[Record]) -> list[Item]:
     found, children = {}, set()
     for sku, (line, cells) in rows.items():
         found[sku] = item = _item(sku, line, cells)
-        variations = list(
-            map(_pairs, distinct(cells.get("configurable_variations", "").split("|")))
-        )
+        variations = distinct(cells.get("configurable_variations", "").split("|"))
         offers = []
-        for choices in variations:
+        for choices in map(_pairs, variations):
             child = choices.pop("sku", [""])[0]
             children.add(child)
             item.options |= choices.keys()
@@ -55,18 +53,15 @@ def items(records: Iterable[Record]) -> list[Item]:
 
 
 def _item(sku: str, line: int, cells: dict[str, str]) -> Item:
+    categories = re.split(r"(?<!\\),(?! )", cells.get("categories", ""))
     # A path starts at the store's root category, which says nothing.
-    paths = (
-        path.partition("/")[2] for path in re.split(r"(?<!\\),(?! )", cells.get("categories", ""))
-    )
+    paths = (path.partition("/")[2] for path in categories)
     offer = _offer(sku, line, cells)
-    # Without a key, Magento makes one of the name.
-    key = cells.get("url_key") or re.sub(r"[^0-9a-z]+", "-", cells.get("name", "").lower()).strip(
-        "-"
-    )
+    name = cells.get("name", "")  # Without a key, Magento makes one of this.
+    key = cells.get("url_key") or re.sub(r"[^0-9a-z]+", "-", name.lower()).strip("-")
     return Item(
         sku,
-        unescape(cells.get("name", "")),
+        unescape(name),
         plain_text(f"{cells.get('short_description', '')} {cells.get('description', '')}"),
         f"/{key}.html" if key else "",
         {"category": levels(paths, "/")} | _pairs(cells.get("additional_attributes", "")),

@@ -26,6 +26,7 @@ _SIZE_IN_NAME = re.compile(r"[-_](\d+x\d*|x\d+|scaled)$")
 # Unlike 120x180, which may be a rug's own size, these only ask for another copy of one picture.
 _COPY_IN_NAME = re.compile(r"[-_](\d+x|x\d+|scaled)$")
 _COPY_IN_QUERY = {"v", "ver", "w", "h", "width", "height", "crop", "fit", "format", "quality"}
+_ASKS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 _OURS = re.compile(r"\.?(.{0,40}-[0-9a-f]{16}\.\w+?)(\.json)?")
 
 
@@ -100,10 +101,7 @@ def fetch(
                 return file, "it is not a picture"
             if not file.exists() or file.read_bytes() != body:
                 write_atomically(file, body)
-            asks = {"etag": "if-none-match", "last-modified": "if-modified-since"}
-            given = {
-                asks[name]: response.headers[name] for name in asks if name in response.headers
-            }
+            given = {ask: response.headers[n] for n, ask in _ASKS.items() if n in response.headers}
             write_atomically(note, json.dumps(given).encode())
         return file, ""
 

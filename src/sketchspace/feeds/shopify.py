@@ -36,9 +36,8 @@ _FALSE = {"false", "0", "no", "falsch", "faux", "falso", "onwaar"}
 
 def fits(header: list[str]) -> bool:
     names = {_OLDER.get(name, name) for name in header}
-    return {"handle", "title"} <= names and bool(
-        names & {"option1 value", "variant price", "image src"}
-    )
+    own = {"option1 value", "variant price", "image src"}
+    return {"handle", "title"} <= names and bool(names & own)
 
 
 def items(records: Iterable[Record]) -> list[Item]:

@@ -51,9 +51,7 @@ def _is_variation(cells: dict[str, str]) -> bool:
 
 
 def _item(line: int, cells: dict[str, str]) -> Item:
-    texts = (
-        cells.get(name, "").replace("\\n", " ") for name in ("short description", "description")
-    )
+    text = f"{cells.get('short description', '')} {cells.get('description', '')}"
     attributes, visible = _attributes(cells)
     fields = {
         "category": levels(_listed(cells.get("categories", "")), ">"),
@@ -63,7 +61,7 @@ def _item(line: int, cells: dict[str, str]) -> Item:
     return Item(
         cells.get("sku") or cells.get("id") or cells.get("name", f"line {line}"),
         unescape(cells.get("name", "")),
-        plain_text(" ".join(texts)),
+        plain_text(text.replace("\\n", " ")),
         f"/?p={cells['id']}" if "id" in cells else cells.get("external url", ""),
         fields | attributes,
         _listed(cells.get("images", "")),
