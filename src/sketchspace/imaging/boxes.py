@@ -10,6 +10,7 @@ from sketchspace.errors import InputError
 Box: TypeAlias = tuple[float, float, float, float]
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
+_FAR_EDGE = 1.001  # Fractions come rounded.
 
 
 def box_of(rows: slice, columns: slice, picture: Array) -> Box:
@@ -64,7 +65,7 @@ def as_box(given: object) -> Box:
         x, y, width, height = map(float, parts)
     except (TypeError, ValueError):
         raise InputError("A box is four numbers: x, y, width and height.") from None
-    if not (min(x, y) >= 0 and width > 0 < height and x + width <= 1.001 >= y + height):
+    if not (min(x, y) >= 0 and width > 0 < height and x + width <= _FAR_EDGE >= y + height):
         raise InputError(
             "A box is x, y, width and height as fractions of the photo, such as 0.1,0.2,0.5,0.5; "
             "it must not be empty, or reach outside."

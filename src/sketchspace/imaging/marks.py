@@ -4,11 +4,16 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.imaging.raster import fit_within
+from sketchspace.imaging.raster import fit_within, square
 
-_FEWEST_PRINTED_DOTS = 40
-_EDGE, _MARGIN = 0.03, 0.25
-_CROSSINGS_OF_WRITING = 5.0
+_SPECK_SIZE, _SPECK_REACH = 0.08, 0.08  # As shares of the largest mark.
+# As shares of the page's size.
+_EDGE, _MARGIN, _LONG_MARK, _GROUP_GAP, _DOT_SIZE, _LEAST_INK = 0.03, 0.25, 0.3, 0.025, 0.015, 0.1
+_LEAST_INNER_SHARE = 0.1
+_FEWEST_PRINTED_DOTS, _FEWEST_DOTTED_CELLS, _DOT_TOLERANCE = 40, 20, 1.5
+_MOST_GROUPS, _LARGEST_NOTE = 200, 0.5
+_CROSSINGS_OF_WRITING, _TALLEST_WRITING = 5.0, 7
+_SOLID_FILL, _RULE_THINNESS = 0.6, 0.12
 
 
 def without_specks(faint: Array, clear: Array) -> Array:
@@ -18,9 +23,9 @@ def without_specks(faint: Array, clear: Array) -> Array:
     keep = np.bincount(parts[clear], minlength=count) > 0
     keep[0] = False
     extent = np.maximum(width, height) * keep
-    large = extent >= 0.08 * extent.max()
+    large = extent >= _SPECK_SIZE * extent.max()
     # Small marks among the lines are details; small marks away from them are dirt.
-    reach = 0.08 * extent.max()
+    reach = _SPECK_REACH * extent.max()
     keep &= (left >= left[large].min() - reach) & (left <= (left + width)[large].max() + reach)
     keep &= (top >= top[large].min() - reach) & (top <= (top + height)[large].max() + reach)
     return np.asarray(keep.view(np.uint8)[np.asarray(parts, np.int32)])
@@ -39,9 +44,10 @@ def strays(marked: Array, page: Array | None, ruled: bool) -> Array | None:
     depths = cv2.resize(depths / np.sqrt(sheet.sum()), marked.shape[::-1])
     owners, depth = parts[marked], depths[marked]
     inner = np.bincount(owners, depth > _EDGE, count)
-    is_long = stats[:, 2:4].max(axis=1) > 0.3 * min(marked.shape)
-    stray = (inner < 0.1 * stats[:, cv2.CC_STAT_AREA]) & (is_long | ruled | (page is not None))
-    if inner.sum() < 0.1 * max(marked.shape):
+    is_long = stats[:, 2:4].max(axis=1) > _LONG_MARK * min(marked.shape)
+    at_edge = inner < _LEAST_INNER_SHARE * stats[:, cv2.CC_STAT_AREA]
+    stray = at_edge & (is_long | ruled | (page is not None))
+    if inner.sum() < _LEAST_INK * max(marked.shape):
         return None
     dots = _printed_dots(stats, marked.shape)
     stray |= dots
@@ -64,25 +70,25 @@ def _is_one_group(marked: Array) -> bool:
 
 
 def _joined(marks: Array) -> tuple[Array, int]:
-    reach = max(3, round(0.025 * max(marks.shape)))
-    return cv2.dilate(marks, np.ones((reach, reach), np.uint8)), reach
+    reach = max(3, round(_GROUP_GAP * max(marks.shape)))
+    return cv2.dilate(marks, square(reach)), reach
 
 
 def _printed_dots(stats: Array, shape: tuple[int, ...]) -> Array:
     """Many tiny marks of one size, all over the page."""
     extent = stats[:, 2:4].max(axis=1)
-    tiny = extent <= max(4, 0.015 * max(shape))
+    tiny = extent <= max(4, _DOT_SIZE * max(shape))
     cells = np.unique(stats[tiny, :2] * 6 // shape[::-1], axis=0)
-    if tiny.sum() < _FEWEST_PRINTED_DOTS or len(cells) < 20:
+    if tiny.sum() < _FEWEST_PRINTED_DOTS or len(cells) < _FEWEST_DOTTED_CELLS:
         return np.zeros(len(stats), bool)
-    return np.asarray(extent <= 1.5 * np.percentile(extent[tiny], 90) + 1)
+    return np.asarray(extent <= _DOT_TOLERANCE * np.percentile(extent[tiny], 90) + 1)
 
 
 def _notes(marks: Array, depths: Array, in_notebook: bool) -> Array | None:
     """Groups of marks in the margin, clear of the drawing, that are writing, holes or binding."""
     joined, reach = _joined(marks)
     count, groups, stats, _ = cv2.connectedComponentsWithStats(joined)
-    if not 2 < count < 200:
+    if not 2 < count < _MOST_GROUPS:
         return None
     # Writing can hold more ink than the drawing does, but it covers less of the page.
     sizes = np.minimum(stats[:, 2], stats[:, 3]) ** 2 * np.maximum(stats[:, 2], stats[:, 3])
@@ -95,12 +101,13 @@ def _notes(marks: Array, depths: Array, in_notebook: bool) -> Array | None:
         if x < centre_x < x + width and y < centre_y < y + height:
             continue
         ink = (groups[window] == group) & (marks[window] > 0)
-        depth, small = np.median(depths[window][ink]), min(across, down) < 0.5 * max(width, height)
+        depth, short = np.median(depths[window][ink]), min(across, down)
         crossings = max(_crossings(ink), _crossings(ink.T))
-        is_writing = crossings >= _CROSSINGS_OF_WRITING and min(across, down) < 7 * reach
-        is_solid = ink.sum() > 0.6 * (across - reach + 1) * (down - reach + 1) > reach**2 / 2
-        is_rule = in_notebook and min(across, down) - reach < 0.12 * max(across, down)
-        is_note[group] = small and (
+        is_writing = crossings >= _CROSSINGS_OF_WRITING and short < _TALLEST_WRITING * reach
+        filled = _SOLID_FILL * (across - reach + 1) * (down - reach + 1)
+        is_solid = ink.sum() > filled > reach**2 / 2
+        is_rule = in_notebook and short - reach < _RULE_THINNESS * max(across, down)
+        is_note[group] = short < _LARGEST_NOTE * max(width, height) and (
             is_rule
             or (is_writing and depth < _MARGIN)
             or ((in_notebook or is_solid) and depth < _MARGIN / 2)

@@ -4,17 +4,17 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.imaging.raster import strongest_channel
+from sketchspace.imaging.raster import WHITE, square, strongest_channel
 
-_SHARPEST_SHADOW = 0.7
-_SQUARE = np.ones((3, 3), np.uint8)
+_WIDEST_LINE, _STEEPEST_PAPER, _SHARPEST_SHADOW = 7, 14, 0.7
+_SMALLEST_PAGE, _LARGEST_PAGE, _MARGIN = 0.15, 0.995, 0.1
 
 
 def page_of(rgb: Array) -> Array | None:
     """A mask of the sheet in a small picture, or None if nothing else is in view."""
-    bare = cv2.medianBlur(cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), 3)
-    steps = strongest_channel(cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, _SQUARE))
-    smooth = (steps < 14).view(np.uint8)
+    bare = cv2.medianBlur(cv2.morphologyEx(rgb, cv2.MORPH_CLOSE, square(_WIDEST_LINE)), 3)
+    steps = strongest_channel(cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, square(3)))
+    smooth = (steps < _STEEPEST_PAPER).view(np.uint8)
     count, parts = cv2.connectedComponents(smooth, connectivity=4)
     if count <= 2 and smooth.all():
         return None
@@ -27,16 +27,16 @@ def page_of(rgb: Array) -> Array | None:
     page = np.zeros_like(sheet)
     cv2.fillConvexPoly(page, cv2.convexHull(cv2.findNonZero(sheet)), (1,))
     # A coloured-in shape is smooth too, but it is darker than the paper round it.
-    if not 0.15 < page.mean() < 0.995 or np.median(bare[page == 0]) >= 250:
+    if not _SMALLEST_PAGE < page.mean() < _LARGEST_PAGE or np.median(bare[page == 0]) >= WHITE:
         return None
     # A sheet ends at once, while a shadow fades.
-    edge, wide = page > cv2.erode(page, _SQUARE), np.ones((11, 11), np.uint8)
+    edge, wide = page > cv2.erode(page, square(3)), square(11)
     rise = strongest_channel(cv2.morphologyEx(bare, cv2.MORPH_GRADIENT, wide))[edge]
     sharpness = np.percentile(cv2.dilate(steps, wide)[edge] / (rise + 1.0), 60)
-    return cv2.erode(page, _SQUARE, iterations=2) if sharpness > _SHARPEST_SHADOW else None
+    return cv2.erode(page, square(3), iterations=2) if sharpness > _SHARPEST_SHADOW else None
 
 
 def middle_of(page: Array) -> Array:
     """The page less its margins, where holes and bindings would pass for the darkest ink."""
-    reach = 2 * int(0.1 * np.sqrt(page.sum())) + 1
-    return cv2.erode(page, np.ones((reach, reach), np.uint8), borderValue=(0,))
+    reach = 2 * int(_MARGIN * np.sqrt(page.sum())) + 1
+    return cv2.erode(page, square(reach), borderValue=(0,))

@@ -5,11 +5,13 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.imaging.photo import SIDE, Photo
+from sketchspace.imaging.raster import square
 from sketchspace.imaging.sketch import reframe
 
 _WOBBLE = 0.03
 _PROPORTIONS = 0.2
-_SHORTEST_LINE = 25
+_SOLID_MASK, _SHORTEST_LINE, _DETAILS_KEPT = 110, 25, 0.8
+_STRONG_PERCENTILE, _EDGE_START, _EDGE_END = 90, 0.5, 0.25
 _ZOOM_OUT = 1.2
 _GAMMA = (np.sqrt(np.arange(256) / 255) * 255).astype(np.uint8)
 _PIXELS = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.float32)
@@ -17,12 +19,11 @@ _PIXELS = np.dstack(np.meshgrid(np.arange(SIDE), np.arange(SIDE))).astype(np.flo
 
 def pseudo_sketches(photo: Photo, count: int, rng: np.random.Generator) -> list[Array]:
     """The outline and some inner edges, wobbled and out of proportion."""
-    solid = (cv2.GaussianBlur(photo.mask, (0, 0), 2) > 110) * np.uint8(255)
+    solid = (cv2.GaussianBlur(photo.mask, (0, 0), 2) > _SOLID_MASK) * np.uint8(255)
     outline = cv2.Canny(solid, 100, 200)
-    details = _long_edges(photo) & cv2.erode(solid, np.ones((7, 7), np.uint8))
-    return [
-        _wobbled(outline | details * (_smooth(rng.random((7, 7))) < 0.8), rng) for _ in range(count)
-    ]
+    details = _long_edges(photo) & cv2.erode(solid, square(7))
+    kept = (_smooth(rng.random((7, 7))) < _DETAILS_KEPT for _ in range(count))
+    return [_wobbled(outline | details * where, rng) for where in kept]
 
 
 def wobbled_photo(photo: Photo, rng: np.random.Generator) -> Photo:
@@ -36,12 +37,11 @@ def _long_edges(photo: Photo) -> Array:
     dx, dy = cv2.Sobel(smooth, cv2.CV_16S, 1, 0), cv2.Sobel(smooth, cv2.CV_16S, 0, 1)
     inside = photo.mask[::4, ::4] > 0
     strengths = np.hypot(dx[::4, ::4][inside], dy[::4, ::4][inside]).max(axis=1, initial=0)
-    strong = float(np.percentile(strengths, 90)) if len(strengths) else 0.0
-    edges = cv2.Canny(dx, dy, 0.25 * strong, 0.5 * strong, L2gradient=True)
+    strong = float(np.percentile(strengths, _STRONG_PERCENTILE)) if len(strengths) else 0.0
+    edges = cv2.Canny(dx, dy, _EDGE_END * strong, _EDGE_START * strong, L2gradient=True)
     _, parts, stats, _ = cv2.connectedComponentsWithStats(edges)
-    return np.asarray(
-        edges * (stats[:, cv2.CC_STAT_AREA] > _SHORTEST_LINE)[np.asarray(parts, np.int32)]
-    )
+    is_long = stats[:, cv2.CC_STAT_AREA] > _SHORTEST_LINE
+    return np.asarray(edges * is_long[np.asarray(parts, np.int32)])
 
 
 def _wobbled(lines: Array, rng: np.random.Generator) -> Array:

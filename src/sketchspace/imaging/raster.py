@@ -6,6 +6,8 @@ from PIL import Image
 
 from sketchspace.common.types import Array
 
+WHITE = 250  # Compression seldom leaves it at 255.
+
 
 def flatten(pixels: Array, background: Array | float = 255.0) -> Array:
     """Lay RGBA pixels over a background colour; RGB pixels pass through."""
@@ -22,6 +24,11 @@ def strongest_channel(rgb: Array) -> Array:
     """The largest of each pixel's three values; far faster than `max(axis=2)`."""
     red, green, blue = cv2.split(rgb)
     return cv2.max(cv2.max(red, green), blue)
+
+
+def square(side: int) -> Array:
+    """A kernel for dilating and eroding."""
+    return np.ones((side, side), np.uint8)
 
 
 def fit_within(pixels: Array, side: int) -> Array:

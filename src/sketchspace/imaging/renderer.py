@@ -19,6 +19,7 @@ import tinycss2  # type: ignore[import-untyped]
 
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _NEWER_COLOURS = ("lab", "lch", "oklab", "oklch", "hwb", "color", "color-mix")
+_WHITE_PERCENT, _PENS_ACROSS, _DEFAULT_SIZE = 90, 600, 500
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
@@ -51,7 +52,7 @@ def prepared(data: bytes, most_depth: int, embedded: bool = False) -> str:
             if name in ("style", "stroke", "fill", "color", "stroke-width") and "(" in css:
                 node.set(name, plain(css))
     box = _NUMBER.findall(root.get("viewBox") or f"{root.get('width')} {root.get('height')}")
-    pen = max(map(float, box[-2:]), default=500) / 600
+    pen = max(map(float, box[-2:]), default=_DEFAULT_SIZE) / _PENS_ACROSS
     _unscale_strokes(root, pen, any("non-scaling-stroke" in str(node.text) for node in sheets))
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -102,7 +103,8 @@ def _value(function: Any, variables: dict[str, Any]) -> str:
         return first
     if name in _NEWER_COLOURS:
         lightness = float(number[0]) if (number := _NUMBER.match(first)) else 0
-        return "#fff" if lightness > 90 or 0.9 < lightness <= 1 else "#444"
+        is_white = lightness > _WHITE_PERCENT or _WHITE_PERCENT / 100 < lightness <= 1
+        return "#fff" if is_white else "#444"
     if name in ("rgb", "rgba", "hsl", "hsla") and not rest and "," not in first:
         parts = first.replace("deg", "").replace("/", " ").split()
         if len(parts) == 4 and (alpha := _NUMBER.fullmatch(parts[3].removesuffix("%"))):

@@ -12,6 +12,7 @@ from sketchspace.imaging.raster import (
     fit_within,
     flatten,
     resize,
+    square,
     strongest_channel,
 )
 from sketchspace.imaging.ruling import without_ruling
@@ -19,8 +20,13 @@ from sketchspace.imaging.thinning import thin
 
 SIDE = 256
 _CONTENT = 224
-_FAINTEST_INK, _STRONGEST_GRAIN = 10, 40
-_WIDEST_PEN = 16
+_FAINTEST_INK, _STRONGEST_GRAIN, _GRAIN_COVER = 10, 40, 0.15
+_WIDEST_PEN, _WIDEST_ON_PAPER, _LOUDEST_VOTE = 16, 15, 24
+_CLEAR_INK, _INK_EDGE = 0.45, 0.4  # As shares of typical ink, and of its steepness.
+_LINE_OF_RIDGE, _LINE_OF_DARKEST = 0.35, 0.08
+_DARK_PAINT, _LEAST_DARK_SHARE = 190, 0.02
+_DARKEST_PAPER, _DARK_AREA = 64, 0.4
+_RULING_SPAN, _MOST_OFF_SHEET = 0.95, 0.1
 
 
 def normalise_sketch(pixels: Array, *, on_paper: bool = True) -> Array:
@@ -31,7 +37,7 @@ def normalise_sketch(pixels: Array, *, on_paper: bool = True) -> Array:
     ink: Array = _ink_alone(_on_paper(pixels)) if on_paper else 255 - cv2.extractChannel(pixels, 0)
     strongest = _ink_level(ink)
     # Faint pixels count only where they continue a line that is clearly drawn.
-    faint, clear = ink > strongest // 5, ink > int(0.45 * strongest)
+    faint, clear = ink > strongest // 5, ink > int(_CLEAR_INK * strongest)
     if _is_blank(ink, strongest):
         raise InputError("the sketch is blank")
     x, y, width, height = cv2.boundingRect(faint.view(np.uint8))
@@ -55,7 +61,7 @@ def reframe(lines: Array, linear: Array | None = None) -> Array:
 
 
 def _is_blank(ink: Array, level: int) -> bool:
-    only_grain = level < _STRONGEST_GRAIN and np.mean(ink > level // 5) > 0.15
+    only_grain = level < _STRONGEST_GRAIN and np.mean(ink > level // 5) > _GRAIN_COVER
     return bool(level < _FAINTEST_INK or only_grain)
 
 
@@ -69,8 +75,8 @@ def _on_paper(pixels: Array) -> Array:
     painted = pixels[alpha > alpha.max() // 2][:, :3]
     if 2 * len(painted) > alpha.size:
         return flatten(pixels, np.median(painted[::16], axis=0))
-    dark_share = np.mean(painted.min(axis=1) < 190) if len(painted) else 1.0
-    return flatten(pixels, 255.0 if dark_share > 0.02 else 0.0)
+    dark_share = np.mean(painted.min(axis=1) < _DARK_PAINT) if len(painted) else 1.0
+    return flatten(pixels, 255.0 if dark_share > _LEAST_DARK_SHARE else 0.0)
 
 
 def _ink_alone(rgb: Array) -> Array:
@@ -90,28 +96,27 @@ def _ink_alone(rgb: Array) -> Array:
     middle = ink * cv2.resize(middle_of(sheet), ink.shape[::-1])
     level = _ink_level(middle if middle.max() > _FAINTEST_INK else ink)
     if not on_screen:
-        ink = _without_shadows(
-            np.minimum(ink, min(255, 2 * level)) if ink.max() > 3 * level else ink
-        )
-    if not on_screen and _is_blank(ink, _ink_level(ink)):
-        return ink
+        capped = np.minimum(ink, min(255, 2 * level)) if ink.max() > 3 * level else ink
+        ink = _without_shadows(capped)
+        if _is_blank(ink, _ink_level(ink)):
+            return ink
     marked = ink > max(_FAINTEST_INK // 2, level // 4)
     if (others := strays(marked, page, unruled is not None)) is not None:
-        ink[cv2.dilate(others.view(np.uint8), np.ones((5, 5), np.uint8)) > (marked & ~others)] = 0
+        ink[cv2.dilate(others.view(np.uint8), square(5)) > (marked & ~others)] = 0
     return ink
 
 
 def _absorbed(rgb: Array, small: Array) -> tuple[Array, bool]:
     """How far each channel is from the paper around it, and whether that paper is a screen's."""
     # Closing wipes out anything narrower than the kernel and leaves paper, shading and shadows.
-    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((15, 15), np.uint8))
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(_WIDEST_ON_PAPER))
     if paper.min() == 255:
         return cv2.bitwise_not(rgb), True
     table = _mend_dark_areas(paper)
-    paper = cv2.erode(paper, np.ones((3, 3), np.uint8))
-    level = np.maximum(strongest_channel(paper), 64)
+    paper = cv2.erode(paper, square(3))
+    level = np.maximum(strongest_channel(paper), _DARKEST_PAPER)
     if table is not None:
-        paper[cv2.dilate(table, np.ones((5, 5), np.uint8)) > 0] = 0
+        paper[cv2.dilate(table, square(5)) > 0] = 0
     paper, level = (cv2.resize(image, (rgb.shape[1], rgb.shape[0])) for image in (paper, level))
     colours = cv2.divide(cv2.subtract(paper, rgb), cv2.merge([level] * 3), scale=255)
     # Pure white paper is a screen's, where nothing casts a shadow.
@@ -122,22 +127,22 @@ def _runs_off(ink: Array, sheet: Array) -> bool:
     """Whether the drawing goes on beyond the sheet, whose edge is then only a shadow's."""
     marked = (ink > _ink_level(ink * sheet) // 2).view(np.uint8)
     count, parts, stats, _ = cv2.connectedComponentsWithStats(marked)
-    deep = cv2.erode(sheet, np.ones((max(sheet.shape) // 20 + 1,) * 2, np.uint8))
+    deep = cv2.erode(sheet, square(max(sheet.shape) // 20 + 1))
     held = np.bincount(parts[deep > 0], minlength=count)
     held[0] = 0
     left, top, width, height, area = stats[held.argmax()]
     beyond = area - np.count_nonzero((parts == held.argmax()) & (sheet > 0))
     sheet_width, sheet_height = cv2.boundingRect(sheet)[2:]
-    is_ruling = width > 0.95 * sheet_width and height > 0.95 * sheet_height
+    is_ruling = width > _RULING_SPAN * sheet_width and height > _RULING_SPAN * sheet_height
     at_rim = min(left, top, ink.shape[1] - left - width, len(ink) - top - height) == 0
-    return bool(beyond > 0.1 * area and not (at_rim or is_ruling))
+    return bool(beyond > _MOST_OFF_SHEET * area and not (at_rim or is_ruling))
 
 
 def _without_shadows(ink: Array) -> Array:
     """Narrow shadows pass for ink, but they fade into the paper, while ink ends at a sharp edge."""
-    small, square = fit_within(ink, 512), np.ones((3, 3), np.uint8)
-    steepness = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, square)
-    edges = cv2.dilate((steepness > 0.4 * _ink_level(steepness)).view(np.uint8), square)
+    small = fit_within(ink, 512)
+    steepness = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, square(3))
+    edges = cv2.dilate((steepness > _INK_EDGE * _ink_level(steepness)).view(np.uint8), square(3))
     count, regions = cv2.connectedComponents(1 - edges, connectivity=4)
     keep = np.bincount(regions[small <= _ink_level(small) // 5], minlength=count) == 0
     keep[0] = True
@@ -147,7 +152,7 @@ def _without_shadows(ink: Array) -> Array:
 def _mend_dark_areas(paper: Array) -> Array | None:
     """Repaint filled-in ink as paper. Dark areas that reach the rim are returned as the table."""
     brightness = strongest_channel(paper)
-    dark = brightness < 0.4 * np.percentile(brightness[::3, ::3], 90)
+    dark = brightness < _DARK_AREA * np.percentile(brightness[::3, ::3], 90)
     if not dark.any():
         return None
     _, regions = cv2.connectedComponents(dark.view(np.uint8))
@@ -160,13 +165,13 @@ def _mend_dark_areas(paper: Array) -> Array | None:
 def _is_light_on_dark(small: Array) -> bool:
     fine = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     grey = fit_within(fine, 96)
-    around, pen = cv2.medianBlur(grey, 21), np.ones((9, 9), np.uint8)
+    around, pen = cv2.medianBlur(grey, 21), square(9)
     # Only narrow marks vote, and none loudly, or the corners of a page would outvote its lines.
     light = cv2.min(cv2.subtract(grey, around), cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, pen))
     dark = cv2.min(cv2.subtract(around, grey), cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, pen))
     # A mark's voice is also no louder than its edges are sharp, which quietens shadows.
-    sharpness = cv2.dilate(cv2.absdiff(fine, cv2.blur(fine, (3, 3))), np.ones((7, 7), np.uint8))
-    voice = np.minimum(cv2.resize(sharpness, grey.shape[::-1]), 24)
+    sharpness = cv2.dilate(cv2.absdiff(fine, cv2.blur(fine, (3, 3))), square(7))
+    voice = np.minimum(cv2.resize(sharpness, grey.shape[::-1]), _LOUDEST_VOTE)
     return cv2.norm(cv2.min(light, voice)) > cv2.norm(cv2.min(dark, voice))
 
 
@@ -183,10 +188,10 @@ def _centre_lines(ink: Array) -> Array:
     # Widening first stops hairlines from fading away as the picture shrinks.
     shrink = round(max(ink.shape) / _CONTENT)
     if shrink > 1:
-        ink = cv2.dilate(ink, np.ones((shrink, shrink), np.uint8))
+        ink = cv2.dilate(ink, square(shrink))
     ink = centre_on_square(resize(ink, _CONTENT), SIDE, 0)
-    ridge = cv2.dilate(ink, np.ones((5, 5), np.uint8))
-    mask = (ink > 0.35 * ridge) & (ink > 0.08 * ink.max())
+    ridge = cv2.dilate(ink, square(5))
+    mask = (ink > _LINE_OF_RIDGE * ridge) & (ink > _LINE_OF_DARKEST * ink.max())
     lines = thin(mask.astype(np.uint8), _WIDEST_PEN // 2)
     # What survives thinning as a solid area was filled in; its outline stands for it.
-    return np.asarray((lines - cv2.erode(lines, np.ones((3, 3), np.uint8))) * np.uint8(255))
+    return np.asarray((lines - cv2.erode(lines, square(3))) * np.uint8(255))

@@ -16,7 +16,7 @@ from PIL import Image
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import ArgumentError, InputError
 from sketchspace.imaging.decoding import decode, from_memory
-from sketchspace.imaging.limits import MAX_VECTOR_BYTES, check_file
+from sketchspace.imaging.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.photo import Photo, normalise_photo
 from sketchspace.imaging.sketch import normalise_sketch
 from sketchspace.imaging.strokes import draw_strokes, parse_strokes, read_drawings
@@ -46,6 +46,7 @@ _PHOTO_SIDE = 480
 # Large, because a hairline or a small drawing in a corner must survive until it is cropped.
 _SKETCH_SIDE = 2048
 _VECTOR_SIDE = 1600
+_DOT_TAPS, _DOT_POINTS, _DOT_SHARE, _DOT_PIXELS, _DOT_CONTRAST = 3, 12, 0.01, 10, 40
 
 
 class UnreachableError(InputError):
@@ -85,12 +86,13 @@ def require_a_shape(drawing: Drawing) -> None:
     lines_of(drawing)
     if isinstance(drawing, list):
         points = np.concatenate(drawing)
-        is_dot = all(not np.ptp(stroke, axis=0).any() for stroke in drawing) and len(drawing) < 3
-        is_dot |= np.ptp(points, axis=0).max() < 0.01 * np.abs(points).min() and len(points) < 12
+        are_taps = len(drawing) < _DOT_TAPS and not any(np.ptp(s, axis=0).any() for s in drawing)
+        is_tiny = np.ptp(points, axis=0).max() < _DOT_SHARE * np.abs(points).min()
+        is_dot = are_taps or (is_tiny and len(points) < _DOT_POINTS)
     else:
         grey = drawing[..., :3].min(axis=2)
-        marked = np.argwhere(np.abs(grey.astype(np.int16) - int(grey[0, 0])) > 40)
-        is_dot = len(marked) > 0 and np.ptp(marked, axis=0).max() < 10
+        marked = np.argwhere(np.abs(grey.astype(np.int16) - int(grey[0, 0])) > _DOT_CONTRAST)
+        is_dot = len(marked) > 0 and np.ptp(marked, axis=0).max() < _DOT_PIXELS
     if is_dot:
         raise InputError("the sketch is only a dot")
 
@@ -120,7 +122,10 @@ def drawings(source: SketchSource) -> Iterator[Drawing]:
         yield parse_strokes(source)
     else:
         with _opened(source) as file:
-            yield from _sketch_file(file)
+            if _kind(file) == "strokes":
+                yield from read_drawings(iter(lambda: file.readline(MAX_VECTOR_BYTES + 1), b""))
+            else:
+                yield _picture(file, _SKETCH_SIDE, is_photo=False)
 
 
 def drawing_digest(drawing: Drawing) -> bytes:
@@ -157,22 +162,17 @@ def kind_of(start: bytes) -> str:
     return "PDF" if text[:5] == b"%PDF-" else "strokes" if text[:1] in (b"{", b"[") else "raster"
 
 
+def _kind(file: IO[bytes]) -> str:
+    kind = kind_of(file.read(256))
+    file.seek(0)
+    return kind
+
+
 def _picture(file: IO[bytes], side: int, is_photo: bool) -> Array:
-    kind = kind_of(file.read(256))
-    file.seek(0)
-    if kind not in ("SVG", "PDF"):
+    if (kind := _kind(file)) not in ("SVG", "PDF"):
         return decode(file, side)
-    data = file.read(4 * MAX_VECTOR_BYTES + 1)
+    data = file.read(MAX_PDF_BYTES + 1)
     return render(kind, data, min(side, _VECTOR_SIDE), embedded=is_photo)
-
-
-def _sketch_file(file: IO[bytes]) -> Iterator[Drawing]:
-    kind = kind_of(file.read(256))
-    file.seek(0)
-    if kind == "strokes":
-        yield from read_drawings(iter(lambda: file.readline(MAX_VECTOR_BYTES + 1), b""))
-    else:
-        yield _picture(file, _SKETCH_SIDE, is_photo=False)
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_STROKE_POINTS, MAX_VECTOR_BYTES
 
 _LAYOUT = "each stroke must be [[x, ...], [y, ...]] with as many numbers in x as in y"
-_SUBPIXEL_BITS = 4
+_SUBPIXEL_BITS, _TRACE_TOLERANCE = 4, 0.9
+_FARTHEST = 1e12
 
 
 def parse_strokes(drawing: object) -> list[Array]:
@@ -33,7 +34,7 @@ def parse_strokes(drawing: object) -> list[Array]:
             raise InputError(_LAYOUT) from None
         if points.ndim != 2:
             raise InputError(_LAYOUT)
-        if not (np.abs(points) < 1e12).all():
+        if not (np.abs(points) < _FARTHEST).all():
             raise InputError("a stroke has a coordinate that is not a finite number below 1e12")
         if len(points):
             strokes.append(points)
@@ -78,5 +79,5 @@ def draw_strokes(strokes: list[Array], side: int = 512) -> Array:
 def traced(lines: Array) -> list[list[list[int]]]:
     """Strokes that follow a normalised sketch's lines, so that it can be drawn on further."""
     contours = cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
-    outlines = [cv2.approxPolyDP(contour, 0.9, True)[:, 0] for contour in contours]
+    outlines = [cv2.approxPolyDP(contour, _TRACE_TOLERANCE, True)[:, 0] for contour in contours]
     return [np.vstack([points, points[:1]]).T.tolist() for points in outlines]

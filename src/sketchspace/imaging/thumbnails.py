@@ -6,6 +6,8 @@ from sketchspace.common.types import Array
 from sketchspace.imaging.raster import fit_within, flatten
 from sketchspace.imaging.sources import PictureSource, photo_pixels
 
+_QUALITY = 88
+
 
 def photo_thumbnail(source: PictureSource, side: int) -> Array:
     """The whole photo, upright and on white."""
@@ -20,4 +22,4 @@ def sketch_thumbnail(lines: Array, side: int) -> Array:
 
 def jpeg(rgb: Array) -> bytes:
     """Encode without any of the original's metadata."""
-    return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
+    return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()

@@ -17,7 +17,7 @@ _UNUSABLE, _OVER_A_LIMIT = 3, 4
 
 def render(kind: str, data: bytes, side: int, *, embedded: bool = False) -> Array:
     """An "SVG", or the first page of a "PDF". `embedded` pictures in an SVG may be drawn too."""
-    most = limits.MAX_VECTOR_BYTES * (4 if kind == "PDF" else 1)
+    most = limits.MAX_PDF_BYTES if kind == "PDF" else limits.MAX_VECTOR_BYTES
     if len(data) > most:
         raise LimitError(f"the {kind} is over the limit of {most >> 20} MB")
     job = {"kind": kind, "side": side, "embedded": embedded, "depth": limits.MAX_SVG_DEPTH}
