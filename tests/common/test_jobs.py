@@ -51,7 +51,9 @@ def test_indexing_pauses_resumes_and_is_cancelled_with_its_work_kept(photos, ske
         running = thread.submit(index.update, photos, progress=job)
         for done in (48, 64):
             job.resume()
-            wait_until(lambda n=done: (job.status()["state"], job.status()["done"]) == ("paused", n))
+            wait_until(
+                lambda n=done: (job.status()["state"], job.status()["done"]) == ("paused", n)
+            )
             assert index.search(sketch)
             assert (index.info()["progress"]["done"], running.done()) == (done, False)
         job.cancel()

@@ -15,14 +15,14 @@ from PIL import Image, ImageCms, PngImagePlugin
 from benchmarks.papers import PAPERS, blank, drawn_on
 from sketchspace.common.arrays import cosine
 from sketchspace.errors import InputError
-from sketchspace.features.shape import Shape
+from sketchspace.features.shape import sketch_shape
 from sketchspace.imaging import renderer
 from sketchspace.imaging.sources import load_sketch, photo_pixels
 from sketchspace.imaging.strokes import draw_strokes, parse_strokes
 
 
 def alike(first, second):
-    return cosine(*(Shape().sketches([load_sketch(s)]) for s in (first, second))).item()
+    return cosine(*(sketch_shape(load_sketch(s))[None] for s in (first, second))).item()
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from sketchspace.common.arrays import cosine
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features.hog import hog
 from sketchspace.features.poses import POSES_A_SIDE
-from sketchspace.features.shape import Shape
+from sketchspace.features.shape import photo_shape, posed_shapes, sketch_shape
 from sketchspace.imaging.sources import load_photo, load_sketch, load_sketches, photo_pixels
 
 pillow_heif.register_heif_opener()  # Ours only decodes.
@@ -43,8 +43,8 @@ def photo(demo):
 
 
 def alike(first, second, load=load_sketch):
-    describe = Shape().sketches if load is load_sketch else Shape().photos
-    rows = describe([load(first), load(second)])
+    describe = sketch_shape if load is load_sketch else photo_shape
+    rows = describe(load(first), load(second))[None]
     return cosine(rows, rows)[0, 1]
 
 
@@ -155,7 +155,7 @@ def test_photo_twins(kind, photo):
 def test_degenerate_pictures_give_finite_features(shape):
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     for pixels in (noise, noise * 0, noise * 0 + 255):
-        assert np.isfinite(Shape().photos([load_photo(pixels)])).all()
+        assert np.isfinite(photo_shape(load_photo(pixels))).all()
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
@@ -203,8 +203,8 @@ def test_hog_matches_scikit_image(photo):
 
 def test_mirrored_poses_equal_the_poses_of_the_mirror_image(grey):
     lines = load_sketch(grey)
-    mirrored = Shape().sketches([lines[:, ::-1].copy()])
-    assert cosine(Shape().poses(lines)[[POSES_A_SIDE]], mirrored) > 0.995
+    mirrored = sketch_shape(lines[:, ::-1].copy())[None]
+    assert cosine(posed_shapes(lines)[[POSES_A_SIDE]], mirrored) > 0.995
 
 
 def png_header(side):
@@ -247,7 +247,7 @@ def test_ordinary_files_from_the_wild(data):
         if file.suffix in (".svg", ".ndjson"):
             assert all(lines.any() for lines in load_sketches(file)), file
         else:
-            assert np.isfinite(Shape().photos([load_photo(file)])).all(), file
+            assert np.isfinite(photo_shape(load_photo(file))).all(), file
     upright = np.float32(photo_pixels(formats / "exif" / "Landscape_1.jpg"))
     for file in formats.glob("exif/Landscape_*.jpg"):
         assert np.abs(photo_pixels(file) - upright).mean() < 5, file

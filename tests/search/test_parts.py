@@ -51,7 +51,9 @@ def standard(scores, weight):
 
 
 DRAWN = standard(VECTORS[SKETCH] @ np.append(ASKED[0, :-1], -1), 1)
-SAID = np.nan_to_num(standard(np.where(VECTORS[WORDS].any(2), VECTORS[WORDS] @ ASKED[1], np.nan), 0.6))
+SAID = np.nan_to_num(
+    standard(np.where(VECTORS[WORDS].any(2), VECTORS[WORDS] @ ASKED[1], np.nan), 0.6)
+)
 SHAPE, TEXT = parts.shape(Poses.of(ASKED[:1, :-1], PoseRule())), parts.text(ASKED[1])
 
 

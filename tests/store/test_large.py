@@ -82,7 +82,9 @@ def test_the_cache_follows_additions_and_deletions_even_when_stale(
     assert large._snapshot.fast.index.ntotal == 60
 
 
-def test_a_few_changes_leave_the_cache_and_are_found(large, home, demo, photos, sketch, monkeypatch):
+def test_a_few_changes_leave_the_cache_and_are_found(
+    large, home, demo, photos, sketch, monkeypatch
+):
     monkeypatch.setattr(shortlist, "_MOST_STALE", 0.1)
     monkeypatch.setattr(flat, "BYTES_WORTH_A_FILE", 1)
     large.update(photos, model=train(demo))

@@ -92,7 +92,10 @@ def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, ol
     assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(3,)]
     tasks = set()
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
-    assert (tasks, index.check()) == ({"Reading colours", "Embedding"} if release == "b2ef889" else set(), [])
+    assert (tasks, index.check()) == (
+        {"Reading colours", "Embedding"} if release == "b2ef889" else set(),
+        [],
+    )
     assert "red" in Path("tags.csv").read_text().split(index.search(color="red")[0].path)[1][:15]
     assert_ranks(index, expected["retrained"])
     exported = {name: Path("exported", name).read_bytes() for name, _ in index.pair_files()}

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from helpers import collect_misleading_pairs, tiny_backbone
+from PIL import Image
 
 from sketchspace import Index, train
 from sketchspace.study import run_study
@@ -49,7 +49,9 @@ if find_spec("transformers"):
         # A busy photo has many regions.
         tiles = [Image.open(file).resize((200, 200)) for file in sorted(Path().glob("photos/*/*"))]
         Path("few").mkdir()
-        Image.fromarray(np.vstack([np.hstack(tiles[n::4]) for n in range(4)])[90:710, 90:910]).save("few/all.jpg")
+        Image.fromarray(np.vstack([np.hstack(tiles[n::4]) for n in range(4)])[90:710, 90:910]).save(
+            "few/all.jpg"
+        )
         for number in (0, 7, 12):
             tiles[number].save(f"few/{number}.jpg")
 if not is_first:
