@@ -13,10 +13,12 @@ from benchmarks.common import DATA, header, row
 from benchmarks.sets import PAPER_SETS, TRAINING_SETS, described
 from sketchspace.common.arrays import cosine, grouped_folds
 from sketchspace.datasets.public import SETS
+from sketchspace.features.blocks import firsts, taken
 from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import Shape
 from sketchspace.imaging.sources import lines_of, only_drawing
 from sketchspace.model import learning
+from sketchspace.model.steps import neighbours
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
 
 LINE_FEATURES = 1600
@@ -32,13 +34,17 @@ def folds(data, repeats=2):
 
 
 def variants(data, train, test):
-    real, queries = data.real.where(train), data.queries[test]
-    full, photos = learning.learn_shared(Shape(), real, None), data.real.photos[data.gallery(test)]
+    real, queries = data.real.where(train), data.asked(test)
+    full = learning.learn_shared(Shape(), real, None)
+    photos = data.real.photos["shape"][data.gallery(test)]
     yield "Everything, trained", data.scores(full, test)
-    yield "without the mirrored poses", data.scores(full, test, queries[:, :POSES_A_SIDE])
-    yield "without any poses", data.scores(full, test, queries[:, :1])
-    yield "without the hub offset", data.scores(replace(full, hub_weight=0.0), test)
-    with patch.object(learning, "_KERNEL_WEIGHT", 0.0):
+    for name, count in (("the mirrored", POSES_A_SIDE), ("any", 1)):
+        yield (
+            f"without {name} poses",
+            data.scores(full, test, [taken(q, slice(count)) for q in queries]),
+        )
+    yield "without the hub offset", data.scores(replace(full, steps=full.steps[:-1]), test)
+    with patch.object(neighbours, "_KERNEL_WEIGHT", 0.0):
         yield (
             "without the kernel step",
             data.scores(learning.learn_shared(Shape(), real, None), test),
@@ -49,14 +55,19 @@ def variants(data, train, test):
             data.scores(learning.learn_shared(Shape(), real, None), test),
         )
     keep = np.arange(photos.shape[1]) < LINE_FEATURES
-    regions = [photo._replace(features=photo.features * keep) for photo in real.regions]
-    lines = replace(real, stages=[s * keep for s in real.stages], regions=regions)
+    stages, regions = (
+        [{"shape": r["shape"] * keep} for r in s] for s in (real.stages, real.regions)
+    )
+    lines = replace(real, stages=stages, regions=regions)
     yield "without the outline", data.scores(learning.learn_shared(Shape(), lines, None), test)
     yield (
         "No pairs",
         data.scores(learning.learn_shared(Shape(), None, data.pseudo_sketches(test)), test),
     )
-    yield "No learning", cosine(queries[:, 0] - full.sketch_mean, photos - full.photo_mean)
+    yield (
+        "No learning",
+        cosine(firsts(queries)["shape"] - full.steps[0].sketch, photos - full.steps[0].photo),
+    )
 
 
 def ablation():
@@ -101,10 +112,10 @@ def strokes():
     table = {"Learned from finished sketches": [], "Also from unfinished ones (shipped)": []}
     for train, test in folds(data, repeats=1):
         real = data.real.where(train)
-        finished = replace(real, stages=[stages[:1] for stages in real.stages])
+        finished = replace(real, stages=[taken(stages, [0]) for stages in real.stages])
         held = [drawings[r] for r in np.flatnonzero(test)]
         begun = [[lines_of(d[: math.ceil(share * len(d))]) for d in held] for share in shares]
-        queries = [np.array([Shape().poses(lines) for lines in stage]) for stage in begun]
+        queries = [Shape().poses(stage) for stage in begun]
         for values, examples in zip(table.values(), (finished, real), strict=True):
             projection = learning.learn_shared(Shape(), examples, None)
             scores = [data.scores(projection, test, asked) for asked in queries]

@@ -16,7 +16,7 @@ import psutil
 
 DATA = Path(os.environ.get("SKETCHSPACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 COMMAND = [sys.executable, "-m", "sketchspace"]
-RELEASE = "b2ef889"
+RELEASE = "1da5e01"
 
 
 class Run(NamedTuple):
@@ -58,8 +58,8 @@ def workplace():
 
 
 @contextmanager
-def first_release():
-    """An environment in which `sketchspace` is the code of the first release."""
+def last_release():
+    """An environment in which `sketchspace` is the code of the last release."""
     with tempfile.TemporaryDirectory() as folder:
         tar = Path(folder, "code.tar")
         subprocess.run(

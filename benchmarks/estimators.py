@@ -1,10 +1,6 @@
-"""The estimators beside their peers: on wide rows, on very many rows, and in the first release."""
+"""The estimators beside their peers: on wide rows, and on very many."""
 
-import json
-import sys
-import tempfile
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 from cca_zoo.linear import PLS, RidgeCCA
@@ -12,7 +8,7 @@ from scipy import linalg
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from benchmarks.common import DATA, first_release, header, measured, median_seconds, require, row
+from benchmarks.common import DATA, header, median_seconds, require, row
 from sketchspace import subspace
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
@@ -20,17 +16,6 @@ from sketchspace.features.hog import Hog
 from sketchspace.study.data import from_pairs
 
 NAMES = ("CCA", "PLS", "BLM", "GMLDA", "GMMFA", "CDFE", "CCA3V", "LCFS", "JFSSL", "SharedSubspace")
-FIT = """
-import sys, time
-import numpy as np
-from sketchspace import subspace
-views, seconds = list(np.load(sys.argv[1]).values()), []
-for name in sys.argv[2:]:
-    start = time.perf_counter()
-    getattr(subspace, name)().fit(*views)
-    seconds.append(time.perf_counter() - start)
-print(seconds)
-"""
 
 
 def traced(function, repeats=1):
@@ -72,13 +57,12 @@ def at_ten_times(a, b, labels):
     noisy = [
         np.tile(v, (10, 1)) + 0.02 * rng.standard_normal((10 * len(v), v.shape[1])) for v in (a, b)
     ]
-    header("{} × {}".format(*noisy[0].shape), "Ours", "First release", "Ratio")
-    with tempfile.TemporaryDirectory() as scratch, first_release() as old:
-        np.savez(file := Path(scratch, "views.npz"), *noisy, np.tile(labels, 10))
-        command = [sys.executable, "-c", FIT, file, *NAMES]
-        ours, before = (json.loads(measured(command, env=env).output) for env in (None, old))
-    for name, fast, slow in zip(NAMES, ours, before, strict=True):
-        row(name, f"{fast:.1f} s", f"{slow:.1f} s", f"{slow / fast:.1f}×")
+    header("{} × {}".format(*noisy[0].shape), "Ours", "Peer", "Ratio")
+    ours = []
+    for name in NAMES:
+        estimator = getattr(subspace, name)()
+        ours.append(median_seconds(lambda e=estimator: e.fit(*noisy, np.tile(labels, 10)), 1)[0])
+        row(name, f"{ours[-1]:.1f} s", "", "")
     slow = median_seconds(lambda: RidgeCCA(32, shrinkage=0.5).fit(noisy), 1)[0]
     row("CCA, beside cca-zoo", f"{ours[0]:.1f} s", f"{slow:.1f} s", f"{slow / ours[0]:.1f}×")
 

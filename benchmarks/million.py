@@ -27,10 +27,10 @@ from benchmarks.serving import served
 from sketchspace import Index
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.work import silent
-from sketchspace.features.extractor import SKETCH
+from sketchspace.features.blocks import SKETCH
 from sketchspace.model.model import read_sketch
 from sketchspace.model.scoring import Poses
-from sketchspace.search import signals, where
+from sketchspace.search import parts, where
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
@@ -105,7 +105,7 @@ def best_peer(index, gallery, queries, exact):
 def compare(folder, sketches):
     with reading(folder) as catalog, threadpool_limits(1, "blas"):
         model = (snapshot := Snapshot(catalog)).model
-        posed = (model.extractor.poses(read_sketch(model, sketch)) for sketch in sketches)
+        posed = model.extractor.poses([read_sketch(sketch) for sketch in sketches])
         queries = [
             Poses.of(model.projection.sketches(p), model.projection.pose_rule) for p in posed
         ]
@@ -113,7 +113,9 @@ def compare(folder, sketches):
         exact = [query.scores(gallery) for query in queries]
 
         def ours(poses, *conditions):
-            query = Query((signals.of_shape(poses),), filter=where.parse(conditions, ["price"]))
+            query = Query(
+                (parts.Part(parts.shape(poses)),), filter=where.parse(conditions, ["price"])
+            )
             return [hit.score for hit in search(catalog, snapshot, query)]
 
         header("Search", "Median", "Against ours, unfiltered", "recall@10", "First use")

@@ -1,4 +1,4 @@
-"""Work that runs a network, beside plain float32 transformers and the first release.
+"""Work that runs a network, beside plain float32 transformers and the last release.
 
 Usage: python -m benchmarks.network [FOLDER in which to leave the index of sketchy/test]
 Set SKETCHSPACE_PRECISION=float32 for the figures of a processor without bfloat16.
@@ -14,8 +14,8 @@ import httpx
 
 from benchmarks.common import (
     DATA,
-    first_release,
     header,
+    last_release,
     measured,
     median_seconds,
     row,
@@ -23,7 +23,7 @@ from benchmarks.common import (
     workplace,
 )
 from benchmarks.serving import served
-from sketchspace.features.backbone import SIGLIP2, Backbone
+from sketchspace.networks.weights import SIGLIP2, Backbone
 
 PHOTOS = DATA / "sketchy/test/photos"
 # Every photo costs the peer the same, so it is timed on some and scaled to all.
@@ -81,7 +81,7 @@ if __name__ == "__main__":
         run = sketchspace("index", PHOTOS, "--index", index)
         compare(f"index, scene ({run.megabytes:.0f} MB)", run.seconds, whole)
         compare("a scene search over HTTP", 1000 * search_seconds(index), 1000 * single, "ms")
-        with first_release() as old:
+        with last_release() as old:
             compare(
                 "train, deep", training_seconds(folder, os.environ), training_seconds(folder, old)
             )

@@ -34,7 +34,7 @@ def measure(folder):
     (index := Index(folder / "ikea-photos")).update(IKEA / "photos", words=True)
     (rooms := Index(folder / "ikea-rooms")).update(IKEA / "rooms")
     pooled, whole_rooms = (pooled_photos(folder / f"ikea-{name}") for name in ("photos", "rooms"))
-    backbone = words.backbone_for(index.model.extractor)
+    backbone = words.reader_for(index.model.extractor).networks[0]
 
     def by_words(text, count):
         return nearest(words.of_text(backbone, text), pooled, count)

@@ -13,11 +13,11 @@ import openvino
 import torch
 import transformers
 from onnxruntime.quantization import quantize_dynamic
+from sketchspace.features.backbone import SIGLIP2, Backbone
+from sketchspace.features.packing import pack
 
 from benchmarks.common import DATA, header, median_seconds, row
 from sketchspace.common.arrays import unit_rows
-from sketchspace.features.backbone import SIGLIP2, Backbone
-from sketchspace.features.packing import pack
 from sketchspace.imaging.raster import squashed
 from sketchspace.imaging.sources import photo_pixels
 

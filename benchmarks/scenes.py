@@ -16,7 +16,8 @@ from sketchspace import Index, train
 from sketchspace.common.arrays import cosine
 from sketchspace.datasets import read_pairs
 from sketchspace.features import cache, words
-from sketchspace.features.extractor import WORDS
+from sketchspace.features.blocks import WORDS, stacked
+from sketchspace.features.shape import Shape
 from sketchspace.store.catalog import reading
 
 
@@ -45,7 +46,8 @@ def ours(results, wanted):
 
 def peer(home, sketches, wanted):
     photos = pooled_photos(home)
-    pooled = words.of_photos([words.read_photo(sketch) for sketch in sketches])
+    reader = words.reader_for(Shape())
+    pooled = stacked(reader.describe(list(map(reader.read_photo, sketches))))[WORDS]
     order = np.argsort(-cosine(pooled, np.array(list(photos.values()))))[:, :10]
     return shown(np.array(list(photos))[order].tolist(), wanted)
 

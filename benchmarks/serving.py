@@ -1,4 +1,4 @@
-"""`shape` searches over HTTP, alone and with 16 clients, beside the first release."""
+"""`shape` searches over HTTP, alone and with 16 clients."""
 
 import http.client
 import statistics
@@ -15,7 +15,6 @@ import psutil
 from benchmarks.common import (
     COMMAND,
     DATA,
-    first_release,
     header,
     median_seconds,
     require,
@@ -80,15 +79,11 @@ def measure(url, server):
 
 if __name__ == "__main__":
     header("Server", "Median search", f"A second, {CLIENTS} clients", "Ratio", "Memory")
-    with tempfile.TemporaryDirectory() as index, first_release() as old:
-        sketchspace("index", DATA / "shoe-photos", "--index", index, env=old)
+    with tempfile.TemporaryDirectory() as index:
+        sketchspace("index", DATA / "shoe-photos", "--index", index)
         peer = None
-        for name, options, env in (
-            ("First release", (), old),
-            ("One worker", (), None),
-            ("Two workers", ("--workers", "2"), None),
-        ):
-            with served(index, *options, env=env) as running:
+        for name, options in (("One worker", ()), ("Two workers", ("--workers", "2"))):
+            with served(index, *options) as running:
                 median, rate, memory = measure(*running)
             peer = peer or rate
             row(name, f"{median:.1f} ms", f"{rate:.0f}", f"{rate / peer:.1f}×", f"{memory:.0f} MB")

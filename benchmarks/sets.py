@@ -17,7 +17,6 @@ from sketchspace.model.examples import (
     sample_order,
 )
 from sketchspace.model.scoring import score_table
-from sketchspace.model.widening import widened
 
 PAPER_SETS = ("shoes", "chairs")
 TRAINING_SETS = (*PAPER_SETS, "chairs-v2-train")
@@ -27,7 +26,7 @@ TRAINING_SETS = (*PAPER_SETS, "chairs-v2-train")
 class Described:
     pairs: list
     real: RealPairs
-    queries: np.ndarray
+    queries: list
     digests: np.ndarray
     pseudo: list
     extractor: object
@@ -47,10 +46,13 @@ class Described:
         made = [self.pseudo[group] for group in self.real.groups[sample[:PSEUDO_SKETCHED_PHOTOS]]]
         return PseudoSketches.of([self.real.regions[row] for row in sample], made)
 
+    def asked(self, rows):
+        return [self.queries[row] for row in np.flatnonzero(rows)]
+
     def scores(self, projection, rows, queries=None):
         photos = [self.real.regions[row] for row in self.gallery(rows)]
-        asked = self.queries[rows] if queries is None else queries
-        return score_table(widened(projection, photos), asked, photos)
+        asked = self.asked(rows) if queries is None else queries
+        return score_table(projection.adapted(photos), asked, photos)
 
     def accuracy(self, scores, rows, k=1):
         groups = self.real.groups[rows]
@@ -66,7 +68,7 @@ def described(name, features="shape", backbone=None, pseudo=True):
     with describing(extractor, len(pairs)) as describer:
         digests, photos = describer.photos(files)
         real = RealPairs(describer.sketches(sketches)[1], [photos[g] for g in groups], groups)
-        made = describer.pseudo_sketches(list(zip(files, digests, strict=True))) if pseudo else []
+        made = list(describer.pseudo_sketches(list(zip(files, digests, strict=True)) * pseudo))
         return Described(
             pairs,
             real,

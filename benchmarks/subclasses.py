@@ -12,14 +12,17 @@ from benchmarks.sets import PAPER_SETS
 from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.registry import make_extractor
-from sketchspace.study.data import from_pairs
+from sketchspace.study.data import FEATURE_VERSIONS, from_pairs
 from sketchspace.study.protocol import Protocol, run_split
 from sketchspace.study.rows import rows_for
 from sketchspace.study.splits import held_out_rows, tested_groups
 
 
 def mean_map(name, features, backbone):
-    pairs, extractor = read_pairs(DATA / name), make_extractor(features, backbone, exact=True)
+    pairs, extractor = (
+        read_pairs(DATA / name),
+        make_extractor(features, backbone, FEATURE_VERSIONS.get(features)),
+    )
     views = from_pairs(pairs, Describer(extractor, caching=True))
     rows, count = rows_for(views, "subclass"), tested_groups(views, pairs, None)
     masks = (held_out_rows(views, count, 0, repeat) for repeat in range(50))

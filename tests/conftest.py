@@ -82,9 +82,9 @@ def shop(home, demo, photos):
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = os.environ.get("SKETCHSPACE_CHROMIUM") or shutil.which("chromium")
+    chromium = shutil.which(os.environ.get("SKETCHSPACE_CHROMIUM") or "chromium")
     if not chromium:
-        pytest.skip("chromium is not on PATH, and SKETCHSPACE_CHROMIUM is not set")
+        pytest.skip("neither SKETCHSPACE_CHROMIUM nor PATH leads to Chromium")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)

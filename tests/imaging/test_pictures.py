@@ -44,7 +44,7 @@ def photo(demo):
 
 def alike(first, second, load=load_sketch):
     describe = sketch_shape if load is load_sketch else photo_shape
-    rows = describe(load(first), load(second))[None]
+    rows = np.array([describe(load(first)), describe(load(second))])
     return cosine(rows, rows)[0, 1]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from helpers import add_variations, paths, ranking, sql
+from PIL import Image
 
 from sketchspace import Index, train
 from sketchspace.store import features, flat
@@ -24,10 +25,10 @@ def test_one_more_photo_writes_little_and_leaves_the_files(index, home, photos, 
     add_variations(photos, 140)
     index.update(photos)
     files = set(home.glob("*.vectors"))
-    add_variations(photos, 141)
+    Image.open(photos / "mugs/mug-01.jpg").rotate(90).save(photos / "new.jpg")
     assert written_by(lambda: index.update(photos)) < 300_000
     assert (len(files), set(home.glob("*.vectors"))) == (2, files)
-    assert index.search(photo=photos / "variation-140.jpg")[0].path == "variation-140.jpg"
+    assert index.search(photo=photos / "new.jpg")[0].path == "new.jpg"
 
 
 def test_one_changed_product_writes_little_and_equals_a_fresh_feed(index, photos, tmp_path):
@@ -77,7 +78,7 @@ def test_files_are_appended_merged_and_compacted_and_old_ones_let_go(
                 assert mapped and not [line for line in mapped if "deleted" in line]
     finally:
         gc.enable()
-    assert (counts[:3], max(map(len, counts))) == ([[24], [24, 4], [24, 8]], 2)
+    assert (counts[:3], max(map(len, counts))) == ([[24], [24, 4], [24, 8]], 3)
     (fresh := Index(home.with_name("fresh"))).update(photos, model=model)
     assert ranking(index, sketch, color="red") == ranking(fresh, sketch, color="red")
 

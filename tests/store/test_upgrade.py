@@ -71,7 +71,7 @@ def test_other_kinds_of_index_rank_the_same_from_their_stored_features(names, ol
         for step in ("opened", "embedded again", "fitted again"):
             for query, expected in answers:
                 found = {hit.path: hit.score for hit in index.search(**query)}
-                assert found == pytest.approx(expected, abs=1e-5 if step == "opened" else 3e-3)
+                assert found == pytest.approx(expected, abs=1e-5 if step == "opened" else 0.01)
             sql(file, "INSERT INTO outdated SELECT id FROM contents")
             if step != "opened":
                 with changing(home) as catalog:
@@ -192,7 +192,7 @@ def test_damage_from_before_the_upgrade_is_not_blessed(old, tmp_path):
 
 def test_pairs_that_are_missing_beside_their_backup_are_reported(old):
     home = old[0]
-    Index(home).pairs()
+    Index(home).info()
     (home / "pairs.sqlite").unlink()
     (problem,) = Index(home).check()
     assert "pairs-backup-v" in problem

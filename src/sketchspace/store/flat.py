@@ -34,9 +34,11 @@ class Matrix:
         parts, after = list[tuple[Array, Array]](), int(ids[0]) - 1 if len(ids) else None
         for name in catalog.vectors.segments(space) if len(ids) else ():
             data = known[name] if name in known else mapped(catalog.folder, name)
-            if data is None:
+            held = catalog.vectors.in_segment(name)
+            # The second is so when the FAISS cache, which these files follow, is lost.
+            if data is None or (not parts and held[0] > ids[0]):
                 break
-            self.files[name], held = data, catalog.vectors.in_segment(name)
+            self.files[name] = data
             parts.append((held, data.view("<f4").reshape(len(held), -1)))
             after = last_id_of(name)
         parts += () if after is None else catalog.vectors.batches(after, space)

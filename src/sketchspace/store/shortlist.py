@@ -14,6 +14,7 @@ from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.common.work import Progress
 from sketchspace.errors import StorageError
+from sketchspace.features.blocks import SKETCH
 from sketchspace.store.allowed import Allowed
 from sketchspace.store.caches import last_id_of, mapped, name_for
 from sketchspace.store.catalog import Catalog
@@ -98,6 +99,7 @@ def refresh(catalog: Catalog, progress: Progress, more_to_come: bool = False) ->
     name, count = catalog.state["cache"], catalog.vectors.count()
     if count < LARGE:
         catalog.state.update(cache=None)
+        catalog.vectors.drop_segments(catalog.vectors.segments(SKETCH) if name else ())
         return name is not None
     newer = catalog.vectors.count(after=last_id_of(name))
     departed = (catalog.state["cached"] or 0) - (count - newer) if name else 0
