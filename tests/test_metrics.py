@@ -94,3 +94,18 @@ def test_scoring_in_blocks_holds_no_whole_table():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 200 * 200_000 * 4
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["map", "map@3", "map-retrieved@3", "map-least@2", "p@3"]),
+)
+def test_leaving_each_item_out_equals_scoring_without_it(seed, name):
+    rng = np.random.default_rng(seed)
+    scores, wanted = rng.integers(0, 5, (4, 7)), rng.random((4, 7)) < 0.4
+    expected = [
+        list(map(metrics.measure(name), metrics.hit_ranks(scores[:, kept], wanted[:, kept])))
+        for kept in ~np.eye(7, dtype=bool)
+    ]
+    found = metrics.leaving_each_out(scores, wanted, name)
+    np.testing.assert_allclose(found.T, expected, atol=1e-12)

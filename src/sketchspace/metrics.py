@@ -175,6 +175,32 @@ def measure(name: str) -> Callable[[Array], Any]:
     return lambda ranks: (ranks <= depth).sum() / depth if kind == "p" else (ranks <= depth).any()
 
 
+def leaving_each_out(scores: Array, relevant: Array, name: str) -> Array:
+    """(queries, gallery): each query's MAP, MAP@R or P@K if that one item were not there."""
+    kind, _, cutoff = name.partition("@")
+    depth, order = float(cutoff or np.inf), np.lexsort((relevant, -scores), axis=1)
+    hits, ranks = np.take_along_axis(relevant, order, 1), np.arange(1, order.shape[1] + 1)
+    counts = hits.cumsum(axis=1)
+    # Hits before the item that is left out stay where they are, and those after it move up.
+    staying, moving = hits & (ranks <= depth), hits & (ranks <= depth + 1)
+
+    def before(values: Array) -> Array:
+        return np.asarray(values.cumsum(axis=1) - values)
+
+    def after(values: Array) -> Array:
+        return np.asarray(values.sum(axis=1, keepdims=True) - values.cumsum(axis=1))
+
+    found, left = before(staying) + after(moving), counts[:, -1:] - hits
+    values = found / depth
+    if kind != "p":
+        moved = moving / np.maximum(ranks - 1, 1)
+        sums = before(staying * counts / ranks) + after(moved * counts) - hits * after(moved)
+        divisor = {"map": left, "map-retrieved": found, "map-least": np.minimum(left, depth)}[kind]
+        values = sums / np.maximum(divisor, 1)
+    np.put_along_axis(unsorted := np.empty_like(values), order, values, 1)
+    return np.asarray(unsorted)
+
+
 def hit_ranks(scores: ArrayLike, relevant: ArrayLike) -> Iterator[Array]:
     """For each query, the ranks of its relevant items, from 1 and rising."""
     for values, wanted in _blocks(scores, relevant):

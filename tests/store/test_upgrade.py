@@ -17,7 +17,7 @@ from sketchspace.store import shortlist
 from sketchspace.store.catalog import changing
 from sketchspace.store.database import locked
 from sketchspace.store.formats import CATALOG, PAIRS
-from sketchspace.study import run, run_study
+from sketchspace.study import run_study, schedule
 
 RELEASES = {"b2ef889": 1, "1da5e01": 2}
 SKETCH = "sketches/teapot-01.ndjson"
@@ -118,8 +118,10 @@ def test_a_model_a_pickled_estimator_and_half_a_study_open(old, tmp_path, monkey
     estimator = pickle.loads(Path("cca.pickle").read_bytes())
     np.testing.assert_allclose(estimator.transform(np.eye(4)), expected["cca"])
 
-    ran, run_split = [], run.run_split
-    monkeypatch.setattr(run, "run_split", lambda *args: ran.append(args[2]) or run_split(*args))
+    ran, run_split = [], schedule.run_split
+    monkeypatch.setattr(
+        schedule, "run_split", lambda *args: ran.append(args[2]) or run_split(*args)
+    )
     output = shutil.copytree("half-study", tmp_path / "study")
     means = run_study(".", output=output, repeats=3, features="shape")
     assert (ran, means) == ([2], expected["study"])

@@ -37,14 +37,31 @@ def study(
     features: Features = "hog",
     backbone: Backbone = None,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Random splits.")] = 50,
-    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes the splits.")] = 0,
+    seed: Annotated[int, Option(min=0, metavar="N", help="Fixes splits and methods.")] = 0,
     tune: Annotated[bool, Option("--tune", help="Tune inside each training split.")] = False,
+    tune_for: Annotated[
+        str | None, Option(metavar="map|acc", help="Tune for this alone, so a row is one model.")
+    ] = None,
+    seeds: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Runs of a random method: 5 on a single split, else 1."),
+    ] = None,
     test_share: Annotated[
         float | None,
         Option(metavar="SHARE", help="Photos to test on; by default as in PAIRS, or else 0.3."),
     ] = None,
     separate_spaces: Annotated[
         bool, Option("--separate-spaces", help="Equally wide --views hold different features.")
+    ] = False,
+    view_names: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="Such as image and text.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Reuse your own methods' stored results too.")
+    ] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Reuse nothing; run every row again.")] = False,
+    no_sweep: Annotated[
+        bool, Option("--no-sweep", help="Leave out the figure of JFSSL over λ1 and λ2.")
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -70,13 +87,19 @@ def study(
             tune=tune,
             test_share=test_share,
             separate_spaces=separate_spaces,
+            seeds=seeds,
+            tune_for=tune_for,
+            view_names=view_names,
+            resume=resume,
+            fresh=fresh,
+            sweep=not no_sweep,
             executor=executor,
             progress=progress,
         )
-    direction, found = next(iter(means.items()))
-    rows = [
-        [name, *(f"{value:.4f}".replace("nan", "-") for value in row.values())]
-        for name, row in found.items()
-    ]
-    print_table([direction.replace("_", " "), *found["Chance"]], rows)
+    (direction, found), (_, back) = means.items()
+    metric, rows = next(iter(found["Chance"])), []
+    for name, row in found.items():
+        values = *row.values(), (row[metric] + back[name][metric]) / 2
+        rows.append([name, *(f"{value:.4f}".replace("nan", "-") for value in values)])
+    print_table([direction.replace("_", " "), *found["Chance"], f"{metric}, both ways"], rows)
     print(f"\nWrote {output / 'report.html'}")

@@ -3,20 +3,24 @@
 import hashlib
 import logging
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from sketchspace.common.arguments import as_path, wrong_type
 from sketchspace.common.names import composed, spellings
 from sketchspace.common.tables import Record, read_records, split_tags
-from sketchspace.common.types import PathLike
+from sketchspace.common.types import Array, PathLike
 from sketchspace.datasets.layout import SPLITS, match_by_name
 from sketchspace.errors import InputError
 
 _NAMES_LISTED = 20
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0)?")
 
 log = logging.getLogger("sketchspace")
 
@@ -75,6 +79,14 @@ def labels_of(pairs: Sequence[Pair]) -> list[str] | None:
     if unlabelled:
         raise InputError(f"Some pairs have labels, but these have none: {listing(unlabelled)}.")
     return [str(pair.label) for pair in pairs]
+
+
+def whole_numbers(labels: Array) -> Array:
+    """Labels as integers if each is the plain text of one, such as 7 or 7.0; else as they are."""
+    names = np.unique(labels).tolist() if labels.dtype.kind == "U" else [""]
+    if not all(map(_WHOLE.fullmatch, names)) or len(set(map(float, names))) < len(names):
+        return labels
+    return labels.astype(np.float64).astype(np.int64)
 
 
 def warn_of_mixed_case(labels: Iterable[str]) -> None:

@@ -2,14 +2,16 @@
 
 import io
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from sketchspace.common.types import Array
+from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.protocol import CMC_RANKS, LAMBDAS
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE
@@ -17,47 +19,82 @@ from sketchspace.study.tables import metric_title
 
 # Publishers refuse Type 3 fonts, and a dollar in a method's name is no formula.
 _STYLE: Any = {"pdf.fonttype": 42, "text.parse_math": False}
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#a23c8c", "#b07d00", "#333333", "#2a9fd6")
-_DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (6, 1, 1, 1, 1, 1)))
-_MARKERS = "os^vDP<X>*xd1p+h2"
+# More curves than these cannot be told apart in one panel, least of all in grey.
+_LINES: tuple[dict[str, Any], ...] = (
+    {"color": "#111111", "linestyle": "-", "marker": "o"},
+    {"color": "#0072b2", "linestyle": "--", "marker": "s", "markerfacecolor": "white"},
+    {"color": "#d55e00", "linestyle": "-.", "marker": "^"},
+    {"color": "#007a59", "linestyle": (0, (1, 1)), "marker": "D", "markerfacecolor": "white"},
+)
 
 
-def figures(results: Results) -> list[tuple[str, str, dict[str, bytes]]]:
-    """Each figure's name, its caption, and its files by suffix."""
-    made = []
+class Drawn(NamedTuple):
+    """A figure, with its files by suffix."""
+
+    name: str
+    caption: str
+    files: dict[str, bytes]
+
+
+def figures(results: Results, tests: Comparisons) -> Iterator[Drawn]:
+    title = metric_title(results.metrics[0])
+    if not results.protocol.single:
+        caption = f"{title} over the splits. Boxes span the quartiles."
+        yield _drawn("box-plots", caption, partial(_boxes, results))
+    elif tests.intervals:
+        caption = f"{title}, with its 95% interval. The dotted line is chance."
+        yield _drawn("intervals", caption, partial(_intervals, results, tests))
+    others = " Faint lines are the other rows." * (len(results.rows) > len(_LINES))
+    yield _drawn("cmc", f"Cumulative match curves: mean acc@K.{others}", partial(_cmc, results))
+    if _with_pr(results):
+        caption = f"Mean interpolated precision against recall, by label.{others}"
+        yield _drawn("precision-recall", caption, partial(_precision_recall, results))
+
+
+def sweep_figure(results: Results, grid: list[Any]) -> Drawn:
+    caption = "JFSSL's MAP over λ1 and λ2 on the first split, without PCA, on scaled features."
+    return _drawn("jfssl-lambdas", caption, partial(_lambdas, results, np.array(grid)))
+
+
+def _drawn(name: str, caption: str, draw: Callable[[], Figure]) -> Drawn:
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        for name, caption, figure in _drawn(results):
-            files = {}
-            for kind, undated in (("pdf", {"CreationDate": None}), ("png", None)):
-                figure.savefig(data := io.BytesIO(), format=kind, dpi=130, metadata=undated)
-                files[kind] = data.getvalue()
-            made.append((name, caption, files))
-    return made
+        figure, files = draw(), {}
+        for kind, undated in (("pdf", {"CreationDate": None}), ("png", None)):
+            figure.savefig(data := io.BytesIO(), format=kind, dpi=130, metadata=undated)
+            figure.set_layout_engine("none")  # Laying it out takes as long as drawing it.
+            files[kind] = data.getvalue()
+    return Drawn(name, caption, files)
 
 
-def _drawn(results: Results) -> Iterator[tuple[str, str, Figure]]:
-    title = metric_title(results.metrics[0])
-    yield "box-plots", f"{title} over the splits. Boxes span the quartiles.", _boxes(results)
-    yield "cmc", "Cumulative match curves: mean acc@K over the splits.", _cmc(results)
-    if _with_pr(results):
-        caption = "Mean interpolated precision against recall, by label."
-        yield "precision-recall", caption, _precision_recall(results)
-    if results.lambdas:
-        caption = "JFSSL's MAP over λ1 and λ2 on the first split, without PCA, on scaled features."
-        yield "jfssl-lambdas", caption, _lambdas(results)
-
-
-def _panels(results: Results) -> Figure:
-    figure = Figure(figsize=(11, 4.6), layout="constrained")
-    for axes, title in zip(figure.subplots(1, 2, sharey=True), results.titles, strict=True):
+def _panels(results: Results, rows: int = 1, height: float = 4.6) -> Figure:
+    """The two directions side by side."""
+    figure = Figure(figsize=(11, height), layout="constrained")
+    figure.subplots(rows, 2, sharex=True, sharey=True)
+    for axes, title in zip(figure.axes, results.titles[:2], strict=False):
         axes.set_title(title)
+    for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
     return figure
 
 
+def _intervals(results: Results, tests: Comparisons) -> Figure:
+    methods, metric = list(results.rows)[::-1], results.metrics[0]
+    figure, places = _panels(results, height=1.2 + 0.3 * len(methods)), range(len(methods))
+    for direction, axes in enumerate(figure.axes):
+        low, high = np.transpose([tests.intervals[m, (direction, metric)] for m in methods])
+        axes.hlines(places, low, high, "#1d4f91")
+        axes.plot([results.values(m, direction, metric) for m in methods], places, "ko")
+        axes.axvline(results.values(CHANCE, direction, metric)[0], color="black", linestyle=":")
+        axes.set(xlabel=metric_title(metric), ylim=(-0.7, len(methods) - 0.3))
+        axes.grid(alpha=0.3)
+    figure.axes[0].set_yticks(places, methods)
+    return figure
+
+
 def _boxes(results: Results) -> Figure:
-    figure, metric, methods = _panels(results), results.metrics[0], results.methods[::-1]
+    metric, methods = results.metrics[0], results.methods[::-1]
+    figure = _panels(results, height=1.2 + 0.25 * len(methods))
     for direction, axes in enumerate(figure.axes):
         axes.boxplot(
             [results.values(method, direction, metric) for method in methods],
@@ -76,7 +113,7 @@ def _boxes(results: Results) -> Figure:
 def _cmc(results: Results) -> Figure:
     ranks = np.array(CMC_RANKS[: results.tested])
     curves = {
-        method: [results.curves(method, side).mean(axis=0)[: len(ranks)] for side in (0, 1)]
+        method: [results.values(method, side, "cmc").mean(axis=0)[: len(ranks)] for side in (0, 1)]
         for method in results.methods
     }
     return _lines(results, ranks, curves, "K", "acc@K")
@@ -92,35 +129,37 @@ def _precision_recall(results: Results) -> Figure:
 
 def _with_pr(results: Results) -> list[str]:
     """Chance has no curve, nor has a row with pieces of version 1."""
-    return [m for m in results.methods if all("pr" in split[m] for split in results.splits)]
+    return [m for m in results.methods if all("pr" in run for run in results.runs(m))]
 
 
 def _lines(
     results: Results, x: Array, curves: dict[str, list[Array]], x_name: str, y_name: str
 ) -> Figure:
-    """Each curve has a marker and dashes of its own, so that grey print tells them apart."""
-    figure, every = _panels(results), max(1, len(x) // 5)
-    for direction, axes in enumerate(figure.axes):
-        for number, (method, both) in enumerate(curves.items()):
-            style = {
-                "color": _COLOURS[number % len(_COLOURS)],
-                "linestyle": _DASHES[number % len(_DASHES)],
-                "marker": _MARKERS[number % len(_MARKERS)],
-                "markerfacecolor": "white" if number % 2 else None,
-                "markevery": (number * 3 % every, every),
-            }
-            if method == CHANCE:
-                style = {"color": "black", "linestyle": ":"}
-            axes.plot(x, both[direction], linewidth=1.1, markersize=6, **style)  # type: ignore[arg-type]
-        axes.set(xlabel=x_name, xlim=(x[0], x[-1]), ylim=(0, 1))
-        axes.grid(alpha=0.3)
-    figure.axes[0].set_ylabel(y_name)
-    figure.legend(figure.axes[0].lines, list(curves), loc="outside right center", handlelength=3.5)
+    """A few curves to a panel, in front of all the others."""
+    methods, every = [method for method in curves if method != CHANCE], max(1, len(x) // 5)
+    sets = np.array_split(methods, -(-len(methods) // len(_LINES)))
+    figure = _panels(results, len(sets), 1.8 + 2.3 * len(sets))
+    for number, axes in enumerate(figure.axes):
+        named, direction = sets[number // 2].tolist(), number % 2
+        for method in sorted(set(methods) - set(named)):
+            axes.plot(x, curves[method][direction], color="#d8d8d8", linewidth=0.7)
+        lines = []
+        for place, (method, style) in enumerate(zip(named, _LINES, strict=False)):
+            marked = place * every // len(_LINES), every
+            lines += axes.plot(x, curves[method][direction], lw=1.3, markevery=marked, **style)
+        if CHANCE in curves:
+            lines += axes.plot(x, curves[CHANCE][direction], ":", color="#666666", linewidth=1)
+        if direction:
+            names = [*named, CHANCE][: len(lines)]
+            axes.legend(lines, names, loc="center left", bbox_to_anchor=(1, 0.5), handlelength=3.5)
+        axes.set(xlabel=x_name, ylabel=y_name, xlim=(x[0], x[-1]))
+        axes.label_outer()
+        axes.grid(alpha=0.2)
     return figure
 
 
-def _lambdas(results: Results) -> Figure:
-    figure, grid, names = _panels(results), np.array(results.lambdas), [f"{v:g}" for v in LAMBDAS]
+def _lambdas(results: Results, grid: Array) -> Figure:
+    figure, names = _panels(results), [f"{v:g}" for v in LAMBDAS]
     for direction, axes in enumerate(figure.axes):
         axes.imshow(
             grid[..., direction], "viridis", vmin=grid.min(), vmax=grid.max(), aspect="auto"

@@ -9,7 +9,13 @@ _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
     # After a row's end, a bracket or a star would be read as its option.
     **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "×": r"$\times$", "→": r"$\to$"},
     **{"²": "$^2$", "–": "--", "—": "---", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}", "’": "'"},
-    **{"ℓ": r"$\ell$", "†": r"$\dagger$", "æ": r"\ae{}", "≥": r"$\geq$", "≤": r"$\leq$"},
+    **{
+        "ℓ": r"$\ell$",
+        "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
+        "æ": r"\ae{}",
+    },
+    **{"≥": r"$\geq$", "≤": r"$\leq$"},
     **{"Ł": r"\L{}", "Ø": r"\O{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
@@ -24,6 +30,7 @@ def escaped(text: str) -> str:
 def table(
     caption: str,
     label: str,
+    heading: str,
     groups: Sequence[str],
     columns: Sequence[str],
     rows: Sequence[Sequence[str]],
@@ -39,7 +46,7 @@ def table(
         r"\sbox0{%",
         rf"\begin{{tabular}}{{l{'r' * span * len(groups)}}}\toprule",
         " & ".join(["", *spans]) + r" \\" + "".join(rules),
-        " & ".join(["Method", *[escaped(c) for c in columns] * len(groups)]) + r" \\\midrule",
+        " & ".join([heading, *[escaped(c) for c in columns] * len(groups)]) + r" \\\midrule",
         *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule\end{tabular}}",
         r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",

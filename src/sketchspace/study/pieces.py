@@ -1,27 +1,26 @@
 """The finished pieces of a study, kept so that it resumes, and so that a new row runs alone."""
 
-import hashlib
 import json
-from contextlib import suppress
+import re
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.study.data import Views
-from sketchspace.study.identity import identity
-from sketchspace.study.protocol import Protocol
-from sketchspace.study.rows import Row, rows_for
+from sketchspace.study.older_pieces import OlderPieces, read_piece, short_hash
+from sketchspace.study.protocol import Protocol, Result
+from sketchspace.study.rows import Row
+from sketchspace.subspace.loading import plain, settings_of
 
 # Raise this whenever a piece's numbers or layout change, so that no study mixes the two.
-_VERSION = 2
-_GRIDS_WIDENED_SINCE_1 = ("LCFS", "JFSSL")
+_VERSION = 3
 
 
 class Pieces:
-    """A file a split holds each row's result, under a hash of all that it rests on.
+    """A file for each row on each split, named by all that it rests on but the method's code.
 
     `random` is the size and seed of random splits, by which version 1 named its pieces.
     """
@@ -31,58 +30,58 @@ class Pieces:
         output: Path,
         views: Views,
         protocol: Protocol,
+        rows: Iterable[Row],
         masks: list[Array],
         random: tuple[int, int] | None,
     ) -> None:
-        self._protocol, self._masks, self.fingerprint = protocol, masks, views.fingerprint()
-        self._folder = output / "splits" / _hash(f"{_VERSION} {self.fingerprint}")
-        self._first_folder = None
-        self._first_names: dict[str, str] = {}
-        if random is not None:
-            recipe = "1 Protocol(tested={}, seed={}, tune={}) ".format(*random, protocol.tune)
-            self._first_folder = output / "splits" / _hash(recipe + self.fingerprint)
-        for row in () if protocol.measures else rows_for(views):
-            if not (protocol.tune and row.name.endswith(_GRIDS_WIDENED_SINCE_1)):
-                self._first_names[self.key(row)] = row.name
+        fingerprint = views.fingerprint()
+        self._folder = output.absolute() / "splits" / short_hash(f"{_VERSION} {fingerprint}")
+        self._older = OlderPieces(output / "splits", views, fingerprint, protocol, masks, random)
+        self._splits = [short_hash(mask.tobytes().hex()) for mask in masks]
+        self._keys = {row.name: _key(row, protocol) for row in rows}
 
-    def key(self, row: Row) -> str:
-        protocol = self._protocol
-        tuning = [row.candidates, protocol.unseen] if protocol.tune and row.candidates else None
-        return identity([row.estimator, row.pca, row.compare, tuning, protocol.measures])
+    def forget_all(self) -> None:
+        for folder in (self._folder, *self._older.folders):
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def rows(self, repeat: int) -> dict[str, Any]:
-        """A split's results, by `key`."""
-        first = (self._first_folder and _read(self._first_folder / f"split-{repeat}.json")) or {}
-        found = {key: first[name] for key, name in self._first_names.items() if name in first}
-        return found | (_read(self._file("split", repeat)) or {})
+    def forget(self, row: Row) -> None:
+        """All that a user's row ever gave here, lest a resumed run mix old code and new."""
+        for file in self._folder.parent.glob(f"*/{_owner(row)}-*.json"):
+            file.unlink()
 
-    def keep_rows(self, repeat: int, results: dict[str, Any]) -> dict[str, Any]:
-        """Return them as they will be read back."""
-        file = self._file("split", repeat)
-        text = json.dumps((_read(file) or {}) | results, default=_plain)
-        write_atomically(file, text.encode())
-        return dict(json.loads(text))
+    def result(self, row: Row, repeat: int) -> Result | None:
+        found: Result | None = read_piece(self._file(self._keys[row.name], repeat))
+        return found or self._older.result(row, repeat)
+
+    def keep(self, row: Row, repeat: int, result: Result) -> None:
+        if "error" not in result:
+            write_atomically(self._file(self._keys[row.name], repeat), _text(result).encode())
 
     def lambdas(self, l1: float) -> Any:
-        first = self._first_folder and _read(self._first_folder / f"lambda-{l1}.json")
-        return _read(self._file(f"lambda-{l1}", 0)) or first
+        return read_piece(self._file(f"lambda-{l1}", 0)) or self._older.lambdas(l1)
 
     def keep_lambdas(self, l1: float, values: Any) -> None:
-        write_atomically(self._file(f"lambda-{l1}", 0), json.dumps(values).encode())
+        write_atomically(self._file(f"lambda-{l1}", 0), _text(values).encode())
 
-    def _file(self, kind: str, repeat: int) -> Path:
-        return self._folder / f"{kind}-{repeat}-{identity(self._masks[repeat])}.json"
-
-
-def _hash(recipe: str) -> str:
-    return hashlib.sha256(recipe.encode()).hexdigest()[:16]
+    def _file(self, key: str, repeat: int) -> Path:
+        return self._folder / f"{key}-{repeat}-{self._splits[repeat]}.json"
 
 
-def _read(file: Path) -> Any:
-    with suppress(OSError, ValueError):
-        return json.loads(file.read_bytes())
-    return None
+def as_stored(result: Result) -> Result:
+    return dict(json.loads(_text(result)))
 
 
-def _plain(setting: object) -> object:
-    return setting.tolist() if isinstance(setting, np.generic | np.ndarray) else repr(setting)
+def _owner(row: Row) -> str:
+    return f"own-{short_hash(row.name)}" if row.is_own else "row"
+
+
+def _key(row: Row, protocol: Protocol) -> str:
+    settings = {} if row.estimator is None else settings_of(row.estimator)
+    method = type(row.estimator).__name__, settings, row.pca, row.compare.__name__
+    tuning = protocol.tune and row.candidates and (row.candidates, protocol.unseen, protocol.goal)
+    recipe = method, tuning or None, protocol.measures, protocol.single, row.is_own * protocol.seed
+    return f"{_owner(row)}-{short_hash(re.sub(r' at 0x[0-9a-fA-F]+', '', repr(recipe)))}"
+
+
+def _text(value: object) -> str:
+    return json.dumps(value, default=plain)

@@ -9,9 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
 from sketchspace.study.data import Views
-from sketchspace.study.identity import identity
 from sketchspace.study.rows import Row
 
 _PACKAGES = ("sketchspace", "numpy", "scipy", "scikit-learn", "pillow", "matplotlib")
@@ -23,6 +25,7 @@ def provenance(
     """`inputs` are what the caller gave as text; those that name files are hashed."""
     program = Path(sys.argv[0]).name.replace("__main__.py", "sketchspace") if sys.argv else ""
     named = {type(row.estimator).__module__.partition(".")[0] for row in rows}
+    named |= {"torch"} if any(row.is_own for row in rows) else set()
     theirs = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(named)}
     files = [
         Path(name)
@@ -39,7 +42,7 @@ def provenance(
     return {
         "command": shlex.join([program, *sys.argv[1:]]),
         **options,
-        "splits": f"{len(masks)}, hash {identity(masks)}",
+        "splits": f"{len(masks)}, hash {digest_of(np.array(masks).tobytes()).hex()}",
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES}
         | {name: str(number) for name, number in theirs.items() if number and name != "sklearn"},

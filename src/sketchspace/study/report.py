@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,65 +17,85 @@ from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import Pair
 from sketchspace.imaging.sources import load_sketch
 from sketchspace.imaging.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
+from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import Views
-from sketchspace.study.figures import figures
-from sketchspace.study.protocol import sample_queries
+from sketchspace.study.figures import Drawn, figures, sweep_figure
+from sketchspace.study.protocol import runs, sample_queries
 from sketchspace.study.results import Results
-from sketchspace.study.rows import CHANCE
 from sketchspace.study.split import KEPT_VARIANCE
 from sketchspace.study.splits import split_table
-from sketchspace.study.tables import result_rows, tables
+from sketchspace.study.table import Table
+from sketchspace.study.tables import result_rows, seed_rows, sweep_table, tables
 
 _THUMBNAIL = 128
 _OPTIONAL = re.compile(
-    r"((p-values-)?(map|(map|map-retrieved|map-least|p)-at-\d+)\.(csv|tex)"
-    r"|(precision-recall|jfssl-lambdas)\.(pdf|png))"
+    r"((p-values-)?(map|(acc|map|map-retrieved|map-least|p)-at-\d+)|precision-recall|jfssl-lambdas"
+    r"|box-plots|intervals|ap-by-class|grids|fit-times)\.(csv|tex|pdf|png)"
 )
 
 
-def write_report(
-    folder: Path,
-    results: Results,
-    facts: dict[str, Any],
-    views: Views,
-    masks: list[Array],
-    pairs: Sequence[Pair],
-) -> None:
-    """Write report.html, study.json, three CSV files, `tables/` and `figures/`."""
-    write_atomically(folder / "results.csv", csv_bytes(result_rows(results)))
-    write_atomically(folder / "settings.csv", csv_bytes(_settings_rows(results)))
-    write_atomically(folder / "splits.csv", csv_bytes(split_table(masks, pairs)))
-    write_atomically(
-        folder / "study.json", json.dumps(facts | {"notes": results.notes}, indent=1).encode()
-    )
-    made, drawn = tables(results), figures(results)
-    files = {
-        f"figures/{name}.{kind}": data for name, _, saved in drawn for kind, data in saved.items()
-    }
-    for table in made:
-        files[f"tables/{table.name}.csv"] = csv_bytes(table.csv_rows())
-        files[f"tables/{table.name}.tex"] = table.latex().encode()
-    for name, data in files.items():
-        write_atomically(folder / name, data)
-    for file in (*folder.glob("tables/*"), *folder.glob("figures/*")):
-        if _OPTIONAL.fullmatch(file.name) and f"{file.parent.name}/{file.name}" not in files:
-            file.unlink()  # An earlier run's, which would pass for this one's.
-    shown = max(
-        (m for m in results.methods if m != CHANCE), key=lambda m: results.curves(m, 0)[:, 0].mean()
-    )
-    templates = Environment(loader=PackageLoader("sketchspace.study"), autoescape=True)
-    page = templates.get_template("report.html").render(
-        results=results,
-        facts=facts,
-        views=views,
-        classes=_classes(views.labels),
-        variance=KEPT_VARIANCE,
-        tables=made,
-        figures=[(caption, _data_url("png", saved["png"])) for _, caption, saved in drawn],
-        shown=shown,
-        samples=_samples(results.splits[0][shown]["samples"], masks[0], views, pairs),
-    )
-    write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
+@dataclass
+class Report:
+    """report.html, study.json, four CSV files, `tables/` and `figures/`."""
+
+    folder: Path
+    results: Results
+    tests: Comparisons
+    notes: list[str]
+    facts: dict[str, Any]
+    views: Views
+    masks: list[Array]
+    pairs: Sequence[Pair]
+    _page: dict[str, Any] = field(default_factory=dict)
+
+    def write(self) -> None:
+        results, made = self.results, tables(self.results, self.tests)
+        drawn = list(figures(results, self.tests))
+        files = {
+            "results.csv": csv_bytes(result_rows(results)),
+            "seeds.csv": csv_bytes(seed_rows(results)),
+            "settings.csv": csv_bytes(_settings_rows(results)),
+            "splits.csv": csv_bytes(split_table(self.masks, self.pairs)),
+            "study.json": json.dumps(self.facts | {"notes": self.notes}, indent=1).encode(),
+        }
+        files |= {name: data for table in made for name, data in _files(table).items()}
+        for name, data in files.items():
+            write_atomically(self.folder / name, data)
+        for file in (*self.folder.glob("tables/*"), *self.folder.glob("figures/*")):
+            if _OPTIONAL.fullmatch(file.name) and f"{file.parent.name}/{file.name}" not in files:
+                file.unlink()  # An earlier run's, which would pass for this one's.
+        shown = max(results.rows, key=lambda method: results.values(method, 0, "acc@1").mean())
+        found = results.splits[0][shown]["samples"]
+        self._page = {"tables": made, "figures": [], "shown": shown}
+        self._page["samples"] = _samples(found, self.masks[0], self.views, self.pairs)
+        self._add(drawn)
+
+    def add_sweep(self, grid: list[Any]) -> None:
+        for name, data in _files(sweep_table(self.results, grid)).items():
+            write_atomically(self.folder / name, data)
+        self._add([sweep_figure(self.results, grid)])
+
+    def _add(self, drawn: list[Drawn]) -> None:
+        for name, caption, files in drawn:
+            for kind, data in files.items():
+                write_atomically(self.folder / "figures" / f"{name}.{kind}", data)
+            self._page["figures"].append((caption, _data_url("png", files["png"])))
+        templates = Environment(loader=PackageLoader("sketchspace.study"), autoescape=True)
+        page = templates.get_template("report.html").render(
+            results=self.results,
+            notes=self.notes,
+            facts=self.facts,
+            views=self.views,
+            classes=_classes(self.views.given_labels()),
+            variance=KEPT_VARIANCE,
+            **self._page,
+        )
+        write_atomically(self.folder / "report.html", page.encode(errors="backslashreplace"))
+
+
+def _files(table: Table) -> dict[str, bytes]:
+    kinds = {"csv": csv_bytes(table.csv_rows()), "tex": table.latex().encode()}
+    return {f"tables/{table.name}.{kind}": data for kind, data in kinds.items()}
 
 
 def _classes(labels: Array | None) -> list[tuple[object, int]]:
@@ -82,16 +103,18 @@ def _classes(labels: Array | None) -> list[tuple[object, int]]:
         return []
     if labels.ndim == 2:
         return list(enumerate(labels.sum(axis=0).tolist(), start=1))
-    return list(zip(*np.unique_counts(labels), strict=True))
+    return list(zip(*np.unique(labels, return_counts=True), strict=True))
 
 
-def _settings_rows(results: Results) -> list[list[object]]:
-    rows: list[list[object]] = [["method", "repeat", "tuned_for", "settings"]]
-    for repeat, split in enumerate(results.splits):
-        for method, result in split.items():
-            chosen = result.get("settings", {}).items()
-            rows += [[method, repeat, goal, json.dumps(s)] for goal, s in chosen if s]
-    return rows
+def _settings_rows(results: Results) -> Sequence[Sequence[object]]:
+    return [["method", "repeat", "tuned_for", "settings", "run"]] + [
+        [method, repeat, goal, json.dumps(settings), number]
+        for repeat, split in enumerate(results.splits)
+        for method in results.rows
+        for number, run in enumerate(runs(split[method]))
+        for goal, settings in run["settings"].items()
+        if settings and results.protocol.goal in (None, goal)
+    ]
 
 
 def _samples(
@@ -99,22 +122,23 @@ def _samples(
 ) -> list[list[dict[str, object]]]:
     """For a few queries of the first split, the query and then its results."""
     rows = np.flatnonzero(held_out)
-    gallery = rows[views.where(held_out).gallery_rows()]
+    firsts, partners = views.where(held_out).items()
+    queries, gallery = (rows[first] for first in firsts)
 
-    def tile(row: int, query: int | None) -> dict[str, object]:
-        own = query is not None and views.groups[row] == views.groups[query]
+    def tile(row: int, own: bool | None) -> dict[str, object]:
+        """A query's `own` is None."""
         if not pairs:
             return {"name": f"row {row + 1}", "own": own}
-        file = pairs[row].sketch if query is None else pairs[row].photo
-        if query is None:
+        file = pairs[row].sketch if own is None else pairs[row].photo
+        if own is None:
             pixels = sketch_thumbnail(load_sketch(file), _THUMBNAIL)
         else:
             pixels = photo_thumbnail(file, _THUMBNAIL)
         return {"name": file.name, "own": own, "picture": _data_url("jpeg", jpeg(pixels))}
 
     return [
-        [tile(query, None), *(tile(row, query) for row in gallery[positions])]
-        for query, positions in zip(rows[sample_queries(len(rows))], found, strict=True)
+        [tile(queries[query], None), *(tile(gallery[n], bool(partners[query, n])) for n in places)]
+        for query, places in zip(sample_queries(len(queries)), found, strict=True)
     ]
 
 

@@ -1,27 +1,35 @@
-"""A finished study's numbers, and the statistics on them."""
+"""A finished study's numbers."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from sketchspace.common.types import Array
-from sketchspace.study.rows import CHANCE
+from sketchspace.study.protocol import Protocol, Result, runs
+from sketchspace.study.rows import CHANCE, Row
+from sketchspace.study.statistics import Estimate
+
+BOTH = 2
+"""As a direction, the mean of the two."""
 
 
 @dataclass(frozen=True)
 class Results:
-    """`run_split` and `run_lambdas` outputs. Direction 0 has the first view as its queries."""
+    """Each split's results by row. Direction 0 has the first view as its queries.
 
-    splits: list[dict[str, Any]]
-    lambdas: list[list[list[float]]]
+    `rows` lacks Chance. `tested` and `trained` count groups.
+    """
+
+    splits: list[dict[str, Result]]
+    rows: Mapping[str, Row]
+    protocol: Protocol
     sides: tuple[str, str]
     tested: int
     trained: int
-    measures: tuple[str, ...] = ()
-    baseline: str | None = None
-    notes: list[str] = field(default_factory=list)
+    baseline: str | None
 
     @property
     def methods(self) -> list[str]:
@@ -30,7 +38,12 @@ class Results:
     @property
     def metrics(self) -> list[str]:
         """The first is the one that the tables and tests lead with."""
-        return ["map"] * ("map" in self.splits[0][CHANCE]) + [*self.measures, "acc@1", "acc@10"]
+        by_label = ["map", *self.protocol.measures] if "map" in self.splits[0][CHANCE] else []
+        return [*by_label, "acc@1", "acc@10"]
+
+    @property
+    def main_metrics(self) -> list[str]:
+        return self.metrics[:-1] if "map" in self.metrics else self.metrics
 
     @property
     def directions(self) -> list[str]:
@@ -38,42 +51,52 @@ class Results:
 
     @property
     def titles(self) -> list[str]:
-        first, second = (side.upper() if len(side) == 1 else side for side in self.sides)
-        return [f"{first.title()} queries {second}", f"{second.title()} queries {first}"]
+        """Of each direction, and of `BOTH`."""
+        a, b = (side.upper() if len(side) == 1 else side for side in self.sides)
+        pairs = ((x.capitalize() if x.islower() else x, y) for x, y in ((a, b), (b, a)))
+        return [*(f"{x} queries {y}" for x, y in pairs), "Mean of both"]
 
-    def curves(self, method: str, direction: int) -> Array:
-        """acc@K, (splits, K)."""
-        return np.array([split[method]["cmc"][direction] for split in self.splits])
+    def runs(self, method: str) -> list[Result]:
+        """On every split and with every seed."""
+        return [run for split in self.splits for run in runs(split[method])]
 
     def values(self, method: str, direction: int, metric: str) -> Array:
-        """One value a split."""
-        if not metric.startswith("acc@"):
-            return np.array([split[method][metric][direction] for split in self.splits])
-        return self.curves(method, direction)[:, int(metric.removeprefix("acc@")) - 1]
+        """For each split, the mean over its seeds. `cmc` and `pr` give a curve a split."""
+        found = ([value(r, direction, metric) for r in runs(s[method])] for s in self.splits)
+        return np.array([each[0] if len(each) == 1 else np.mean(each, axis=0) for each in found])
+
+    def samples(self, method: str, direction: int, metric: str) -> Array:
+        """What a spread is taken over: the splits or, if there is one, its seeds."""
+        if self.protocol.single:
+            return np.array([value(run, direction, metric) for run in self.runs(method)])
+        return self.values(method, direction, metric)
+
+    def estimate(self, method: str, direction: int, metric: str) -> Estimate:
+        """On a single split. Chance is exact."""
+        values, sides = self.samples(method, direction, metric), _sides(direction)
+        if method == CHANCE:
+            return Estimate(values, np.zeros((1, self.tested)))
+        shares = [[run["shares"][side][metric] for side in sides] for run in self.runs(method)]
+        return Estimate(values, np.mean(shares, axis=1))
+
+    def class_means(self, method: str, direction: int) -> dict[str, float]:
+        """AP by class, over the splits that test it; empty if a piece is too old to hold that."""
+        found = defaultdict(list)
+        for run in self.runs(method):
+            if "classes" not in run:
+                return {}
+            for name, mean in run["classes"][direction].items():
+                found[name].append(mean)
+        return {name: float(np.mean(means)) for name, means in found.items()}
+
+    def has_two_models(self, method: str) -> bool:
+        """Whether tuning ever chose other settings for MAP than for acc@K."""
+        chosen = (run["settings"] for run in self.runs(method) if "settings" in run)
+        return any(settings["map"] != settings["acc"] for settings in chosen)
 
     def best(self, metric: str) -> str:
         """The row with the highest mean over both directions."""
-        return max(
-            self.methods, key=lambda m: sum(self.values(m, d, metric).mean() for d in (0, 1))
-        )
-
-    def against(self, metric: str) -> str:
-        """The row that the others are tested against."""
-        return self.baseline or self.best(metric)
-
-    def p_values(self, metric: str, direction: int) -> dict[str, list[float]]:
-        """For each other row: the t-test and the corrected test, then both after Holm's correction.
-
-        Chance is no method, so it does not enlarge the family of tests.
-        """
-        base = self.values(self.against(metric), direction, metric)
-        others = [method for method in self.methods if method != self.against(metric)]
-        pairs = [(base, self.values(method, direction, metric)) for method in others]
-        ratio = self.tested / self.trained
-        raw = np.array([[student_p(*pair), corrected_p(*pair, ratio)] for pair in pairs])
-        adjusted, family = raw.copy(), np.array(others) != CHANCE
-        adjusted[family] = np.column_stack([holm(column) for column in raw[family].T])
-        return dict(zip(others, np.hstack([raw, adjusted]).tolist(), strict=True))
+        return max(self.methods, key=lambda method: self.values(method, BOTH, metric).mean())
 
     def means(self) -> dict[str, dict[str, dict[str, float]]]:
         return {
@@ -85,33 +108,13 @@ class Results:
         }
 
 
-def student_p(first: Array, second: Array) -> float:
-    """The paper's test: two independent samples of equal size and variance."""
-    size = len(first)
-    if size < 2:
-        return np.nan
-    variance = (first.var(ddof=1) + second.var(ddof=1)) / size
-    return _two_sided(first.mean() - second.mean(), variance, 2 * size - 2)
+def value(run: Result, direction: int, metric: str) -> Any:
+    if direction == BOTH:
+        return (value(run, 0, metric) + value(run, 1, metric)) / 2
+    if metric.startswith("acc@"):
+        return run["cmc"][direction][int(metric.removeprefix("acc@")) - 1]
+    return run[metric][direction]
 
 
-def corrected_p(first: Array, second: Array, test_to_train: float) -> float:
-    """Nadeau and Bengio's paired test, which allows for splits that share most of their rows."""
-    gaps = first - second
-    if len(gaps) < 2:
-        return np.nan
-    return _two_sided(
-        gaps.mean(), (1 / len(gaps) + test_to_train) * gaps.var(ddof=1), len(gaps) - 1
-    )
-
-
-def holm(p_values: Array) -> Array:
-    """Holm's step-down adjustment, which bounds the chance of any false finding in the family."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.asarray(np.minimum(stepped, 1)[np.argsort(order)])
-
-
-def _two_sided(gap: float, variance: float, freedom: int) -> float:
-    if variance == 0:
-        return float(gap == 0)
-    return float(2 * stats.t.sf(abs(gap) / np.sqrt(variance), freedom))
+def _sides(direction: int) -> tuple[int, ...]:
+    return (0, 1) if direction == BOTH else (direction,)

@@ -1,46 +1,53 @@
 """The rows of the study's tables: ours by name, and a researcher's own."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeAlias
-
-from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
 
 from sketchspace.common.arrays import cosine
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.study.data import Views
 from sketchspace.subspace import KernelCCA
+from sketchspace.subspace.loading import (
+    Settings,
+    candidates_of,
+    fresh,
+    instance,
+    loaded,
+    own_candidates,
+)
 from sketchspace.subspace.methods import METHODS
 
 CHANCE = "Chance"
 
-Settings: TypeAlias = dict[str, Any]
 Methods: TypeAlias = str | Mapping[str, Any] | Iterable[Any]
 """Names, `module:Class`, estimators or (estimator, grid); in a mapping, each under its own name."""
 
 
 @dataclass(frozen=True)
 class Row:
-    """A table row. Without an estimator, nothing is learned. `pca` comes before the estimator."""
+    """A table row. Without an estimator, nothing is learned. `pca` comes before the estimator.
+
+    `source` is the class or the object that the user gave.
+    """
 
     name: str
     estimator: Any = None
     candidates: list[Settings] = field(default_factory=list)
     pca: bool = False
     compare: Callable[[Array, Array], Array] = cosine
+    source: Any = None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it runs the user's code, which may be random, and may change between runs."""
+        module = type(self.estimator).__module__
+        return self.estimator is not None and not module.startswith("sketchspace.")
 
     def made(self, settings: Settings) -> Any:
-        """A fresh estimator."""
-        estimator = clone(self.estimator, safe=False)
-        if settings and hasattr(estimator, "set_params"):
-            return estimator.set_params(**settings)
-        vars(estimator).update(settings)
-        return estimator
+        """A fresh estimator. A class is called anew, since its constructor may be random too."""
+        return fresh(self.source if self.is_own else self.estimator, settings)
 
 
 def _ours(name: str, key: str, pca: bool = False) -> Row:
@@ -57,7 +64,7 @@ _NAMED = {
     for row in (
         *(_ours(f"PCA+{name}", key, pca=True) for name, key in _NINE.items()),
         *(_ours(name, key) for name, key in _NINE.items()),
-        Row("KernelCCA", KernelCCA(), list(ParameterGrid(_KERNEL_GRID))),
+        Row("KernelCCA", KernelCCA(), candidates_of(_KERNEL_GRID)),
         Row("No learning"),
         _ours("SharedSubspace", "SharedSubspace"),
         _ours("Subclass scores", "subclass"),
@@ -82,7 +89,7 @@ def rows_for(
         else:
             found = [_row(method) if name is None else replace(_row(method), name=str(name))]
         for row in found:
-            if row.name == CHANCE or rows.setdefault(row.name, row).estimator is not row.estimator:
+            if row.name == CHANCE or rows.setdefault(row.name, row) is not row:
                 raise InputError(f"Two methods are named {row.name}; name each one in a dict.")
             if lack := _lack(row, views):
                 raise InputError(f"{row.name} needs {lack}.")
@@ -103,7 +110,7 @@ def row_named(name: str, names: Iterable[str]) -> str | None:
 
 def _row(method: Any) -> Row:
     if isinstance(method, tuple) and len(method) == 2:
-        return replace(_row(method[0]), candidates=_candidates(method[1]))
+        return replace(_row(method[0]), candidates=candidates_of(method[1]))
     if isinstance(method, str) and ":" not in method:
         if known := row_named("Subclass scores" if method == "subclass" else method, _NAMED):
             return _NAMED[known]
@@ -111,37 +118,16 @@ def _row(method: Any) -> Row:
             f"There is no method named {method!r}; choose module:Class, {', '.join(_SETS)}, "
             f"{', '.join(n for n in _NAMED if '+' not in n)}, or PCA+ before one of the nine."
         )
-    try:
-        estimator = _imported(method) if isinstance(method, str) else method
-        estimator = estimator() if isinstance(estimator, type) else estimator
-    except Exception as error:  # It is the researcher's own code.
-        raise InputError(f"Cannot load {method}: {type(error).__name__}: {error}") from None
-    if not (hasattr(estimator, "fit") and hasattr(estimator, "transform")):
-        raise InputError(f"{method!r} is no method: it needs fit and transform.")
+    source = loaded(method)
+    estimator = instance(source)
     ours = (row.candidates for row in _NAMED.values() if type(row.estimator) is type(estimator))
-    grid = getattr(estimator, "param_grid", None)
-    candidates = _candidates(grid) if grid else [] if _is_set(estimator) else next(ours, [])
-    return Row(type(estimator).__name__, estimator, candidates)
+    candidates = own_candidates(estimator) or ([] if _is_set(estimator) else next(ours, []))
+    return Row(type(estimator).__name__, estimator, candidates, source=source)
 
 
 def _is_set(estimator: Any) -> bool:
     """Whether it has settings of the caller's, which our grids must not override."""
     return not repr(estimator).endswith("()")
-
-
-def _candidates(grid: Any) -> list[Settings]:
-    try:
-        return list(ParameterGrid(grid))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The grid {grid!r} cannot be used: {error}") from None
-
-
-def _imported(spec: str) -> Any:
-    module, _, name = spec.rpartition(":")
-    folder = Path(module).parent if module.endswith(".py") else Path()
-    if str(folder.absolute()) not in sys.path:
-        sys.path.append(str(folder.absolute()))
-    return getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
 
 
 def _lack(row: Row, views: Views) -> str | None:
@@ -155,5 +141,6 @@ def _lack(row: Row, views: Views) -> str | None:
 
 def _non_linear(row: Row, landmarks: int | None) -> Row:
     if landmarks and "nystroem" in getattr(row.estimator, "__dict__", ()):
-        return replace(row, estimator=row.made({"nystroem": row.estimator.nystroem or landmarks}))
+        estimator = row.made({"nystroem": row.estimator.nystroem or landmarks})
+        return replace(row, estimator=estimator, source=estimator)
     return row

@@ -2,18 +2,15 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from functools import partial
-from typing import Any
 
 import numpy as np
 
 from sketchspace.common.arguments import as_count, as_path, as_texts
 from sketchspace.common.arrays import shuffled
 from sketchspace.common.types import Array, PathLike
-from sketchspace.common.work import Progress, local_pool, ordered_map, silent
+from sketchspace.common.work import Progress, local_pool, silent
 from sketchspace.datasets.pairs import Pair, as_pairs
 from sketchspace.datasets.views import Source, name_of
 from sketchspace.errors import InputError
@@ -22,13 +19,17 @@ from sketchspace.features.describe import describing
 from sketchspace.features.registry import make_extractor
 from sketchspace.metrics import measure
 from sketchspace.study import splits
+from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import FEATURE_VERSIONS, Views, from_pairs, from_views
+from sketchspace.study.effort import tuning_notes
 from sketchspace.study.pieces import Pieces
-from sketchspace.study.protocol import LAMBDAS, Protocol, chance, run_lambdas, run_split
+from sketchspace.study.protocol import GOALS, Protocol
 from sketchspace.study.provenance import provenance
-from sketchspace.study.report import write_report
+from sketchspace.study.report import Report
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE, Methods, Row, row_named, rows_for
+from sketchspace.study.schedule import Schedule
+from sketchspace.subspace import JFSSL
 
 _VALUES_WORTH_A_POOL = 1_000_000
 
@@ -53,6 +54,12 @@ def run_study(
     tune: bool = False,
     test_share: float | None = None,
     separate_spaces: bool = False,
+    seeds: int | None = None,
+    tune_for: str | None = None,
+    view_names: tuple[str, str] | None = None,
+    resume: bool = False,
+    fresh: bool = False,
+    sweep: bool = True,
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, dict[str, float]]]:
@@ -61,6 +68,12 @@ def run_study(
     `views` and `labels` are files or arrays. `methods` are names, estimators or (estimator, grid),
     in a list or under names of your own in a dict. `split` is "random", "unseen", "official", a
     file, or a boolean array that marks the test rows. `metrics` adds any of `retrieval_metrics`.
+
+    A random method runs with `seeds` seeds on each split: by default 5 on a single split, and
+    else one. `tune_for` "map" or "acc" tunes for that alone, so that a row is one model.
+    Built-in rows stored in `output` are reused unless `fresh`; your own only if you `resume`.
+    `sweep` draws JFSSL's MAP over λ1 and λ2, once the tables are written.
+
     Returns the means over the splits, as `[direction][method][metric]`, less any failed method.
     """
     folder, repeats = as_path(output, "output"), as_count(repeats, "The number of repeats")
@@ -68,6 +81,13 @@ def run_study(
         raise InputError("A study needs either PAIRS or --views A B, and not both.")
     if labels is not None and views is None:
         raise InputError("--labels goes with --views; PAIRS have a label column instead.")
+    if fresh and resume:
+        raise InputError("--fresh and --resume contradict each other; choose one.")
+    if tune_for not in (None, *GOALS):
+        raise InputError(f"Tuning is for map or acc, not {tune_for!r}.")
+    seed, tune = as_count(seed, "The seed", 0), tune or tune_for is not None
+    seeds = None if seeds is None else as_count(seeds, "The number of seeds")
+    sides = _sides(view_names, ("sketch", "photo") if views is None else ("a", "b"))
     measures = _measures(metrics)
     listed = [] if pairs is None else as_pairs(pairs)
     if views is None:
@@ -76,14 +96,15 @@ def run_study(
         extractor = make_extractor(features, backbone, FEATURE_VERSIONS.get(features))
         with describing(extractor, 2 * len(listed), executor, progress) as describer:
             data = from_pairs(listed, describer)
-        sides, source = ("sketch", "photo"), f"{features} features"
+        source = f"{features} features"
     elif isinstance(views, str) or not isinstance(views, Sequence) or len(views) != 2:
         raise InputError("The views must be two files or two arrays.")
     else:
         data = from_views(views, labels, separate_spaces)
-        sides, source = ("a", "b"), "a = {}, b = {}".format(*(name_of(v, "array") for v in views))
-    if measures and data.labels is None:
-        raise InputError(f"{measures[0]} needs labels.")
+        named = zip(sides, views, strict=True)
+        source = ", ".join(f"{side} = {name_of(view, 'array')}" for side, view in named)
+    if data.labels is None and (measures or tune_for == "map"):
+        raise InputError(f"{measures[0] if measures else 'Tuning for map'} needs labels.")
     rows = rows_for(data, methods, nystroem)
     baseline = baseline and _baseline(baseline, rows)
     kind = "random" if split is None else split if isinstance(split, str) else "given"
@@ -94,28 +115,61 @@ def run_study(
         masks = [splits.unseen_rows(data, test_share, seed, repeat) for repeat in range(repeats)]
     else:
         masks = splits.given_rows(split, data, listed)  # type: ignore[arg-type]
-    protocol = Protocol(tune, measures, kind == "unseen")
-    pieces = Pieces(folder, data, protocol, masks, random)
+    protocol = Protocol(tune, measures, kind == "unseen", tune_for, len(masks) == 1, seed, seeds)
+    pieces = Pieces(folder, data, protocol, rows, masks, random)
+    if fresh:
+        pieces.forget_all()
+    for row in rows:
+        if row.is_own and not resume:
+            pieces.forget(row)
+    given = (pairs, *(views or ()), labels, split)
+    inputs = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
+    facts = provenance(data, masks, rows, inputs, source=source, split=kind, seed=seed, tune=tune)
+    schedule = Schedule(data, protocol, rows, masks, pieces, progress)
     is_large = len(masks) > 1 and len(masks) * (data.a.size + data.b.size) > _VALUES_WORTH_A_POOL
     with local_pool(executor, is_large and _can_travel(rows)) as pool:
-        found, failures = _run_rows(data, protocol, masks, rows, pieces, pool, progress)
-        has_jfssl = data.labels is not None and "JFSSL" in found[0]
-        lambdas = _run_lambdas(data, masks[0], pieces, pool, progress) if has_jfssl else []
-    sizes = (np.mean([len(np.unique(data.groups[m == side])) for m in masks]) for side in (1, 0))
-    tested, trained = map(round, sizes)
-    baseline = None if baseline in failures else baseline
-    notes = [f"{name} failed on {reason}" for name, reason in failures.items()] + _edges(found)
-    for note in notes:
-        log.warning("%s", note)
-    results = Results(found, lambdas, sides, tested, trained, measures, baseline, notes)
-    inputs = [
-        os.fspath(s)
-        for s in (pairs, *(views or ()), labels, split)
-        if isinstance(s, str | os.PathLike)
-    ]
-    facts = provenance(data, masks, rows, inputs, source=source, split=kind, seed=seed, tune=tune)
-    write_report(folder, results, facts, data, masks, listed)
+        found = schedule.run(pool, shares_our_disk=executor is None)
+        kept = {row.name: row for row in rows if row.name in found[0]}
+        baseline = baseline if baseline in found[0] else None
+        results = Results(found, kept, protocol, sides, *_sizes(data, masks), baseline)
+        tests, reused = (
+            Comparisons(results),
+            {n: c for n, c in schedule.reused.items() if n in kept},
+        )
+        notes = _reuse_notes(results, reused) + tuning_notes(results) + tests.notes()
+        for note in notes:
+            log.warning("%s", note)
+        notes = [*splits.leaks(data, masks), *schedule.failures.values(), *notes]
+        facts |= {"tune_for": tune_for or ("each measure" if tune else None), "reused": reused}
+        facts["seeds"] = max(map(protocol.seeds_for, rows))
+        report = Report(folder, results, tests, notes, facts, data, masks, listed)
+        report.write()
+        if sweep and "JFSSL" in kept and isinstance(kept["JFSSL"].estimator, JFSSL):
+            report.add_sweep(schedule.sweep(pool))
     return results.means()
+
+
+def _sizes(views: Views, masks: list[Array]) -> tuple[int, int]:
+    """The mean numbers of groups tested and trained on."""
+    sizes = [[len(np.unique(views.groups[side])) for side in (mask, ~mask)] for mask in masks]
+    tested, trained = np.mean(sizes, axis=0).tolist()
+    return round(tested), round(trained)
+
+
+def _reuse_notes(results: Results, reused: dict[str, int]) -> list[str]:
+    total = len(results.splits)
+    names = [name + f" ({n} of {total} splits)" * (n < total) for name, n in reused.items()]
+    notes = [f"Reused from an earlier run: {', '.join(names)}. --fresh runs them again."]
+    old = [name for name in reused if "map" in results.metrics and not results.class_means(name, 0)]
+    notes.append(f"An earlier release stored no AP by class for {', '.join(old)}.")
+    return notes[: bool(reused) + bool(old)]
+
+
+def _sides(given: object, default: tuple[str, str]) -> tuple[str, str]:
+    names = default if given is None else [name.strip() for name in as_texts(given, "view_names")]
+    if len(names) != 2 or not all(names) or names[0].casefold() == names[1].casefold():
+        raise InputError("The views need two different names, such as image and text.")
+    return names[0], names[1]
 
 
 def _measures(metrics: str | Iterable[str]) -> tuple[str, ...]:
@@ -143,67 +197,3 @@ def _can_travel(rows: Sequence[Row]) -> bool:
     except Exception:  # Such a method runs in this process instead.
         return False
     return True
-
-
-def _run_rows(
-    data: Views,
-    protocol: Protocol,
-    masks: list[Array],
-    rows: Sequence[Row],
-    pieces: Pieces,
-    executor: Executor | None,
-    progress: Progress,
-) -> tuple[list[dict[str, Any]], dict[str, str]]:
-    """Each split's results by row, and why the rows that are missing from them failed."""
-    keys, failures = {row.name: pieces.key(row) for row in rows}, dict[str, str]()
-    kept = [pieces.rows(repeat) for repeat in range(len(masks))]
-    waiting = [[row for row in rows if keys[row.name] not in known] for known in kept]
-    tasks = [(repeat, masks[repeat], todo) for repeat, todo in enumerate(waiting) if todo]
-    progress("Splits", len(masks) - len(tasks), len(masks))
-    finished = ordered_map(partial(_task, data, protocol), tasks, executor)
-    for done, ((repeat, _, todo), results) in enumerate(zip(tasks, finished, strict=True), start=1):
-        fresh = {}
-        for row, result in zip(todo, results, strict=True):
-            if "error" in result:
-                failures.setdefault(row.name, f"split {repeat}: {result['error']}")
-            else:
-                fresh[keys[row.name]] = result
-        kept[repeat] |= pieces.keep_rows(repeat, fresh)
-        progress("Splits", len(masks) - len(tasks) + done, len(masks))
-    if len(failures) == len(rows):
-        raise InputError("Every method failed. {} failed on {}".format(*failures.popitem()))
-    found = [
-        {name: known[key] for name, key in keys.items() if name not in failures} for known in kept
-    ]
-    for results_of_split, mask in zip(found, masks, strict=True):
-        results_of_split[CHANCE] = chance(data, protocol, mask)
-    return found, failures
-
-
-def _task(data: Views, protocol: Protocol, task: tuple[int, Array, list[Row]]) -> list[Any]:
-    return run_split(data, protocol, *task)
-
-
-def _run_lambdas(
-    data: Views, held_out: Array, pieces: Pieces, executor: Executor | None, progress: Progress
-) -> list[Any]:
-    grid = [pieces.lambdas(l1) for l1 in LAMBDAS]
-    missing = [position for position, values in enumerate(grid) if values is None]
-    finished = ordered_map(partial(run_lambdas, data, held_out), missing, executor)
-    for position, values in zip(missing, finished, strict=True):
-        pieces.keep_lambdas(LAMBDAS[position], values)
-        grid[position] = values
-        progress("JFSSL's lambdas", len(grid) - grid.count(None), len(grid))
-    return grid
-
-
-def _edges(found: list[dict[str, Any]]) -> list[str]:
-    notes = []
-    for name in found[0]:
-        counts = Counter(edge for split in found for edge in split[name].get("edges", ()))
-        if counts:
-            chosen = ", ".join(f"{edge} ({count})" for edge, count in counts.most_common())
-            notes.append(
-                f"{name} was tuned to the edge of its grid, of {len(found)} splits: {chosen}."
-            )
-    return notes

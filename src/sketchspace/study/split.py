@@ -1,92 +1,124 @@
 """Training and test rows, and how a method fares on them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sketchspace import metrics
 from sketchspace.common.types import Array
 from sketchspace.study.data import Views
-from sketchspace.study.rows import Row, Settings
+from sketchspace.study.rows import Row
 from sketchspace.subspace import CCA3V, adapters
-from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.linalg import PrincipalAxes
 
 KEPT_VARIANCE = 0.95
+DIRECTIONS = (0, 1)
 
-Embedded = tuple[Array, Array]
-"""The test rows of the first view, and the distinct ones of the second."""
+
+class Fit(NamedTuple):
+    """Each view's distinct test rows, embedded, and the seconds of fitting, any PCA included."""
+
+    embedded: list[Array]
+    seconds: float
 
 
 class Split:
-    """The PCA is fitted once, on the training rows, for all methods."""
+    """The PCA is fitted once, on the training rows, for all methods.
+
+    Queries and gallery are the test rows' `items`. Direction 0 has the first view as its queries.
+    """
 
     def __init__(self, views: Views, held_out: Array) -> None:
         self.train, self.test = views.where(~held_out), views.where(held_out)
-        self._gallery = self.test.gallery_rows()
+        self.firsts, paired = self.test.items()
+        self._partners = paired, paired.T.tocsr()
 
-    def embedded(self, row: Row, settings: Settings) -> tuple[Embedded, float]:
-        """Also the seconds that fitting took, any PCA included."""
+    def fit(self, row: Row, estimator: Any) -> Fit:
         train, test, seconds = self._reduced if row.pca else (self.train, self.test, 0.0)
-        if row.estimator is None:
-            return (test.a - train.a.mean(axis=0), test.b[self._gallery] - train.b.mean(axis=0)), 0
-        estimator, start = row.made(settings), time.perf_counter()
-        views, labels = [train.a, train.b, test.a, test.b], train.labels
-        if not type(estimator).__module__.startswith("sketchspace."):
-            views, labels = (
-                [view.copy() for view in views],
-                labels if labels is None else labels.copy(),
-            )
-        elif isinstance(estimator, SubspaceEstimator) and not isinstance(estimator, CCA3V):
-            labels = train.classes()
-        adapters.fit(estimator, views[0], views[1], labels)
-        seconds += time.perf_counter() - start
-        a, b = adapters.embed(estimator, *views[2:])
-        return (a, b[self._gallery]), seconds
+        if estimator is None:
+            both = test.a - train.a.mean(axis=0), test.b - train.b.mean(axis=0)
+        else:
+            views = [train.a, train.b, test.a, test.b]
+            labels = train.labels if isinstance(estimator, CCA3V) else train.classes()
+            if row.is_own:  # It may write to what it is given.
+                views, labels = [view.copy() for view in views], train.given_labels()
+                labels = None if labels is None else labels.copy()
+            start = time.perf_counter()
+            adapters.fit(estimator, views[0], views[1], labels)
+            seconds += time.perf_counter() - start
+            both = adapters.embed(estimator, *views[2:])
+        return Fit([view[first] for view, first in zip(both, self.firsts, strict=True)], seconds)
 
-    def ranks(self, row: Row, embedded: Embedded) -> list[Array]:
-        """The rank of each query's own partner, in both directions."""
-        blocks = self._blocks(row, embedded, self.test.groups)
-        return [np.concatenate([metrics.match_ranks(*block) for block in side]) for side in blocks]
+    def ranks(self, row: Row, fit: Fit, direction: int) -> Array:
+        """The rank of each query's best partner."""
+        blocks = self._scores(row, fit, direction)
+        return np.concatenate(
+            [
+                metrics.match_ranks(s, self._partners[direction][rows].toarray())
+                for rows, s in blocks
+            ]
+        )
 
-    def by_label(self, row: Row, embedded: Embedded, names: Sequence[str]) -> dict[str, list[Any]]:
-        """Each of `retrieval_metrics`, in both directions."""
-        assert self.test.labels is not None
-        measures, found = [metrics.measure(name) for name in names], []
-        for side in self._blocks(row, embedded, self.test.labels):
-            hits = (ranks for block in side for ranks in metrics.hit_ranks(*block))
-            values = zip(*([measure(ranks) for measure in measures] for ranks in hits), strict=True)
-            found.append([np.mean(column, axis=0).tolist() for column in values])
-        return {name: list(both) for name, *both in zip(names, *found, strict=True)}
-
-    def relevant_counts(self, keys: Array) -> list[tuple[Array, int]]:
-        """In each direction, how many items share a key with each query, and of how many."""
-        return [
-            (
-                np.concatenate(
-                    [
-                        metrics.relevance(asked[rows], among).sum(axis=1)
-                        for rows in metrics.row_blocks(len(asked), len(among))
-                    ]
-                ),
-                len(among),
-            )
-            for asked, among in ((keys, keys[self._gallery]), (keys[self._gallery], keys))
+    def by_label(self, row: Row, fit: Fit, direction: int, names: Sequence[str]) -> list[Array]:
+        """For each of these `retrieval_metrics`, each query's value."""
+        measures = [metrics.measure(name) for name in names]
+        values = [
+            [measure(ranks) for measure in measures]
+            for rows, scores in self._scores(row, fit, direction)
+            for ranks in metrics.hit_ranks(scores, self._alike(direction, rows))
         ]
+        return [np.array(column) for column in zip(*values, strict=True)]
 
-    def _blocks(self, row: Row, embedded: Embedded, keys: Array) -> list[Any]:
-        """In each direction, scores and relevance, a block of queries at a time."""
+    def class_means(self, direction: int, values: Array) -> dict[str, float]:
+        """Over each class's queries. Columns of a label matrix are numbered from 1."""
+        labels = np.asarray(self.test.labels)[self.firsts[direction]]
+        names = np.unique(labels) if labels.ndim == 1 else range(1, labels.shape[1] + 1)
+        members = labels == np.c_[names] if labels.ndim == 1 else labels.T
+        pairs = zip(names, members, strict=True)
+        return {str(name): float(values[mask].mean()) for name, mask in pairs if mask.any()}
 
-        def direction(queries: Array, gallery: Array, asked: Array, among: Array) -> Any:
-            for rows in metrics.row_blocks(len(queries), len(gallery)):
-                yield row.compare(queries[rows], gallery), metrics.relevance(asked[rows], among)
+    def query_shares(self, direction: int, values: Array) -> Array:
+        """How far each group's queries move the mean of `values`."""
+        return np.bincount(self._groups[direction], values - values.mean()) / len(values)
 
-        (a, b), distinct = embedded, keys[self._gallery]
-        return [direction(a, b, keys, distinct), direction(b, a, distinct, keys)]
+    def gallery_shares(self, row: Row, fit: Fit, direction: int, name: str) -> Array:
+        """How far each group moves a measure by label, by being in other queries' gallery."""
+        asked, among = self._groups[direction], self._groups[1 - direction]
+        shares = np.zeros(len(among))
+        for rows, scores in self._scores(row, fit, direction):
+            without = metrics.leaving_each_out(scores, self._alike(direction, rows), name)
+            changes = without.mean(axis=1, keepdims=True) - without
+            shares += (changes * (asked[rows, None] != among)).sum(axis=0)
+        return np.bincount(among, shares - shares.mean()) / len(asked)
+
+    def partner_counts(self, direction: int) -> tuple[Array, int]:
+        """How many partners each query has, and among how many items."""
+        return self._partners[direction].sum(axis=1), len(self.firsts[1 - direction])
+
+    def alike_counts(self, direction: int) -> tuple[Array, int]:
+        """How many items share a label with each query, and among how many."""
+        size = len(self.firsts[1 - direction])
+        blocks = metrics.row_blocks(len(self.firsts[direction]), size)
+        return np.concatenate([self._alike(direction, rows).sum(axis=1) for rows in blocks]), size
+
+    def _scores(self, row: Row, fit: Fit, direction: int) -> Iterator[tuple[slice, Array]]:
+        queries, gallery = fit.embedded[direction], fit.embedded[1 - direction]
+        for rows in metrics.row_blocks(len(queries), len(gallery)):
+            yield rows, row.compare(queries[rows], gallery)
+
+    def _alike(self, direction: int, rows: slice) -> Array:
+        labels, asked = np.asarray(self.test.labels), self.firsts[direction][rows]
+        return metrics.relevance(labels[asked], labels[self.firsts[1 - direction]])
+
+    @cached_property
+    def _groups(self) -> list[Array]:
+        """Of each view's items, numbered within the test rows."""
+        groups = np.unique(self.test.groups, return_inverse=True)[1]
+        return [groups[first] for first in self.firsts]
 
     @cached_property
     def _reduced(self) -> tuple[Views, Views, float]:

@@ -25,7 +25,7 @@ log = logging.getLogger("sketchspace")
 
 def tested_groups(views: Views, pairs: Sequence[Pair], share: float | None) -> int:
     """How many photos a random split tests on: as many as the pairs' own split, if there is one."""
-    total = len(views.gallery_rows())
+    total = len(np.unique(views.groups))
     listed = len({pair.photo for pair in pairs if pair.split == "test"})
     count = listed if share is None and 0 < listed < total else round(_checked(share) * total)
     _require_enough(total - count, count)
@@ -71,9 +71,17 @@ def given_rows(split: Source, views: Views, pairs: Sequence[Pair]) -> list[Array
         if len(mask) != size:
             raise InputError(f"The split has {len(mask)} rows, and the data {size}.")
         _require_enough(*(len(np.unique(views.groups[side])) for side in (~mask, mask)))
-    if shared := max(len(np.intersect1d(views.groups[m], views.groups[~m])) for m in masks):
-        log.warning("The split has the same photo in both train and test (%d such).", shared)
+    for warning in leaks(views, masks):
+        log.warning("%s", warning)
     return masks
+
+
+def leaks(views: Views, masks: Sequence[Array]) -> list[str]:
+    """A warning, if a given split has a group on both sides."""
+    shared = max(len(np.intersect1d(views.groups[m], views.groups[~m])) for m in masks)
+    return [f"The split has the same photo or row in both train and test ({shared} such)."] * (
+        shared > 0
+    )
 
 
 def split_table(masks: Sequence[Array], pairs: Sequence[Pair]) -> list[Sequence[object]]:

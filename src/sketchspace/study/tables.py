@@ -1,15 +1,18 @@
-"""The study's tables, each ready for HTML, CSV and LaTeX."""
+"""What the study's tables hold."""
 
-from dataclasses import dataclass, field
-from itertools import product
+from collections.abc import Sequence
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.study import latex
-from sketchspace.study.results import Results
+from sketchspace.datasets.pairs import whole_numbers
+from sketchspace.study.comparisons import Comparisons
+from sketchspace.study.effort import efforts, imbalance
+from sketchspace.study.protocol import LAMBDAS, runs
+from sketchspace.study.results import BOTH, Results, value
+from sketchspace.study.statistics import LEVEL, RESAMPLES
+from sketchspace.study.table import Table
 
-_LEVEL = 0.05
 _DIVISORS = {
     "map": "all its relevant items",
     "map-retrieved": "its relevant items in the first R",
@@ -17,58 +20,19 @@ _DIVISORS = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
-    """A row a method. `groups` are headings that each span all of `columns`.
-
-    A cell may have a `spread` and a `mark`, and be `bold`; each is keyed by method and column.
-    """
-
-    name: str
-    caption: str
-    groups: list[str]
-    columns: list[str]
-    rows: dict[str, list[float]]
-    style: str
-    bold: set[tuple[str, int]] = field(default_factory=set)
-    spreads: dict[tuple[str, int], float] = field(default_factory=dict)
-    marks: dict[tuple[str, int], str] = field(default_factory=dict)
-
-    def cells(self, method: str) -> list[tuple[str, bool, str]]:
-        """Each cell's text, whether it is bold, and its mark."""
-        cells = []
-        for column, value in enumerate(self.rows[method]):
-            key, text = (method, column), "-" if np.isnan(value) else format(value, self.style)
-            if not np.isnan(spread := self.spreads.get(key, np.nan)):
-                text += f" ± {spread:{self.style}}"
-            cells.append((text, key in self.bold, self.marks.get(key, "")))
-        return cells
-
-    def csv_rows(self) -> list[list[object]]:
-        header = [f"{group}: {column}" for group in self.groups for column in self.columns]
-        return [["method", *header], *([method, *row] for method, row in self.rows.items())]
-
-    def latex(self) -> str:
-        def cell(text: str, bold: bool, mark: str) -> str:
-            number = rf"\textbf{{{latex.escaped(text)}}}" if bold else latex.escaped(text)
-            symbol = mark.replace("†", r"\dagger")
-            return number + (rf"\rlap{{$^{symbol}$}}" if mark else "")
-
-        rows = [[latex.escaped(m), *(cell(*c) for c in self.cells(m))] for m in self.rows]
-        return latex.table(self.caption, self.name, self.groups, self.columns, rows)
+def tables(results: Results, tests: Comparisons) -> list[Table]:
+    """Tables to publish; then the paper's Tables 1 to 5, and the same for the other metrics."""
+    made = [_main(results, tests), _intervals(results, tests), _effort(results), _classes(results)]
+    made += [_summary(results, metric) for metric in results.metrics]
+    made += [_p_values(results, tests, metric) for metric in results.main_metrics]
+    return [table for table in (*made, _times(results)) if table.rows]
 
 
-def tables(results: Results) -> list[Table]:
-    """A table to publish; then the paper's Tables 1 to 5, and the same for the other metrics."""
-    made = [_main(results), *(_summary(results, metric) for metric in results.metrics)]
-    made += [_p_values(results, metric) for metric in results.metrics[:-1]]
-    seconds = {
-        method: [float(np.mean([split[method]["seconds"] for split in results.splits]))]
-        for method in results.methods
-        if results.splits[0][method].get("seconds")
-    }
-    caption = "Mean time of one fit, any PCA included."
-    return [*made, Table("fit-times", caption, ["Fit"], ["seconds"], seconds, ".3f")]
+def sweep_table(results: Results, grid: Sequence[Sequence[Sequence[float]]]) -> Table:
+    names = [f"{weight:g}" for weight in LAMBDAS]
+    rows = {n: np.transpose(row).ravel().tolist() for n, row in zip(names, grid, strict=True)}
+    caption = "JFSSL's MAP on the first split: a row for each λ1, and a column for each λ2."
+    return Table("jfssl-lambdas", caption, results.titles[:BOTH], names, rows, ".3f", heading="λ1")
 
 
 def result_rows(results: Results) -> list[list[object]]:
@@ -82,8 +46,98 @@ def result_rows(results: Results) -> list[list[object]]:
     return rows
 
 
+def seed_rows(results: Results) -> Sequence[Sequence[object]]:
+    """seeds.csv: the values of each run, where a row had several on a split."""
+    return [["method", "direction", "repeat", "run", "metric", "value"]] + [
+        [method, name, repeat, number, metric, value(run, direction, metric)]
+        for method in results.rows
+        for direction, name in enumerate(results.directions)
+        for repeat, split in enumerate(results.splits)
+        for number, run in enumerate(runs(split[method]) if split[method]["others"] else ())
+        for metric in results.metrics
+    ]
+
+
 def metric_title(metric: str) -> str:
     return metric.replace("map", "MAP").replace("p@", "P@")
+
+
+def _main(results: Results, tests: Comparisons) -> Table:
+    rows: dict[str, list[float]] = {method: [] for method in results.methods}
+    columns = list(map(metric_title, results.main_metrics))
+    table = Table("main", _caption(results, tests), results.titles, columns, rows, ".3f")
+    table.marks.update({(m, -1): "‡" for m in rows if results.has_two_models(m)})
+    for number, column in enumerate(tests.columns):
+        samples = {method: results.samples(method, *column) for method in rows}
+        means = {method: float(found.mean()) for method, found in samples.items()}
+        for method, mean in means.items():
+            rows[method].append(mean)
+            if len(samples[method]) > 1:
+                table.spreads[method, number] = float(samples[method].std(ddof=1))
+            if mean == np.nanmax(list(means.values())):
+                table.bold.add((method, number))
+        base = means[tests.against[column[1]]]
+        for method in tests.significant(column):
+            table.marks[method, number] = "*" if means[method] > base else "†"
+    return table
+
+
+def _caption(results: Results, tests: Comparisons) -> str:
+    """All that a reader needs who sees only this table."""
+    protocol, seeds = results.protocol, max(len(results.runs(m)) for m in results.methods)
+    start, test = f"Mean ± s.d. over {len(results.splits)} splits", "corrected resampled t-test"
+    if protocol.single:
+        start = "Results on one split" + f", as mean ± s.d. over {seeds} seeds" * (seeds > 1)
+        start += " for a random method" * (seeds > 1)
+        test = "paired t-test over the test items" + " and the seeds" * (seeds > 1)
+    parts = [f"{start}; the best is in bold."]
+    if tests.count:
+        parts.append(
+            f"* is above and † below {results.baseline or 'the best row'} at the {LEVEL} level "
+            f"({test}, with Holm's correction for {tests.count} comparisons)."
+        )
+    if protocol.tune:
+        goal = {None: "", "map": " for MAP", "acc": " for acc@K"}[protocol.goal]
+        parts.append(f"Settings were tuned{goal} within the training rows.")
+    if any(map(results.has_two_models, results.methods)):
+        parts.append("‡ marks two models in one row: acc@K is from one tuned for it, not for MAP.")
+    untested = [note.partition("; give")[0].rstrip(".") + "." for note in tests.notes()]
+    return " ".join(parts + imbalance(results) + untested)
+
+
+def _intervals(results: Results, tests: Comparisons) -> Table:
+    rows = {
+        method: [end for column in tests.columns for end in tests.intervals[method, column]]
+        for method in (results.rows if tests.intervals else ())
+    }
+    caption = (
+        f"{1 - LEVEL:.0%} intervals, from {RESAMPLES} bootstrap samples of the {results.tested} "
+        "test items, and from the seeds of a random method."
+    )
+    columns = [f"{metric_title(m)} {end}" for m in results.main_metrics for end in ("from", "to")]
+    return Table("intervals", caption, results.titles, columns, rows, ".3f")
+
+
+def _effort(results: Results) -> Table:
+    caption = "Each method's grid, and its seeds and fits on one split, tuning included."
+    caption = " ".join([caption, *imbalance(results)])
+    columns = ["grid", "settings", "seeds", "fits"]
+    return Table("grids", caption, ["Effort"], columns, efforts(results), "d")
+
+
+def _classes(results: Results) -> Table:
+    """Classes may be hundreds, so they are the rows."""
+    found = {m: [results.class_means(m, d) for d in (0, 1)] for m in results.rows}
+    found = {method: both for method, both in found.items() if both[0]}
+    names = np.array(sorted({name for both in found.values() for side in both for name in side}))
+    shown, rows = whole_numbers(names), dict[str, list[float]]()
+    for place in np.argsort(shown):
+        pairs = ([side.get(names[place], np.nan) for side in both] for both in found.values())
+        rows[str(shown[place])] = [sum(pair) / 2 for pair in pairs]
+    bold = {(name, int(np.argmax(row))) for name, row in rows.items()}
+    caption = "Average precision by the query's class; the best is in bold."
+    titles = results.titles[BOTH:]
+    return Table("ap-by-class", caption, titles, list(found), rows, ".3f", bold, heading="Class")
 
 
 def _summary(results: Results, metric: str) -> Table:
@@ -94,52 +148,37 @@ def _summary(results: Results, metric: str) -> Table:
         ]
 
     rows = {
-        method: [v for d in (0, 1) for v in described(results.values(method, d, metric))]
+        method: [v for d in (0, 1) for v in described(results.samples(method, d, metric))]
         for method in results.methods
     }
-    caption = f"{metric_title(metric)} over {len(results.splits)} splits."
+    over = "the seeds of one split" if results.protocol.single else f"{len(results.splits)} splits"
+    caption = f"{metric_title(metric)} over {over}."
     columns = ["min", "max", "mean", "var", "std"]
     if metric.startswith("map") and "@" in metric:
         caption += f" Each query's precisions are divided by {_DIVISORS[metric.partition('@')[0]]}."
     name = metric.replace("@", "-at-")
     bold = {(max(rows, key=lambda m: rows[m][column]), column) for column in (2, 7)}
-    return Table(name, caption, results.titles, columns, rows, ".4f", bold)
+    return Table(name, caption, results.titles[:BOTH], columns, rows, ".4f", bold)
 
 
-def _main(results: Results) -> Table:
-    metrics, count = (
-        results.metrics[:-1] if "map" in results.metrics else results.metrics,
-        len(results.splits),
+def _p_values(results: Results, tests: Comparisons, metric: str) -> Table:
+    sides = [tests.p_values((direction, metric)) for direction in (0, 1, BOTH)]
+    rows = {method: [p for side in sides for p in side[method]] for method in sides[0]}
+    other = results.baseline or f"the best row, {tests.against[metric]}"
+    caption = (
+        f"p-values for {metric_title(metric)} against {other}. Holm corrects for the rows of one "
+        "column; the main table's marks use the correction for the whole table. A dash is no claim."
     )
-    caption = "Results on one split; the best is in bold."
-    if count > 1:
-        other = results.baseline or "the best row"
-        caption = (
-            f"Mean ± s.d. over {count} splits; the best is in bold. * is above and † below {other} "
-            f"at the {_LEVEL} level (corrected resampled t-test, with Holm's correction)."
-        )
-    rows: dict[str, list[float]] = {method: [] for method in results.methods}
-    table = Table("main", caption, results.titles, list(map(metric_title, metrics)), rows, ".3f")
-    for column, (direction, metric) in enumerate(product((0, 1), metrics)):
-        values = {method: results.values(method, direction, metric) for method in rows}
-        means = {method: float(found.mean()) for method, found in values.items()}
-        tests, base = results.p_values(metric, direction), means[results.against(metric)]
-        for method, mean in means.items():
-            rows[method].append(mean)
-            if count > 1:
-                table.spreads[method, column] = float(values[method].std(ddof=1))
-            if mean == np.nanmax(list(means.values())):
-                table.bold.add((method, column))
-            if method in tests and tests[method][-1] < _LEVEL:
-                table.marks[method, column] = "*" if mean > base else "†"
-    return table
-
-
-def _p_values(results: Results, metric: str) -> Table:
-    forward, backward = (results.p_values(metric, direction) for direction in (0, 1))
-    rows = {method: forward[method] + backward[method] for method in forward}
-    other = results.baseline or f"the best row, {results.best(metric)}"
-    caption = f"p-values for {metric_title(metric)} against {other}."
     name = f"p-values-{metric.replace('@', '-at-')}"
-    columns = ["t-test", "corrected", "t-test, Holm", "corrected, Holm"]
+    columns = [*tests.test_names, *(f"{test}, Holm" for test in tests.test_names), "whole table"]
     return Table(name, caption, results.titles, columns, rows, ".2g")
+
+
+def _times(results: Results) -> Table:
+    seconds = {
+        method: [float(np.mean([run["seconds"] for run in results.runs(method)]))]
+        for method, row in results.rows.items()
+        if row.estimator is not None
+    }
+    caption = "Mean time of one fit, any PCA included."
+    return Table("fit-times", caption, ["Fit"], ["seconds"], seconds, ".3f")
