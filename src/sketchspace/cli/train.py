@@ -9,7 +9,10 @@ from sketchspace.cli.options import Backbone, Features, Pairs, Scheduler
 from sketchspace.cli.output import counted, progress_bars
 from sketchspace.errors import InputError
 
-_METHODS = "SharedSubspace, CCA, PLS, BLM, GMLDA, GMMFA, CDFE, CCA3V, LCFS, JFSSL or subclass."
+_METHODS = (
+    "SharedSubspace, CCA, PLS, BLM, GMLDA, GMMFA, CDFE, CCA3V, LCFS, JFSSL, subclass, "
+    "or module:Class for a linear method of your own."
+)
 
 
 def train(
@@ -45,5 +48,7 @@ def train(
             f"Cross-validation chose {chosen}: acc@1 {cv['acc@1']:.1%}, "
             f"acc@10 {cv['acc@10']:.1%} among {cv['photos']:.0f} photos."
         )
+    elif info.get("own"):
+        print("It has the settings that it was given.")
     else:
         print("There are too few photos to cross-validate, so the settings are the defaults.")

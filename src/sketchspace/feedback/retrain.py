@@ -120,11 +120,11 @@ def _unlearn(catalog: Catalog, trial: "Trial", describer: Describer, deleted: in
 
 
 def _relearning(model: Model, trial: "Trial") -> "Learner":
-    """The model's own method and settings, unless it needs labels, which these pairs lack."""
+    """The model's own method and settings, unless its code or its labels are not at hand."""
     from sketchspace.subspace.methods import METHODS
 
     method = model.training["method"]
-    if METHODS[method].needs_labels:
+    if model.training.get("own") or METHODS[method].needs_labels:
         return trial.learn
     return partial(trial.learn, method=method, settings=model.training.get("settings"))
 

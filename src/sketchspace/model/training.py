@@ -1,5 +1,6 @@
 """Training a model from pairs, with its settings chosen by cross-validation."""
 
+import json
 import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -8,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace.common.arguments import as_text
 from sketchspace.common.arrays import grouped_folds, shuffled
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import ROWS_WORTH_THREADS, Progress, blas_threads_for, silent
@@ -19,6 +19,7 @@ from sketchspace.datasets.pairs import (
     leaked_photos,
     listing,
     require_files,
+    whole_numbers,
 )
 from sketchspace.errors import InputError
 from sketchspace.features.auto import named_or_suited
@@ -28,10 +29,12 @@ from sketchspace.metrics import match_ranks, mean_average_precision, relevance
 from sketchspace.model.examples import SAMPLED_PHOTOS, PseudoSketches, RealPairs, pair_key
 from sketchspace.model.learning import learn, learn_shared
 from sketchspace.model.model import Model
+from sketchspace.model.own_method import learn_own
 from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
 from sketchspace.model.tags import tag_matrix
 from sketchspace.model.validation import FOLDS, cross_validate
+from sketchspace.subspace.loading import instance, loaded, own_candidates, plain
 from sketchspace.subspace.methods import METHODS, method_name, on_an_edge
 
 _FEWEST_PHOTOS_TO_TUNE = 4 * FOLDS
@@ -44,13 +47,18 @@ def train(
     pairs: PathLike | Iterable[Pair],
     *,
     features: str = "shape",
-    method: str = "SharedSubspace",
+    method: Any = "SharedSubspace",
     backbone: str | None = None,
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """Learn from every pair that is not in the test split; test files are never opened."""
-    method, listed = method_name(as_text(method, "method")), as_pairs(pairs)
+    """Learn from every pair that is not in the test split; test files are never opened.
+
+    `method` is one of ours by name, or a linear estimator of your own, or its `module:Class`.
+    Yours keeps its settings, unless it has a `param_grid` to choose from.
+    """
+    is_ours = isinstance(method, str) and ":" not in method
+    method, listed = method_name(method) if is_ours else loaded(method), as_pairs(pairs)
     chosen = [pair for pair in listed if pair.split != "test"]
     if not chosen:
         raise InputError("Every pair is in the test split, so there is nothing to train on.")
@@ -76,18 +84,23 @@ def train(
         settings, cv = tune(extractor, method, real, pseudo, trials, progress)
         projection = fit(extractor, method, real, pseudo, settings)
     facts = {"method": method, "pairs": len(real), "settings": settings, "cv": cv}
+    if not is_ours:
+        facts |= {"method": type(instance(method)).__name__, "own": True}
+        facts["settings"] = json.loads(json.dumps(settings, default=plain))
     seen = frozenset(map(pair_key, drawings, (digests[row] for row in rows)))
     return Model(extractor, projection, facts, seen)
 
 
 def fit(
     extractor: Extractor,
-    method: str,
+    method: Any,
     real: RealPairs,
     pseudo: PseudoSketches | None,
     settings: dict[str, Any],
 ) -> Projection:
     """Learn with given settings."""
+    if not isinstance(method, str):
+        return learn_own(extractor, method, real, settings)
     if method == "SharedSubspace":
         return learn_shared(extractor, real, pseudo, **settings)
     return learn(extractor, method, real, **settings)
@@ -95,16 +108,18 @@ def fit(
 
 def tune(
     extractor: Extractor,
-    method: str,
+    method: Any,
     real: RealPairs,
     pseudo: PseudoSketches | None,
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> tuple[dict[str, Any], dict[str, float] | None]:
     """The best settings and their held-out accuracy; defaults if there are too few photos."""
-    if len(np.unique(real.groups)) < _FEWEST_PHOTOS_TO_TUNE:
+    is_ours = isinstance(method, str)
+    candidates = METHODS[method].candidates() if is_ours else own_candidates(instance(method))
+    if not candidates or len(np.unique(real.groups)) < _FEWEST_PHOTOS_TO_TUNE:
         return {}, None
-    candidates, folds = METHODS[method].candidates(), grouped_folds(real.groups, FOLDS, seed=0)
+    folds = grouped_folds(real.groups, FOLDS, seed=0)
     trial = partial(_trial, extractor, method, real, pseudo)
     means = np.mean(cross_validate(trial, candidates, folds, executor, progress), axis=1)
     best = int(means[:, 0].argmax())
@@ -117,7 +132,7 @@ def tune(
 
 def _trial(
     extractor: Extractor,
-    method: str,
+    method: Any,
     real: RealPairs,
     pseudo: PseudoSketches | None,
     settings: dict[str, Any],
@@ -132,13 +147,16 @@ def _trial(
     ranks = match_ranks(scores, relevance(test.groups, gallery))
     # The mean reciprocal rank is steadier than acc@1 on a few hundred queries.
     goal = float(np.mean(1 / ranks))
-    if METHODS[method].finds_kinds and test.labels is not None:
+    if isinstance(method, str) and METHODS[method].finds_kinds and test.labels is not None:
         goal = mean_average_precision(scores, relevance(test.labels, test.labels[first]))
     return goal, float(np.mean(ranks <= 1)), float(np.mean(ranks <= 10)), len(gallery)
 
 
-def _supervision(pairs: Sequence[Pair], method: str) -> Array | None:
+def _supervision(pairs: Sequence[Pair], method: Any) -> Array | None:
     """Labels for the methods that need them. CCA3V also takes tags into its third view."""
+    if not isinstance(method, str):  # It takes them or leaves them.
+        names = [pair.label for pair in pairs]
+        return None if None in names else whole_numbers(np.array(names))
     if not METHODS[method].needs_labels:
         return None
     labels = labels_of(pairs)
