@@ -80,5 +80,5 @@ if __name__ == "__main__":
 
     header("Equal methods", "p < 0.05 for MAP", "For acc@1", "Any mark in the table")
     for name, case in CASES.items():
-        rates = false_rates(*case, int(sys.argv[1]) if sys.argv[1:] else 600)
+        rates = false_rates(*case, int(sys.argv[1]) if sys.argv[1:] else 400)
         row(name, *(f"{rate:.1%}" for rate in rates))

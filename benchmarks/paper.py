@@ -108,10 +108,10 @@ def leaders(name, study):
 
 
 def lambda_effects(study):
-    """How far each λ moves MAP across its grid, on average over the other λ and both directions."""
+    """How far each λ moves MAP across its grid, on average over the other λ, sketch → photo."""
     lines = records(study / "tables/jfssl-lambdas.csv")
     grid = np.array([list(line.values())[1:] for line in lines], float).reshape(len(lines), 2, -1)
-    return np.ptp(grid, axis=0).mean(), np.ptp(grid, axis=2).mean()
+    return np.ptp(grid[:, 0], axis=0).mean(), np.ptp(grid[:, 0], axis=1).mean()
 
 
 if __name__ == "__main__":

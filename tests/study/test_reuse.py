@@ -161,6 +161,22 @@ def test_the_seed_fixes_a_random_method_and_two_names_are_two_runs(method, study
     assert study(methods={"A": method}, seed=1, **options)["A"] != first["A"]
 
 
+def test_worker_processes_give_and_store_the_same_results(study, reused, monkeypatch, tmp_path):
+    class Local(BaseEstimator):
+        def fit(self, X, y):
+            self.weights_ = np.random.normal(size=(7, 3))
+
+        def transform(self, X, y):
+            return X[:, :7] @ self.weights_, y @ self.weights_
+
+    options = {"methods": [Local(), "PLS", CCA(-1)], "repeats": 2, "seeds": 2}
+    expected = study(output=tmp_path / "here", **options)
+    monkeypatch.setattr("sketchspace.study.run._VALUES_WORTH_A_POOL", 0)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert study(**options) == expected
+    assert (study(resume=True, **options), reused()) == (expected, {"Local": 2, "PLS": 2})
+
+
 def test_the_callers_generator_is_left_as_it_was(study):
     np.random.seed(5)
     study(methods=[Noisy("numpy")], repeats=1)

@@ -87,6 +87,7 @@ def test_splits_are_grouped_and_tuning_never_sees_the_test_rows(arrays):
 
 def test_text_stays_text_in_latex():
     latex = Table("t", r"50% \input{x}", ["a_b"], ["c"], {"R&D": [1.0]}, ".1f").latex()
+    assert "λ" not in Table("t", "", ["a"], ["c"], {}, "", heading="λ1").latex()
     assert all(
         text in latex for text in (r"50\% \textbackslash{}input\{x\}", r"a\_b", r"R\&D & 1.0")
     )

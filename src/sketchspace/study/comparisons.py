@@ -72,8 +72,7 @@ class Comparisons:
                 f"No difference is tested: that takes {FEWEST_PHOTOS} test items, not {photos}."
             ]
         return [
-            f"{method} may owe its result to its seed, so it is not tested, and its intervals "
-            f"may be too narrow; give --seeds {FEWEST_SEEDS} or more."
+            f"{method} may owe its result to its seed: testing it takes {FEWEST_SEEDS} seeds."
             for method in self._unsure
         ]
 

@@ -58,9 +58,8 @@ def tuning_notes(results: Results) -> list[str]:
             notes.append(f"{name} has a grid, which is not searched without --tune.")
         if counts := Counter(edge for run in runs for edge in run.get("edges", ())):
             chosen = ", ".join(f"{edge} ({count})" for edge, count in counts.most_common())
-            notes.append(
-                f"{name} was tuned to the edge of its grid, of {len(runs)} runs: {chosen}."
-            )
+            among = f"{len(runs)} run{'s' * (len(runs) > 1)}"
+            notes.append(f"{name} was tuned to the edge of its grid, of {among}: {chosen}.")
     return notes
 
 

@@ -42,11 +42,12 @@ def table(
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx, a table that is too wide shrinks to fit.",
         r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-        rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}",
+        rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}\smallskip",
         r"\sbox0{%",
         rf"\begin{{tabular}}{{l{'r' * span * len(groups)}}}\toprule",
         " & ".join(["", *spans]) + r" \\" + "".join(rules),
-        " & ".join([heading, *[escaped(c) for c in columns] * len(groups)]) + r" \\\midrule",
+        " & ".join([escaped(heading), *[escaped(c) for c in columns] * len(groups)])
+        + r" \\\midrule",
         *(" & ".join(row) + r" \\" for row in rows),
         r"\bottomrule\end{tabular}}",
         r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",

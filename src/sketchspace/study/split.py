@@ -33,9 +33,13 @@ class Split:
     """
 
     def __init__(self, views: Views, held_out: Array) -> None:
-        self.train, self.test = views.where(~held_out), views.where(held_out)
+        self._views, self._held_out, self.test = views, held_out, views.where(held_out)
         self.firsts, paired = self.test.items()
         self._partners = paired, paired.T.tocsr()
+
+    @cached_property
+    def train(self) -> Views:
+        return self._views.where(~self._held_out)
 
     def fit(self, row: Row, estimator: Any) -> Fit:
         train, test, seconds = self._reduced if row.pca else (self.train, self.test, 0.0)

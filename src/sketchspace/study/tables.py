@@ -101,8 +101,7 @@ def _caption(results: Results, tests: Comparisons) -> str:
         parts.append(f"Settings were tuned{goal} within the training rows.")
     if any(map(results.has_two_models, results.methods)):
         parts.append("‡ marks two models in one row: acc@K is from one tuned for it, not for MAP.")
-    untested = [note.partition("; give")[0].rstrip(".") + "." for note in tests.notes()]
-    return " ".join(parts + imbalance(results) + untested)
+    return " ".join(parts + imbalance(results) + tests.notes())
 
 
 def _intervals(results: Results, tests: Comparisons) -> Table:
@@ -112,7 +111,7 @@ def _intervals(results: Results, tests: Comparisons) -> Table:
     }
     caption = (
         f"{1 - LEVEL:.0%} intervals, from {RESAMPLES} bootstrap samples of the {results.tested} "
-        "test items, and from the seeds of a random method."
+        "test items, and from the seeds of a random method that ran with several."
     )
     columns = [f"{metric_title(m)} {end}" for m in results.main_metrics for end in ("from", "to")]
     return Table("intervals", caption, results.titles, columns, rows, ".3f")

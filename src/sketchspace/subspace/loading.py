@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from sketchspace.errors import InputError
+from sketchspace.errors import ArgumentError, InputError
 
 Settings: TypeAlias = dict[str, Any]
 
@@ -18,11 +18,11 @@ def loaded(method: Any) -> Any:
     """The estimator or class that `module:Name` stands for; either one passes through."""
     try:
         found = _imported(method) if isinstance(method, str) else method
-        estimator = instance(found)
+        settings_of(estimator := instance(found))
     except Exception as error:  # It is the user's own code.
         raise InputError(f"Cannot load {method}: {type(error).__name__}: {error}") from None
     if not (hasattr(estimator, "fit") and hasattr(estimator, "transform")):
-        raise InputError(f"{method!r} is no method: it needs fit and transform.")
+        raise ArgumentError(f"{method!r} is no method: it needs fit and transform.")
     return found
 
 
@@ -38,14 +38,16 @@ def fresh(method: Any, settings: Settings) -> Any:
 def changed(estimator: Any, settings: Settings) -> Any:
     if settings and hasattr(estimator, "set_params"):
         estimator.set_params(**settings)
-    else:
+    elif settings:
         vars(estimator).update(settings)
     return estimator
 
 
 def settings_of(estimator: Any) -> Settings:
     """Its parameters, those of any estimators within included; or else its attributes."""
-    return dict(estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator))
+    if hasattr(estimator, "get_params"):
+        return dict(estimator.get_params())
+    return dict(getattr(estimator, "__dict__", {}))
 
 
 def own_candidates(estimator: Any) -> list[Settings]:
