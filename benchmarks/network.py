@@ -1,7 +1,10 @@
-"""Work that runs a network, beside plain float32 transformers and the last release.
+"""Indexing and searching with `scene`, beside the last release with PyTorch.
 
-Usage: python -m benchmarks.network [FOLDER in which to leave the index of sketchy/test]
-Set SKETCHSPACE_PRECISION=float32 for the figures of a processor without bfloat16.
+Each side first runs once on other photos, so that neither pays for a download or a graph. The cost
+of a photo leaves out starting and learning: it is the time between two later progress reports.
+Set SKETCHSPACE_PRECISION=float32 for the release's figures on a processor without bfloat16.
+
+Usage: python -m benchmarks.network
 """
 
 import json
@@ -9,79 +12,80 @@ import os
 import shutil
 import statistics
 import sys
+import tempfile
+from pathlib import Path
 
-import httpx
-
-from benchmarks.common import (
-    DATA,
-    header,
-    last_release,
-    measured,
-    median_seconds,
-    row,
-    sketchspace,
-    workplace,
-)
-from benchmarks.serving import served
-from sketchspace.networks.weights import SIGLIP2, Backbone
-
-PHOTOS = DATA / "sketchy/test/photos"
-# Every photo costs the peer the same, so it is timed on some and scaled to all.
-PEER = """
-import json, pathlib, statistics, sys, time
-start = time.perf_counter()
-import numpy as np, torch, transformers
 from PIL import Image
-network = transformers.SiglipVisionModel.from_pretrained(sys.argv[1]).eval()
-files = sorted(pathlib.Path(sys.argv[2]).rglob("*.jpg"))
-def encode(batch):
-    began = time.perf_counter()
-    pixels = np.array([Image.open(f).convert("RGB").resize((224, 224)) for f in batch], np.float32)
-    with torch.inference_mode():
-        network(torch.from_numpy(pixels / 127.5 - 1).permute(0, 3, 1, 2))
-    return (time.perf_counter() - began) / len(batch)
-loading = time.perf_counter() - start
-each = min(
-    statistics.median(encode(files[n : n + size]) for n in range(0, 48, size)) for size in (4, 16)
-)
-print(json.dumps([loading + each * len(files), statistics.median(encode([f]) for f in files[:15])]))
+
+from benchmarks.common import DATA, header, last_release, measured, row, sketchspace
+
+OURS = {name: value for name, value in os.environ.items() if name != "SKETCHSPACE_PRECISION"}
+SKETCH = min(DATA.glob("sketchy/test/sketches/*/*"))
+# For each stage, the seconds that a photo takes once the first batches are through.
+TIMED = """
+import json, sys, time, sketchspace
+reports = {}
+def note(task, done, total):
+    if done >= min(8, total / 2):
+        reports.setdefault(task, []).append((time.perf_counter(), done, total))
+sketchspace.Index(sys.argv[2]).update(sys.argv[1], features="scene", progress=note)
+photos = reports["Reading photos"][0][2]
+print(json.dumps([
+    (r[-1][0] - r[0][0]) / (r[-1][1] - r[0][1]) * r[0][2] / photos
+    for task, r in reports.items() if task.startswith(("Reading photos", "Refining"))
+]))
 """
 
 
-def search_seconds(index):
-    drawings = sorted((DATA / "chairs-v2-train").rglob("*.ndjson"))[:40]
-    bodies = [{"strokes": json.loads(file.read_text())["drawing"]} for file in drawings]
-    with served(index) as (url, _), httpx.Client(base_url=url, trust_env=False) as client:
-        return statistics.median(
-            median_seconds(
-                lambda b=body: client.post("/api/search?k=30", json=b).raise_for_status(), 1
-            )[0]
-            for body in bodies
-        )
-
-
-def training_seconds(folder, environment):
-    shutil.rmtree(folder / "cache", ignore_errors=True)
-    cold = environment | {"SKETCHSPACE_CACHE": str(folder / "cache")}
-    return sketchspace(
-        "train", DATA / "shoes", "--features=deep", "-o", folder / "model", env=cold
-    ).seconds
-
-
-def compare(name, ours, peer, unit="s"):
-    row(name, f"{ours:.0f} {unit}", f"{peer:.0f} {unit}", f"{peer / ours:.1f}×")
+def folders(scratch):
+    """Phone photos are rooms enlarged to 12 megapixels, with a camera's grain."""
+    rooms, small = (sorted(DATA.glob(n)) for n in ("ikea/rooms/*", "sketchy/test/photos/*/*"))
+    for name, files in (
+        ("A room", rooms[:24]),
+        ("A small photo", small[::12]),
+        ("warm", small[:4]),
+    ):
+        (scratch / name).mkdir()
+        for file in files:
+            shutil.copy(file, scratch / name)
+    (scratch / "A phone photo").mkdir()
+    grain = Image.effect_noise((4000, 3000), 40).convert("RGB")
+    for file in rooms[24:44]:
+        picture = Image.blend(Image.open(file).convert("RGB").resize(grain.size), grain, 0.06)
+        picture.save(scratch / "A phone photo" / file.name, quality=92)
 
 
 if __name__ == "__main__":
-    header("Work", "Ours", "Peer", "Ratio")
-    with workplace() as folder:
-        index, weights = folder / "sketchy", Backbone.recorded(SIGLIP2).folder()
-        whole, single = json.loads(measured([sys.executable, "-c", PEER, weights, PHOTOS]).output)
-        shutil.rmtree(index, ignore_errors=True)
-        run = sketchspace("index", PHOTOS, "--index", index)
-        compare(f"index, scene ({run.megabytes:.0f} MB)", run.seconds, whole)
-        compare("a scene search over HTTP", 1000 * search_seconds(index), 1000 * single, "ms")
-        with last_release() as old:
-            compare(
-                "train, deep", training_seconds(folder, os.environ), training_seconds(folder, old)
+    with tempfile.TemporaryDirectory() as name, last_release() as old:
+        folders(scratch := Path(name))
+        sides = {"ours": OURS, "old": old}
+        for side, env in sides.items():
+            sketchspace("index", scratch / "warm", "--index", scratch / side, env=env)
+        header("Work", "Quick stage", "All stages", "The last release", "Ratios", "Whole runs")
+        for work in ("A room", "A small photo", "A phone photo"):
+            runs = [
+                measured(
+                    [sys.executable, "-c", TIMED, scratch / work, scratch / (work + side)], env=env
+                )
+                for side, env in sides.items()
+            ]
+            ours, (before,) = (json.loads(run.output) for run in runs)
+            seconds = (f"{value:.2f} s" for value in (ours[0], sum(ours), before))
+            whole = "; ".join(f"{run.seconds:.0f} s, {run.megabytes:.0f} MB" for run in runs)
+            row(work, *seconds, f"{before / ours[0]:.1f}×; {before / sum(ours):.1f}×", whole)
+        cold = [
+            statistics.median(
+                sketchspace(
+                    "search", SKETCH, "--index", scratch / f"A small photo{side}", env=env
+                ).seconds
+                for _ in range(3)
             )
+            for side, env in sides.items()
+        ]
+        row(
+            "search, from a cold start",
+            "",
+            *(f"{s:.1f} s" for s in cold),
+            f"{cold[1] / cold[0]:.1f}×",
+            "",
+        )

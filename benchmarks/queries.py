@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
-from benchmarks.scenes import pooled_photos
+from benchmarks.scenes import pooled as pooled_files
 from sketchspace import Index
 from sketchspace.features import words
 
@@ -33,11 +33,14 @@ def measure(folder):
     }
     (index := Index(folder / "ikea-photos")).update(IKEA / "photos", words=True)
     (rooms := Index(folder / "ikea-rooms")).update(IKEA / "rooms")
-    pooled, whole_rooms = (pooled_photos(folder / f"ikea-{name}") for name in ("photos", "rooms"))
-    backbone = words.reader_for(index.model.extractor).networks[0]
+    pooled, whole_rooms = (
+        dict(zip((file.name for file in files), pooled_files(files), strict=True))
+        for files in (sorted((IKEA / name).iterdir()) for name in ("photos", "rooms"))
+    )
+    reader = words.reader_for(index.model.extractor)
 
     def by_words(text, count):
-        return nearest(words.of_text(backbone, text), pooled, count)
+        return nearest(words.of_text(reader, text), pooled, count)
 
     def report(name, outcomes):
         row(name, len(outcomes), *(f"{100 * share:.1f}" for share in np.mean(outcomes, axis=0)))

@@ -1,10 +1,11 @@
 """Sketches among ordinary photos, through `Index`, beside the cosine of SigLIP 2's outputs.
 
-Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes]
+Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes [--no-peer]]
 """
 
-import os
 import shutil
+import sys
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -13,19 +14,19 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import DATA, header, row, workplace
 from benchmarks.pasted import pasted_rooms
 from sketchspace import Index, train
-from sketchspace.common.arrays import cosine
 from sketchspace.datasets import read_pairs
+from sketchspace.errors import CancelledError
 from sketchspace.features import cache, words
 from sketchspace.features.blocks import WORDS, stacked
+from sketchspace.features.describe import Describer
 from sketchspace.features.shape import Shape
 from sketchspace.store.catalog import reading
 
 
-def pooled_photos(home):
-    """Each path's pooled output for the whole picture, as the index holds it."""
-    with reading(home) as catalog:
-        entries = [catalog.photos.find(os.fsdecode(path))[0] for path in catalog.photos.digests()]
-        return {e.path: catalog.vectors.of_photo(e.content, WORDS)[1][0] for e in entries}
+def pooled(files):
+    """SigLIP 2's unit output for each whole picture, in float32."""
+    rows = Describer(words.reader_for(Shape())).photos(list(files))[1]
+    return stacked(rows)[WORDS]
 
 
 def shown(lists, wanted):
@@ -44,12 +45,44 @@ def ours(results, wanted):
     return shown([[hit.path for hit in hits] for hits in results], wanted)
 
 
-def peer(home, sketches, wanted):
-    photos = pooled_photos(home)
-    reader = words.reader_for(Shape())
-    pooled = stacked(reader.describe(list(map(reader.read_photo, sketches))))[WORDS]
-    order = np.argsort(-cosine(pooled, np.array(list(photos.values()))))[:, :10]
-    return shown(np.array(list(photos))[order].tolist(), wanted)
+def peer(photos, sketches, wanted):
+    if "--no-peer" in sys.argv:
+        return ""
+    files = sorted(photos.rglob("*.jpg"))
+    order = np.argsort(-pooled(sketches) @ pooled(files).T)[:, :10]
+    names = np.array([file.relative_to(photos).as_posix() for file in files])
+    return shown(names[order].tolist(), wanted)
+
+
+def stored(home):
+    """The size of the folder, and how much of that a photo adds."""
+    with reading(home) as catalog:
+        (shared,) = catalog._db.execute(
+            """SELECT (SELECT total(length(data)) FROM model_files) + total(length(data))
+            + (SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size)
+            FROM blocks WHERE name LIKE 'pseudo%'"""
+        ).fetchone()
+        size, count = sum(f.stat().st_size for f in home.iterdir()), catalog.photos.count()
+    return f"{(size - shared) / count / 1e3:.1f} kB a photo, and {shared / 1e6:.1f} MB"
+
+
+def half_refined(index, photos, sketches, wanted):
+    """Photos are refined in the order of their ids."""
+
+    def stop(task, done, total):
+        if task.startswith("Refining") and 2 * done >= total:
+            raise CancelledError
+
+    with suppress(CancelledError):
+        index.update(photos, progress=stop)
+    index.update(photos, quick=True)
+    ids = sorted(photo for _, photo in index.random_photos(len(index)))
+    waiting, results = set(ids[-index.info()["unrefined"] :]), searched(index, sketches)
+    shares = (np.mean([h.id in waiting for hits in results for h in hits[:k]]) for k in (1, 10))
+    fairness = "{:.0%} of photos are unrefined; {:.0%} / {:.0%} of results".format(
+        len(waiting) / len(ids), *shares
+    )
+    row("half refined", f"{ours(results, wanted)}; {fairness}", "")
 
 
 def paired(name, folder):
@@ -59,8 +92,14 @@ def paired(name, folder):
         [p.sketch for p in pairs],
         [p.photo.relative_to(photos).as_posix() for p in pairs],
     )
-    (index := Index(home)).update(photos, features="scene")
-    row(f"{name}, no pairs", ours(searched(index, sketches), wanted), peer(home, sketches, wanted))
+    if not home.exists():
+        (index := Index(home)).update(photos, features="scene", quick=True)
+        row(f"{name}, the quick stage", ours(searched(index, sketches), wanted), "")
+        if name == "sketchy":
+            half_refined(index, photos, sketches, wanted)
+    (index := Index(home)).update(photos)
+    found = f"{ours(searched(index, sketches), wanted)}; {stored(home)}"
+    row(f"{name}, no pairs", found, peer(photos, sketches, wanted))
     if name == "sketchy":
         kinds = [pair.label.replace("_", " ") for pair in pairs]
         row("with the kind's name", ours(searched(index, sketches, kinds), wanted), "")
@@ -86,7 +125,8 @@ def pasted(folder):
             )
             on_it.append(np.prod(np.maximum(inside, 0)) > 0.5 * across * down)
     found = f"{ours(results, wanted)}; {np.mean(on_it):.0%} of boxes mostly on it"
-    row("pasted into rooms", found, peer(folder / "pasted", sketches, wanted))
+    found += f"; {stored(folder / 'pasted')}"
+    row("pasted into rooms", found, peer(photos, sketches, wanted))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ from hypothesis import settings
 
 from sketchspace import Index
 from sketchspace.datasets.demo import write_demo
+
+# Only the tests that need the deep extra download networks; this makes sure of it.
+if not find_spec("transformers"):
+    os.environ["HF_HUB_OFFLINE"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

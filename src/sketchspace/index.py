@@ -14,6 +14,7 @@ from sketchspace.common.arguments import as_count, as_path, as_text
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
 from sketchspace.errors import DamagedError, InputError
+from sketchspace.features.registry import how_to_move
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.feedback.lookup import SketchLookup
 from sketchspace.feedback.retrain import Retraining, retrain
@@ -27,7 +28,9 @@ from sketchspace.imaging.sources import (
 from sketchspace.ingest.files import read_photo
 from sketchspace.ingest.history import ModelRecord, history, restore
 from sketchspace.ingest.products import FeedReport
-from sketchspace.ingest.update import Changes, Request, update
+from sketchspace.ingest.stages import unrefined
+from sketchspace.ingest.sync import Changes
+from sketchspace.ingest.update import Request, update
 from sketchspace.model.model import Model, given_model, read_sketch
 from sketchspace.search.asking import Asking, Options
 from sketchspace.search.query import Hit, Hits
@@ -75,6 +78,7 @@ class Index:
         products: PathLike | None = None,
         shop_url: str | None = None,
         rebuild: bool = False,
+        quick: bool = False,
         executor: Executor | None = None,
         progress: Progress = silent,
     ) -> Changes:
@@ -83,7 +87,8 @@ class Index:
         The index keeps its model, tags, words and products unless new ones are given. With no
         model, it learns from the photos alone. `shop_url` completes a feed's relative links.
         `rebuild` reads every photo again. New photos can be searched while this runs, unless it
-        also brings a feed, another model or a rebuild: those switch all at once.
+        also brings a feed, another model or a rebuild: those switch all at once. `quick` stops
+        after the first stage, and a later update goes on.
         """
         is_one = isinstance(photos, str | os.PathLike) or not isinstance(photos, Iterable)
         folders = [as_path(f, "A photo folder") for f in ([photos] if is_one else photos)]  # type: ignore[union-attr]
@@ -96,6 +101,7 @@ class Index:
             shop_url,
             words,
             rebuild,
+            quick,
         )
         return update(self._folder, folders, request, executor, progress)
 
@@ -247,6 +253,12 @@ class Index:
                 "spaces": list(snapshot.spaces),
                 "model": snapshot.model.info,
                 "progress": catalog.progress(),
+                "unrefined": snapshot.kept(
+                    "unrefined", lambda: unrefined(catalog, snapshot.model.extractor)
+                ),
+                "advice": how_to_move(
+                    snapshot.model.extractor, bool(snapshot.model.training["pairs"])
+                ),
                 "models": [asdict(record) for record in history(catalog)],
             }
         try:

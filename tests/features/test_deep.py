@@ -10,8 +10,8 @@ from sketchspace.features import cache, cells
 from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.sources import load_sketch
-from sketchspace.networks import pytorch
-from sketchspace.networks.encoder import Encoder, forget_encoders
+from sketchspace.networks import encoder, onnx_runtime
+from sketchspace.networks.encoder import Encoder
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +67,7 @@ def test_changed_weights_are_noticed(demo, photos, sketch, tmp_path, caplog):
     trained.update(photos, model=train(demo, features="deep", backbone=str(folder)))
     before = ranking(trained, sketch)
     tiny_backbone(folder, seed=1)
-    forget_encoders()
+    encoder._encoders.clear()
     with pytest.raises(StorageError, match="not the ones that the model learned with"):
         unpaired.search([[[0, 9, 4], [0, 1, 7]]])
     with pytest.raises(StorageError, match="have changed"):
@@ -82,17 +82,18 @@ def test_changed_weights_are_noticed(demo, photos, sketch, tmp_path, caplog):
 def test_the_precision_keys_the_cache_but_leaves_an_index_as_it_is(
     photos, sketch, tmp_path, monkeypatch
 ):
-    load, loaded = pytorch.load, []
-    monkeypatch.setattr(pytorch, "precisions", lambda: ["bfloat16", "float32"])
-    monkeypatch.setattr(pytorch, "load", lambda *a: loaded.append(a[3]) or load(*a[:3], "float32"))
+    load, loaded = onnx_runtime.load, []
+    monkeypatch.setattr(onnx_runtime, "load", lambda *a: loaded.append(a[1]) or load(*a))
+    monkeypatch.setenv("SKETCHSPACE_CACHE", str(tmp_path / "cache"))
     tiny, index = str(tiny_backbone(tmp_path / "tiny", "Siglip")), Index(tmp_path / "index")
-    for features in ("scene", "deep"):
-        for precision in ("bfloat16", "float32", "bfloat16"):
-            monkeypatch.setenv("SKETCHSPACE_PRECISION", precision)
-            forget_encoders()
-            with cache.filling():
-                make_extractor(features, tiny).sketches([load_sketch(sketch)])
-    assert loaded == ["bfloat16", "float32"] * 2
-    index.update(photos, backbone=tiny)
-    monkeypatch.setenv("SKETCHSPACE_PRECISION", "float32")
-    assert index.update(photos).encoded == 0
+    for precision in ("int8", "float32", "int8"):
+        monkeypatch.setenv("SKETCHSPACE_PRECISION", precision)
+        encoder._encoders.clear()
+        with cache.filling():
+            make_extractor("scene", tiny).sketches([load_sketch(sketch)])
+    assert loaded == ["int8", "int8", "float32", "float32"]
+    index.update(photos / "teapots", features="scene", backbone=tiny)
+    before = dict(ranking(index, sketch))
+    monkeypatch.setenv("SKETCHSPACE_RUNTIME", "pytorch")
+    assert index.update(photos / "teapots").encoded == 0
+    assert dict(ranking(index, sketch)) == pytest.approx(before, abs=0.03)

@@ -20,6 +20,13 @@ def transformers():
     return pytest.importorskip("transformers", reason="the deep extra is not installed")
 
 
+@pytest.fixture
+def offline(tmp_path):
+    """An environment with no weights, and no way to the hub."""
+    kept = {name: value for name, value in os.environ.items() if name != "HF_HUB_CACHE"}
+    return kept | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+
+
 @pytest.mark.parametrize(
     ("folders", "features"),
     [
@@ -34,12 +41,17 @@ def test_auto_takes_scene_only_for_ordinary_photos(folders, features, data, capl
     files = np.random.default_rng(0).permutation(
         [f for n in folders for f in sorted((data / n).rglob("*.jpg"))]
     )
-    monkeypatch.setattr(auto, "installed", lambda: True)
+    monkeypatch.setattr(auto.Backbone, "folder", lambda _: None)
     assert auto.suited_to(files).name == features
     assert ("1.5 GB" in caplog.text) == (features == "scene")
-    monkeypatch.setattr(auto, "installed", lambda: False)
-    assert auto.suited_to(files).name == "shape"
-    assert ("pip install" in caplog.text) == (features == "scene")
+
+
+def test_auto_takes_shape_and_says_why_with_no_connection(data, offline, tmp_path):
+    done = cli(
+        "index", data / "sketchy/test/photos/airplane", "--index", tmp_path / "i", env=offline
+    )
+    assert "Cannot download" in done.stderr
+    assert Index(tmp_path / "i").model.info["features"] == "shape"
 
 
 def test_a_mixed_folder_is_searched_by_sketch_words_and_photo(data, transformers, tmp_path):
@@ -130,9 +142,7 @@ def test_cells_follow_the_object_wherever_it_lies():
     np.testing.assert_allclose(cells.mirrored(rows[1][None])[0], flipped, atol=1e-5)
 
 
-def test_a_failed_download_is_one_sentence(photos, transformers, tmp_path):
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
-    offline.pop("HF_HUB_CACHE", None)
+def test_a_failed_download_is_one_sentence(photos, offline, tmp_path):
     done = cli(
         "index", photos, "--index", tmp_path / "i", "--features=scene", status=1, env=offline
     )

@@ -29,7 +29,7 @@ def found(request, home, monkeypatch):
         monkeypatch.setattr(shortlist, "LARGE", 10)
         monkeypatch.setattr(snapshot, "_MOST_READ_WHOLE", 1)
     with changing(home) as catalog, catalog.transaction():
-        catalog.vectors.clear()
+        catalog.vectors.clear({})
         contents, boxes = catalog.vectors.unembedded(), np.zeros((60, 4))
         boxes[:, 0] = np.tile([0, 0.1, 0.2], 20)
         flat = {space: rows.reshape(60, 16) for space, rows in VECTORS.items()}

@@ -27,9 +27,7 @@ def index(
     tags: Annotated[
         Path | None, Option(metavar="CSV", help="A table with the columns photo and tags.")
     ] = None,
-    words: Annotated[
-        bool, Option("--words", help="Make it searchable with words too; needs the deep extra.")
-    ] = False,
+    words: Annotated[bool, Option("--words", help="Make it searchable with words too.")] = False,
     products: Annotated[
         Path | None,
         Option(metavar="FEED", help="A Shopify, WooCommerce, Magento or Google Merchant export."),
@@ -39,6 +37,9 @@ def index(
     ] = None,
     rebuild: Annotated[
         bool, Option("--rebuild", help="Read every photo again, and learn afresh.")
+    ] = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Stop after the first stage; a later run refines the photos.")
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -59,6 +60,7 @@ def index(
             products=products,
             shop_url=shop_url,
             rebuild=rebuild,
+            quick=quick,
             executor=executor,
             progress=progress,
         )

@@ -56,6 +56,12 @@ def _describe(index: "Index", facts: dict[str, Any]) -> None:
         stopped = "Stopped; run sketchspace index to go on"
         line = progress_line(progress if progress["running"] else progress | {"seconds_left": 0})
         print(f"{'Being updated' if progress['running'] else stopped}. {line}")
+    elif facts["unrefined"]:
+        print(
+            f"{counted(facts['unrefined'], 'photo')} not refined yet; sketchspace index does that"
+        )
+    if facts["advice"]:
+        print(facts["advice"])
     print(f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}")
     print(f"Search with: {', '.join(facts['spaces'])}")
     if facts["products"]:

@@ -1,6 +1,8 @@
 """Row operations that several layers need without importing scikit-learn."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -54,3 +56,17 @@ def class_probabilities(scores: Array) -> Array:
     """A softmax over regressions onto one-hot labels, whose scores lie about 1 apart."""
     powers = np.exp(8 * (scores - scores.max(axis=-1, keepdims=True)))
     return np.asarray(powers / powers.sum(axis=-1, keepdims=True))
+
+
+@cache
+def hadamard(size: int) -> Array:
+    """A fixed rotation that spreads any one of `size` values, a power of two, over all of them."""
+    numbers = np.arange(size)
+    parities = np.bitwise_count(numbers[:, None] & numbers) % 2
+    return np.asarray(signs(size) * np.where(parities, -1, 1) / size**0.5, np.float32)
+
+
+def signs(size: int) -> Array:
+    """A fixed column of ±1, so that a rotation gathers no steady offset. Stored bits rest on it."""
+    numbers = np.frombuffer(hashlib.shake_128(b"signs").digest(size), np.uint8)
+    return np.where(numbers % 2, -1, 1)[:, None]

@@ -59,3 +59,9 @@ class Job:
             if self._state != "cancelled":
                 self._state = state
             self._changed.notify_all()
+
+
+def roughly(seconds: float) -> str:
+    """Such as "about 20 minutes"."""
+    count, unit = (seconds / 60, "minute") if seconds < 5400 else (seconds / 3600, "hour")
+    return f"about {max(round(count), 1)} {unit}{'s' * (round(count) > 1)}"

@@ -12,8 +12,7 @@ from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import backdrop_share, is_plain
 from sketchspace.imaging.sources import photo_pixels
-from sketchspace.networks.runtimes import INSTALL, installed
-from sketchspace.networks.weights import DOWNLOADS
+from sketchspace.networks.weights import DINOV2, DOWNLOADS, Backbone
 
 AUTO = "auto"
 SAMPLE = 96
@@ -43,12 +42,14 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
     if ordinary <= _ORDINARY_SHARE * count and mounted <= _MOUNTED_SHARE * count:
         return make_extractor("shape")
     found = f"About {(ordinary + mounted) / count:.0%} of the photos have no plain backdrop"
-    if not installed():
+    try:
+        Backbone.recorded(DINOV2).folder()
+    except InputError as error:
         log.warning(
-            "%s, and the shape features will seldom find those. For features that do, %s, "
-            "and then add --features scene.",
+            "%s, and the shape features will seldom find those. Run it again with --features "
+            "scene once its network can be had. %s",
             found,
-            INSTALL,
+            error,
         )
         return make_extractor("shape")
     networks = " and ".join(f"{name} ({size})" for name, size in DOWNLOADS.items())

@@ -1,10 +1,11 @@
 """Blocks: the named descriptions that a region of a photo, or a sketch, has."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from sketchspace.common.bits import Code
 from sketchspace.common.types import Array
 
 Rows: TypeAlias = dict[str, Array]
@@ -13,23 +14,29 @@ Rows: TypeAlias = dict[str, Array]
 SKETCH, COLOUR, WORDS = "sketch", "colour", "words"
 """The spaces in which a region has a vector. Only the first is learned."""
 
+_FIRST_REGIONS = 2
+
 
 class Block(NamedTuple):
     """One description of a region. Its extractor's identity is part of its own.
 
-    A model learns from the blocks of the sketch `space`; any other space is a single block, as it
-    is. `weight` is for methods that take all blocks as one row. Raising the `version` has every
-    index make it again, but a model that has learned from it needs a new extractor instead.
+    A model learns from the blocks of the sketch space; any other space is a single block, as it
+    is. Raising the `version` has every index make it again, but a model that has learned from it
+    needs a new extractor instead. Blocks of one `stage` are made together. `bits` are those of a
+    stored value in a photo's first two regions and in the rest, or None for half-precision floats.
+    `weight` is for methods that take all blocks as one row.
     """
 
     name: str
     version: int = 1
-    space: str | None = SKETCH
+    spaces: tuple[str, ...] = (SKETCH,)
+    stage: int = 0
+    bits: tuple[int, int] | None = None
     weight: float = 1.0
 
 
-BOX = Block("box", space=None)
-STYLE = Block("style", space=None)
+BOX = Block("box", spaces=())
+STYLE = Block("style", spaces=())
 """Which way of making pseudo-sketches a row came from; 0 is the most lifelike."""
 
 
@@ -65,6 +72,34 @@ def joined(rows: Rows, blocks: Iterable[Block]) -> Array:
     return np.hstack(flat, dtype=np.float32)
 
 
-def halved(rows: Rows) -> Rows:
-    """In the precision that an index stores, so that every path sees the same numbers."""
-    return {name: v.astype("<f4" if name == BOX.name else "<f2") for name, v in rows.items()}
+def as_stored(rows: Rows, blocks: Iterable[Block]) -> Rows:
+    """With the rounding that an index gives them, so that every path sees the same numbers."""
+    return {b.name: unpacked(*packed(rows[b.name], b)) for b in blocks if b.name in rows}
+
+
+def packed(values: Array, block: Block) -> tuple[list[Any], bytes]:
+    """Its layout, which is its type or bits and then its shape, and its bytes."""
+    if block.bits is None:
+        kind = "<f4" if block == BOX else "|u1" if values.dtype == np.uint8 else "<f2"
+        return [kind, *values.shape], values.astype(kind).tobytes()
+    parts, width = (
+        zip(block.bits, np.split(values, [_FIRST_REGIONS]), strict=True),
+        values.shape[-1],
+    )
+    codes = (
+        Code(n, width).encoded(part.reshape(-1, width)) for n, part in parts if n and len(part)
+    )
+    return [list(block.bits), *values.shape], b"".join(part.tobytes() for part in codes)
+
+
+def unpacked(layout: list[Any], data: bytes) -> Array:
+    kind, count, *shape = layout
+    if isinstance(kind, str):
+        return np.frombuffer(data, kind).reshape(count, *shape)
+    values, rest = np.zeros((count, *shape), np.float16), np.frombuffer(data, np.uint8)
+    for bits, part in zip(kind, np.split(values, [_FIRST_REGIONS]), strict=True):
+        if bits and len(part):
+            code, runs = Code(bits, shape[-1]), part.size // shape[-1]
+            own, rest = np.split(rest, [runs * code.size])
+            part[:] = code.decoded(own.reshape(runs, -1)).reshape(part.shape)
+    return values

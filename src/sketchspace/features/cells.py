@@ -1,5 +1,7 @@
 """Pooling a network's patch tokens into a grid of cells, on the frame or on the object."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from sketchspace.common.arrays import unit_rows
@@ -14,12 +16,15 @@ _STYLE_REMOVED, _FRAME_STYLE_REMOVED = 0.5, 0.6
 _BACKGROUND_WEIGHT = 0.3
 
 
-def on_object(tokens: Array, weights: Array) -> Array:
-    """(cells, d) from (depths, patches, d). The grid lies on the weights' own mean and spread."""
-    side = round(tokens.shape[1] ** 0.5)
-    weights = averaged_to(weights.astype(np.float32), side) + 1e-6
-    windows, centres = [], np.arange(side) + 0.5
+def on_object(tokens: Array, weights: Array, grid: Sequence[int] = ()) -> Array:
+    """(cells, d) from (depths, patches, d), for patches in so many rows and columns, or a square.
+
+    The cells lie on the weights' own mean and spread.
+    """
+    rows, columns = grid or (round(tokens.shape[1] ** 0.5),) * 2
+    weights, windows = averaged_to(weights.astype(np.float32), columns, rows) + 1e-6, []
     for profile in (weights.sum(axis=1), weights.sum(axis=0)):
+        centres = np.arange(len(profile)) + 0.5
         offsets = centres - np.average(centres, weights=profile)
         spread = _SPREAD * np.sqrt(np.average(offsets**2, weights=profile) + 0.1)
         distances = (offsets / spread + 0.5) * GRID - (np.arange(GRID)[:, None] + 0.5)

@@ -12,7 +12,7 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.features.blocks import COLOUR, Block
 
-BLOCK = Block(COLOUR, version=1, space=COLOUR)
+BLOCK = Block(COLOUR, version=1, spaces=(COLOUR,))
 SIZE = 96
 _SIDE = 48
 # The edges of the bins follow the borders between the names.

@@ -1,7 +1,7 @@
 """The picture normalisation of `shape`, `hog` and `deep`: one object, cut out."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -46,11 +46,9 @@ class CutOut(Extractor):
                 break
         return replace(photo, box=box)
 
-    def describe(
-        self, photos: Sequence[Photo], wanted: Collection[str] | None = None
-    ) -> list[Rows]:
+    def describe(self, photos: Sequence[Photo], known: Sequence[Rows] = ()) -> list[Rows]:
         rows = {COLOUR: np.array([colour.shares(photo.rgb, photo.mask) for photo in photos])}
-        if wanted is None or set(wanted) - rows.keys():
+        if not known or any(block.name not in had for had in known for block in self.learned):
             rows |= {BOX.name: np.array([p.box for p in photos], np.float32)} | self.photos(photos)
         return [taken(rows, [position]) for position in range(len(photos))]
 

@@ -14,9 +14,9 @@ from sketchspace.features.poses import POSES_A_SIDE, mirrored
 from sketchspace.features.shape import enclosed, photo_shape, posed_shapes, sketch_shape
 from sketchspace.imaging.photo import Photo
 from sketchspace.imaging.raster import averaged_to
-from sketchspace.networks import runtimes
 from sketchspace.networks.architecture import DINO, SIGLIP
 from sketchspace.networks.encoder import encoder
+from sketchspace.networks.runtimes import PUBLISHED
 from sketchspace.networks.weights import DINOV2
 
 _SHAPE_LENGTH = 0.25
@@ -49,14 +49,11 @@ class Deep(CutOut):
             for both, lines in zip(sides, sketches, strict=True)
         ]
 
-    def _precision(self) -> str:
-        return runtimes.precision()
-
     def _cells(self, pictures: Sequence[Array]) -> Array:
         """The network sees the first three channels. The fourth is 255 inside the object."""
 
         def compute(new: list[int]) -> list[Rows]:
-            network = encoder(self.networks[0], precision=self._precision())
+            network = encoder(self.networks[0], self.precisions)
             shown = [averaged_to(pictures[n][..., :3], network.architecture.side) for n in new]
             seen = network.pictures(shown, _DEPTHS[network.architecture.family])
             return [
@@ -64,14 +61,12 @@ class Deep(CutOut):
                 for n, one in zip(new, seen, strict=True)
             ]
 
-        return np.array([r["cells"] for r in cached((self, self._precision()), pictures, compute)])
+        return np.array([r["cells"] for r in cached(self.recipe, pictures, compute)])
 
 
 class FirstDeep(Deep):
     version = 1
-
-    def _precision(self) -> str:
-        return runtimes.PUBLISHED
+    precisions = PUBLISHED
 
 
 def _rows(pooled: Array, shapes: Sequence[Array] | Array) -> Rows:

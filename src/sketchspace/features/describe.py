@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,7 +17,6 @@ from sketchspace.common.files import digest_of
 from sketchspace.common.work import (
     IN_FLIGHT,
     Progress,
-    batches,
     blas_threads_for,
     local_pool,
     ordered_map,
@@ -25,7 +24,7 @@ from sketchspace.common.work import (
 )
 from sketchspace.errors import InputError
 from sketchspace.features import cache
-from sketchspace.features.blocks import Rows, halved, taken
+from sketchspace.features.blocks import STYLE, Rows, as_stored, taken
 from sketchspace.features.extractor import Extractor, Reader
 from sketchspace.imaging.sources import (
     UnreachableError,
@@ -35,7 +34,7 @@ from sketchspace.imaging.sources import (
     naming,
     only_drawing,
 )
-from sketchspace.networks.runtimes import runtime
+from sketchspace.networks.runtimes import way_for
 
 R = TypeVar("R")
 File = Path | bytes
@@ -55,9 +54,7 @@ class PhotoRow(NamedTuple):
     retry: bool = False
 
 
-def photo_rows(
-    reader: Reader, files: Sequence[File], wanted: Collection[str] | None = None
-) -> list[PhotoRow]:
+def photo_rows(reader: Reader, files: Sequence[File], known: Sequence[Rows] = ()) -> list[PhotoRow]:
     """Describe a batch. An unreadable file keeps its place, so no other row can shift."""
     rows, photos = [], {}
     for position, file in enumerate(files):
@@ -67,9 +64,10 @@ def photo_rows(
             rows.append(PhotoRow(digest_of(data), len(data)))
         except InputError as error:
             rows.append(PhotoRow(problem=str(error), retry=isinstance(error, UnreachableError)))
-    described = reader.describe(list(photos.values()), wanted) if photos else []
+    had = [known[position] for position in photos] if known else ()
+    described = reader.describe(list(photos.values()), had) if photos else []
     for position, regions in zip(photos, described, strict=True):
-        rows[position] = rows[position]._replace(regions=halved(regions))
+        rows[position] = rows[position]._replace(regions=regions)
     return rows
 
 
@@ -81,7 +79,7 @@ def pseudo_rows(extractor: Extractor, photos: Sequence[tuple[File, bytes]]) -> l
         with suppress(InputError):
             if digest_of(data := _content(file)) == digest:
                 photo = extractor.read_photo(data)
-        rows.append(None if photo is None else halved(extractor.pseudo_sketches(photo, rng)))
+        rows.append(photo and extractor.pseudo_sketches(photo, rng))
     return rows
 
 
@@ -128,19 +126,21 @@ class Describer:
     @property
     def batch(self) -> int:
         """A busy photo takes a network seconds, which progress and Ctrl-C must not wait for."""
-        return runtime().batch_size() if self.reader.networks else 16
+        return _batch_size(self.reader)
 
     def photos(self, files: Sequence[File]) -> tuple[list[bytes], list[Rows]]:
-        """Digests and regions of photos that must all be readable."""
+        """Digests and regions of photos that must all be readable, as an index would have them."""
         rows = list(self.each(photo_rows, files, "Reading photos"))
         for file, row in zip(files, rows, strict=True):
             if row.regions is None:
                 with naming(file):
                     raise InputError(row.problem)
-        return [row.digest for row in rows], [row.regions for row in rows if row.regions]
+        regions = [as_stored(row.regions, self.reader.blocks) for row in rows if row.regions]
+        return [row.digest for row in rows], regions
 
     def pseudo_sketches(self, photos: Sequence[tuple[File, bytes]]) -> Iterator[Rows | None]:
-        return self.each(pseudo_rows, photos, "Making pseudo-sketches")
+        made = self.each(pseudo_rows, photos, "Making pseudo-sketches")
+        return (rows and as_stored(rows, (STYLE, *self.reader.learned)) for rows in made)
 
     def sketches(
         self, files: Sequence[File], *, unfinished: bool = True
@@ -152,15 +152,18 @@ class Describer:
     def queries(self, files: Sequence[File]) -> list[Rows]:
         return list(self.each(query_rows, files, "Reading sketches"))
 
-    def each(self, work: Callable[..., list[R]], files: Sequence[Any], task: str) -> Iterator[R]:
+    def each(
+        self, work: Callable[..., list[R]], files: Iterable[Any], task: str, total: int = 0
+    ) -> Iterator[R]:
         """Each file's result. Progress counts it only once the caller has taken it."""
-        if not files:
+        if not (total := total or len(files := list(files))):
             return
-        self.progress(task, done := 0, len(files))
-        run = partial(_batch, work, self.reader, self.caching)
-        for batch in ordered_map(run, batches(files, self.batch), self.executor, self.ahead):
+        self.progress(task, done := 0, total)
+        run, waiting = partial(_batch, work, self.reader, self.caching), iter(files)
+        tasks = iter(lambda: list(islice(waiting, self.batch)), [])
+        for batch in ordered_map(run, tasks, self.executor, self.ahead):
             yield from batch
-            self.progress(task, done := done + len(batch), len(files))
+            self.progress(task, done := done + len(batch), total)
 
 
 @contextmanager
@@ -174,13 +177,19 @@ def describing(
 ) -> Iterator[Describer]:
     """A describer for about that many files, with worker processes if they would help."""
     if executor is None and files and reader.networks:
-        # A network uses every core from one process. One thread decodes while the other waits.
-        with ThreadPoolExecutor(2) as threads, blas_threads_for(0):
-            yield Describer(reader, threads, progress, caching, ahead=2)
+        # A network uses every core from one process. One thread decodes while another waits; a GPU,
+        # which takes larger batches, needs more to keep ahead of it.
+        count = max(2, min(_batch_size(reader) // 8, os.cpu_count() or 1))
+        with ThreadPoolExecutor(count) as threads, blas_threads_for(0):
+            yield Describer(reader, threads, progress, caching, ahead=count)
         return
     with local_pool(executor, files >= _FILES_WORTH_A_POOL) as pool:
         ahead = IN_FLIGHT if executor else 2 * (os.cpu_count() or 1)
         yield Describer(reader, pool, progress, caching, ahead)
+
+
+def _batch_size(reader: Reader) -> int:
+    return way_for(reader.precisions).runtime.batch_size() if reader.networks else 16
 
 
 def _batch(work: Callable[..., list[R]], reader: Reader, caching: bool, files: Any) -> list[R]:

@@ -1,15 +1,16 @@
 """What all features have in common: pictures in, blocks out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, Block, Rows, taken
 from sketchspace.imaging.sources import PictureSource
+from sketchspace.networks.runtimes import FLOATS, way_for
 from sketchspace.networks.weights import Backbone
 
 
@@ -18,27 +19,50 @@ class Reader(ABC):
     """One version of one way from a photo's file to blocks, with the weights of every network.
 
     The version covers how the photo is read and its regions found. Two readers are equal if
-    their blocks are, up to rounding. A user may choose the first network.
+    their blocks are, up to rounding. A user may choose the first network. It makes the blocks up
+    to its `stage`, or all.
     """
 
     name: ClassVar[str]
     version: ClassVar[int]
     blocks: ClassVar[tuple[Block, ...]]
     default_networks: ClassVar[tuple[str, ...]] = ()
+    precisions: ClassVar[tuple[str, ...]] = FLOATS
 
     networks: tuple[Backbone, ...] = ()
+    stage: int | None = None
+
+    @property
+    def made(self) -> tuple[Block, ...]:
+        return tuple(b for b in self.blocks if self.stage is None or b.stage <= self.stage)
 
     @property
     def learned(self) -> tuple[Block, ...]:
-        return tuple(block for block in self.blocks if block.space == SKETCH)
+        return tuple(block for block in self.made if SKETCH in block.spaces)
+
+    @property
+    def recipe(self) -> object:
+        """All that its numbers rest on, to key the cache. An index ignores the last part."""
+        return self, self.made, way_for(self.precisions)
+
+    def stages(self) -> list[Self]:
+        """Itself up to each stage in turn."""
+        return [self.up_to(stage) for stage in sorted({block.stage for block in self.blocks})]
+
+    def up_to(self, stage: int | None) -> Self:
+        is_all = stage is None or all(block.stage <= stage for block in self.blocks)
+        return replace(self, stage=None if is_all else stage)
 
     @abstractmethod
     def read_photo(self, source: PictureSource) -> Any:
         """Decode and normalise a photo."""
 
     @abstractmethod
-    def describe(self, photos: Sequence[Any], wanted: Collection[str] | None = None) -> list[Rows]:
-        """Each photo's regions, its main object first, with at least the wanted blocks, or all."""
+    def describe(self, photos: Sequence[Any], known: Sequence[Rows] = ()) -> list[Rows]:
+        """Each photo's regions, its main object first, with at least the blocks not `known`.
+
+        Those with boxes are new regions, and replace all that was known.
+        """
 
 
 class Extractor(Reader):

@@ -7,13 +7,17 @@ from sketchspace.common.arguments import as_text
 from sketchspace.errors import InputError
 from sketchspace.features.deep import Deep, FirstDeep
 from sketchspace.features.extractor import Extractor
+from sketchspace.features.first_scene import FirstScene
 from sketchspace.features.hog import FirstHog, Hog
 from sketchspace.features.scene import Scene
 from sketchspace.features.shape import FirstShape, Shape
 from sketchspace.networks.weights import Backbone
 
 # Oldest version first. Stored models name these, so none is ever removed.
-EXTRACTORS: tuple[type[Extractor], ...] = (FirstShape, FirstHog, FirstDeep, Shape, Hog, Deep, Scene)
+EXTRACTORS: tuple[type[Extractor], ...] = (
+    *(FirstShape, FirstHog, FirstDeep, FirstScene),
+    *(Shape, Hog, Deep, Scene),
+)
 
 
 def make_extractor(name: str, backbone: str | None = None, version: int | None = None) -> Extractor:
@@ -40,3 +44,14 @@ def stored_extractor(
 def with_present_weights(extractor: Extractor) -> Extractor:
     """The same extractor, with the weights that its networks have now."""
     return replace(extractor, networks=tuple(n.at_present() for n in extractor.networks))
+
+
+def how_to_move(extractor: Extractor, is_trained: bool) -> str | None:
+    """What to tell the owner of an index whose features have a newer version."""
+    if not any(k.name == extractor.name and k.version > extractor.version for k in EXTRACTORS):
+        return None
+    way = "train again, and give index that --model" if is_trained else "run index with --rebuild"
+    return (
+        f"This index has version {extractor.version} of {extractor.name}, which goes on working. "
+        f"For the newest, {way}; searches work meanwhile."
+    )

@@ -1,196 +1,204 @@
-"""`scene`: SigLIP's patch tokens on each thing in an ordinary photo, and on the whole of it."""
+"""`scene`: each thing in an ordinary photo, and the whole of it, described in three stages.
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+DINOv2 finds the things, and describes them well enough to be searched. One pass of SigLIP over the
+whole photo then describes them all again, and brings words. Last, the most distinct things are
+cropped, for a closer pass of their own.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
-from sketchspace.errors import InputError
-from sketchspace.features import cells, colour, things, words
-from sketchspace.features.blocks import BOX, COLOUR, STYLE, WORDS, Block, Rows, stacked
+from sketchspace.features import cells, colour, things, views
+from sketchspace.features.blocks import (
+    BOX,
+    COLOUR,
+    SKETCH,
+    STYLE,
+    WORDS,
+    Block,
+    Rows,
+    as_stored,
+    count_of,
+    stacked,
+)
 from sketchspace.features.cache import cached
 from sketchspace.features.extractor import Extractor
+from sketchspace.features.first_scene import with_mirror_images
 from sketchspace.features.foreground import main_object
-from sketchspace.features.shape import enclosed, mirrored_shape, photo_shape, sketch_shape
-from sketchspace.imaging.boxes import WHOLE, Box, bounds, crop, grown, within
-from sketchspace.imaging.frames import unframed
-from sketchspace.imaging.photo import Photo, framed_object, is_plain, normalise_photo
-from sketchspace.imaging.raster import fit_within, squashed
-from sketchspace.imaging.sources import PictureSource, photo_pixels
+from sketchspace.features.views import KIND, Picture, View, seen_by
+from sketchspace.imaging.boxes import crop, grown
+from sketchspace.imaging.raster import averaged_to, fit_within
+from sketchspace.imaging.sources import PictureSource
 from sketchspace.imaging.tracing import cut_along, traced_by_hand
-from sketchspace.networks.architecture import SIGLIP
 from sketchspace.networks.encoder import encoder
-from sketchspace.networks.runtimes import precision
+from sketchspace.networks.runtimes import ANY
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
-OBJECT, PLAIN, FRAME = range(3)
-KIND = Block("kind", weight=2.0**-10)
-"""A thing among clutter or a sketch, a cut-out product, or a whole photo."""
-
-_DEPTHS = (7, 9, 11)
-_POOLED_LENGTH, _SHAPE_LENGTH = 0.45, 0.25
-_SIDE = 1024
-# In a smaller photo, one thing among many has too few pixels to be told apart.
-_LARGE = 560
-_MARGIN = 0.12
-_INSIDE_WEIGHT = 0.7
-# Among words, a thing is partly known by the photo that it stands in.
-_CONTEXT_WEIGHT = 0.5
-
-
-class Picture(NamedTuple):
-    """A photo inside any frame, where that lies, and its object if the backdrop is plain."""
-
-    rgb: Array
-    box: Box
-    cut_out: Photo | None
-
-
-class _View(NamedTuple):
-    """What the network is shown: pixels, the object's weights, and its box in the photo."""
-
-    rgb: Array
-    weights: Array
-    box: Box
-    shape: Array
-    kind: int = OBJECT
-    has_frame: bool = False
+_MASK_SIDE = 14
+_MOST_THINGS, _CROPPED_THINGS = 8, 3
+_FIRST_THING = 2  # After the main object and the frame.
 
 
 class Scene(Extractor):
-    """A photo's regions are its main object, its whole frame and up to ten other things."""
-
     name = "scene"
-    version = 1
-    blocks = (BOX, *map(Block, ("cells", "pooled", "shape")), KIND, colour.BLOCK, words.BLOCK)
+    version = 2
     default_networks = (SIGLIP2, DINOV2)
+    precisions = ANY
+    blocks = (
+        BOX,
+        Block("patches", bits=(2, 1)),  # DINOv2's tokens, in cells
+        Block("gist", bits=(4, 2)),  # The mean of its last ones
+        Block("shape", bits=(2, 0)),
+        KIND,
+        colour.BLOCK,
+        Block("mask", spaces=()),  # Where the region lies, for the later stages
+        Block("cells", stage=1, bits=(2, 1)),  # SigLIP's tokens
+        Block(WORDS, spaces=(SKETCH, WORDS), stage=1, bits=(4, 4)),  # Its pooled output
+        Block("cropped", spaces=(), stage=2),
+    )
 
     def read_photo(self, source: PictureSource) -> Picture:
-        rgb, box = unframed(fit_within(photo_pixels(source, _SIDE), _SIDE), mounts=True)
-        return Picture(rgb, box, normalise_photo(rgb) if is_plain(rgb) else None)
+        return Picture.read(source)
 
-    def describe(
-        self, photos: Sequence[Picture], wanted: Collection[str] | None = None
-    ) -> list[Rows]:
-        """Always every block: rounding can change which things are found."""
-
+    def describe(self, photos: Sequence[Picture], known: Sequence[Rows] = ()) -> list[Rows]:
         def compute(new: list[int]) -> list[Rows]:
-            views = self._views([photos[n] for n in new])
-            rows = self._seen([view for seen in views for view in seen])
-            return [
-                _halved([row for view in seen for row in _placed(view, next(rows))])
-                for seen in views
-            ]
+            return self._completed([photos[n] for n in new], [{} for _ in new])
 
-        found = cached((self, self.blocks, precision()), [photo.rgb for photo in photos], compute)
-        for position, photo in enumerate(photos):
-            found[position] = rows = stacked([found[position]])
-            boxes = np.array([within(box, photo.box) for box in rows[BOX.name]], np.float32)
-            boxes[:, 2:] = np.minimum(boxes[:, 2:], 1 - boxes[:, :2])
-            in_context = unit_rows(rows["pooled"] + _CONTEXT_WEIGHT * rows["pooled"][0])
-            rows |= {BOX.name: boxes, WORDS: in_context}
-        return found
+        if known:
+            return self._completed(photos, known)
+        return cached(
+            self.recipe, [np.append(p.rgb, np.array(p.box).view("u1")) for p in photos], compute
+        )
 
     def main_region(self, photo: Picture) -> Rows:
-        return super().main_region(photo._replace(rgb=fit_within(photo.rgb, _LARGE - 1)))
+        return super().main_region(photo._replace(rgb=fit_within(photo.rgb, views.LARGE - 1)))
 
     def sketches(self, sketches: Sequence[Array]) -> Rows:
         def compute(new: list[int]) -> list[Rows]:
-            return list(map(_halved, self._seen([_drawn(sketches[n]) for n in new])))
+            shown = [View.of_sketch(sketches[n]) for n in new]
+            pictures = [view.rgb for view in shown]
+            rows = list(map(_quick_row, shown, self._dino(pictures)))
+            if self.stage != 0:
+                weights = [[view.weights] for view in shown]
+                rows = list(map(dict.__or__, rows, self._siglip(pictures, weights)))
+            return [{b.name: row[b.name].astype(np.float16) for b in self.learned} for row in rows]
 
-        return stacked(cached((self, "sketch", precision()), sketches, compute))
+        return stacked(cached((self.recipe, "sketch"), sketches, compute))
 
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
-        drawn = self.sketches(sketches)
-        flipped = {"cells": cells.mirrored(drawn["cells"]), "shape": mirrored_shape(drawn["shape"])}
-        return [
-            {name: np.array([rows[n], (drawn | flipped)[name][n]]) for name, rows in drawn.items()}
-            for n in range(len(sketches))
-        ]
+        return with_mirror_images(self.sketches(sketches))
 
     def pseudo_sketches(self, photo: Picture, rng: np.random.Generator) -> Rows:
         def weights(_: list[int]) -> list[Rows]:
-            return [{"weights": main_object(next(self._likeness([small])))}]
+            return [{"weights": main_object(next(self._dino([photo.rgb]))["alike"])}]
 
-        small, recipe = fit_within(photo.rgb, 256), (self, "object", precision())
+        small, recipe = fit_within(photo.rgb, 256), (self.recipe, "object")
         thing = photo.cut_out or cut_along(small, cached(recipe, [small], weights)[0]["weights"])
         return self.sketches([traced_by_hand(thing, rng)]) | {STYLE.name: np.zeros(1)}
 
-    def _seen(self, views: Sequence[_View]) -> Iterator[list[Rows]]:
-        """Each view's row, and that of its whole frame if it has one: one pass gives both."""
-        network, name = encoder(self.networks[0]), self.networks[0].name
-        if network.architecture.family != SIGLIP:
-            raise InputError(f"The scene features need a SigLIP backbone, unlike {name}.")
-        pictures = [squashed(view.rgb, network.architecture.side) for view in views]
-        for view, seen in zip(views, network.pictures(pictures, _DEPTHS, to_end=True), strict=True):
-            frame = view._replace(
-                weights=np.ones_like(view.weights), shape=0 * view.shape, kind=FRAME
+    def _completed(self, photos: Sequence[Picture], known: Sequence[Rows]) -> list[Rows]:
+        """The blocks of each stage that a photo lacks, and of all after it."""
+        made: list[Rows] = [{} for _ in photos]
+        had = list(known)
+        for stage, make in enumerate((self._quick, self._whole, self._closer)):
+            names = {block.name for block in self.made if block.stage == stage}
+            due = [n for n, rows in enumerate(had) if names - rows.keys()]
+            for n, rows in zip(
+                due, make([photos[n] for n in due], [had[n] for n in due]), strict=False
+            ):
+                # Each stage starts from the numbers as they are stored, whenever it runs.
+                made[n] |= rows
+                had[n] = (had[n] if stage else {}) | as_stored(rows, self.blocks)
+        return made
+
+    def _quick(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+        for photo, seen in zip(photos, self._dino([p.shown for p in photos]), strict=True):
+            if photo.cut_out:
+                regions = [(View.of_cut_out(photo.cut_out), seen)]
+            else:
+                main = View.of_object(photo.rgb, main_object(seen["alike"]))
+                regions = [(main, seen), (main.whole(), seen), *self._things(main, seen)]
+            rows = stacked(_quick_row(*region) for region in regions)
+            shown = [view for view, _ in regions]
+            # A whole frame has the colours of its main object, not those of its backdrop.
+            colours = [_colours(shown[0] if view.kind == views.FRAME else view) for view in shown]
+            masks = np.array([averaged_to(view.weights, _MASK_SIDE) for view in shown])
+            masks *= 255 / (masks.max(axis=(1, 2), keepdims=True) + 1e-9)
+            rows |= {COLOUR: np.array(colours), "mask": np.rint(masks).astype(np.uint8)}
+            rows[BOX.name] = photo.placed(np.array([view.box for view in shown]))
+            yield rows | (
+                {} if len(shown) > _FIRST_THING else {"cropped": np.zeros(len(shown), "u1")}
             )
-            yield [
-                {
-                    "cells": cells.on_object(seen["tokens"], one.weights)[None],
-                    "pooled": _POOLED_LENGTH * unit_rows(seen["pooled"][None]),
-                    "shape": _SHAPE_LENGTH * one.shape[None],
-                    KIND.name: np.array([one.kind]),
-                }
-                for one in (view, frame)[: 1 + view.has_frame]
-            ]
 
-    def _views(self, photos: Sequence[Picture]) -> list[list[_View]]:
-        likeness, views = self._likeness([p.rgb for p in photos if p.cut_out is None]), []
-        for rgb, _, cut_out in photos:
-            if cut_out is not None:
-                shape, weights = photo_shape(cut_out), cut_out.mask / np.float32(255)
-                views.append([_View(cut_out.rgb, weights, cut_out.box, shape, PLAIN)])
-                continue
-            tokens = next(likeness)
-            main = _of_object(rgb, tokens, WHOLE)._replace(has_frame=True)
-            count = things.things_wanted(tokens, main.weights) if max(rgb.shape) >= _LARGE else 0
-            views.append([main, *(self._other_things(rgb, count) if count else ())])
-        return views
+    def _things(self, main: View, coarse: Rows) -> Iterator[tuple[View, Rows]]:
+        count = min(things.things_wanted(coarse["alike"], main.weights), _MOST_THINGS)
+        if count and max(main.rgb.shape) >= views.LARGE:
+            seen = next(self._dino([main.rgb], views.fine_grid(main.rgb)))
+            for box in things.things(seen["alike"], count):
+                # An outline from so few patches says nothing.
+                yield (
+                    View(main.rgb, things.weights_of(seen["alike"], box), box, 0 * main.shape),
+                    seen,
+                )
 
-    def _other_things(self, rgb: Array, count: int) -> list[_View]:
-        proportion = np.clip(np.sqrt(rgb.shape[0] / rgb.shape[1]), 0.4, 2.5)
-        rows, columns = (round(things.PATCHES**0.5 * side) for side in (proportion, 1 / proportion))
-        found = things.things(next(self._likeness([rgb], rows, columns)), count)
-        boxes = [grown(box, _MARGIN) for box in found]
-        crops = [crop(rgb, box) for box in boxes]
-        return list(map(_of_object, crops, self._likeness(crops), boxes))
+    def _whole(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+        masks = [list(rows["mask"] / np.float32(255)) for rows in known]
+        return self._siglip([photo.shown for photo in photos], masks)
 
-    def _likeness(
-        self, pictures: Sequence[Array], rows: int = 16, columns: int = 16
-    ) -> Iterator[Array]:
-        """DINOv2's last (rows, columns, d) unit tokens. Patches of one thing have alike ones."""
-        network = encoder(self.networks[1])
-        patch = network.architecture.patch
-        shown = [squashed(picture, columns * patch, rows * patch) for picture in pictures]
-        for seen in network.pictures(shown, to_end=True):
-            yield unit_rows(seen["last"]).reshape(rows, columns, -1)
+    def _closer(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+        for photo, had in zip(photos, known, strict=True):
+            rows = {name: had[name].astype(np.float32) for name in ("cells", WORDS)}
+            chosen = np.arange(count_of(had))[_FIRST_THING:][:_CROPPED_THINGS]
+            boxes = [grown(photo.inside(had[BOX.name][n]), views.CROP_MARGIN) for n in chosen]
+            crops = [crop(photo.rgb, box) for box in boxes]
+            weights = [[main_object(seen["alike"])] for seen in self._dino(crops)]
+            for n, close in zip(chosen, self._siglip(crops, weights), strict=True):
+                rows["cells"][n] = close["cells"][0]
+                rows[WORDS][n] = views.in_context(np.array([rows[WORDS][0], close[WORDS][0]]))[1]
+            yield rows | {"cropped": np.isin(np.arange(count_of(had)), chosen).astype(np.uint8)}
 
+    def _dino(self, pictures: Sequence[Array], grid: Sequence[int] = ()) -> Iterator[Rows]:
+        if len(pictures):
+            network = encoder(self.networks[1], self.precisions)
+            yield from seen_by(network, pictures, views.DINO_DEPTHS, grid)
 
-def _placed(view: _View, rows: list[Rows]) -> list[Rows]:
-    """A whole frame has the colours of its main object, not those of its backdrop."""
-    colours = {COLOUR: colour.shares(view.rgb, view.weights)[None]}
-    boxes = zip(rows, (view.box, WHOLE), strict=False)
-    return [row | colours | {BOX.name: np.array([box])} for row, box in boxes]
-
-
-def _halved(rows: list[Rows]) -> Rows:
-    return {name: values.astype(np.float16) for name, values in stacked(rows).items()}
+    def _siglip(
+        self, pictures: Sequence[Array], weights: Sequence[Sequence[Array]]
+    ) -> Iterator[Rows]:
+        """For each picture, a row for each of its weights. The first ones pool all of it."""
+        if not pictures:
+            return
+        network = views.siglip(self.networks[0], self.precisions)
+        for seen, marks in zip(
+            seen_by(network, pictures, views.SIGLIP_DEPTHS), weights, strict=True
+        ):
+            shares = np.array([averaged_to(mark, len(seen["alike"])).ravel() for mark in marks])
+            shares[:_FIRST_THING] = 1
+            yield {
+                "cells": np.array([cells.on_object(seen["tokens"], mark) for mark in marks]),
+                WORDS: views.in_context(unit_rows(network.pooled(seen["last"], shares))),
+            }
 
 
-def _of_object(rgb: Array, tokens: Array, place: Box) -> _View:
-    weights = main_object(tokens)
-    solid = cv2.resize(weights, (128, 128)) > 0.4
-    shape = photo_shape(framed_object(rgb, solid.view(np.uint8)))
-    return _View(rgb, weights, within(bounds(solid), place), shape)
+def _quick_row(view: View, seen: Rows) -> Rows:
+    grid = seen["alike"].shape[:2]
+    shares = averaged_to(view.weights, *grid[::-1]) + 1e-6
+    return {
+        "patches": cells.on_object(seen["tokens"], view.weights, grid)[None],
+        "gist": unit_rows(np.tensordot(shares, seen["alike"], 2))[None],
+        "shape": view.shape[None],
+        KIND.name: np.array([view.kind]),
+    }
 
 
-def _drawn(lines: Array) -> _View:
-    ink = cv2.convertScaleAbs(cv2.GaussianBlur(lines, (0, 0), 1.4), alpha=4.5)
-    near = cv2.dilate((lines > 0).view(np.uint8), np.ones((13, 13), np.uint8))
-    weights = np.maximum(near, np.float32(_INSIDE_WEIGHT) * enclosed(lines > 0))
-    return _View(cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB), weights, WHOLE, sketch_shape(lines))
+def _colours(view: View) -> Array:
+    """A small thing is cut out first, or it would have only a few of the pixels looked at."""
+    if view.kind != views.OBJECT:
+        return colour.shares(view.rgb, view.weights)
+    return colour.shares(
+        crop(view.rgb, view.box), crop(cv2.resize(view.weights, (128, 128)), view.box)
+    )

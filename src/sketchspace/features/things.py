@@ -3,7 +3,7 @@
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.imaging.boxes import Box, overlap
+from sketchspace.imaging.boxes import Box, crop, overlap
 
 PATCHES = 676
 _POSITION_WEIGHT = 0.7
@@ -42,6 +42,15 @@ def things(tokens: Array, count: int) -> list[Box]:
         if len(found) < count and all(overlap(box, other) < _MOST_OVERLAP for other in found):
             found.append(box)
     return found
+
+
+def weights_of(tokens: Array, box: Box) -> Array:
+    """How surely each patch is on the thing in a box: by its likeness to the box's middle."""
+    inside, (x, y, width, height) = np.zeros(tokens.shape[:2], np.float32), box
+    crop(inside, box)[:] = 1
+    middle = crop(tokens, (x + width / 4, y + height / 4, width / 2, height / 2)).mean(axis=(0, 1))
+    likeness = np.maximum(tokens @ middle, 0) * inside
+    return np.asarray(np.square(likeness / (likeness.max() + 1e-9)), np.float32)
 
 
 def _placed(places: Array, shape: tuple[int, ...]) -> tuple[Box, float]:

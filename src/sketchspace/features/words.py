@@ -1,6 +1,6 @@
 """The space in which photos meet words: SigLIP's pooled outputs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,7 +15,7 @@ from sketchspace.imaging.sources import PictureSource, photo_pixels
 from sketchspace.networks.encoder import encoder
 from sketchspace.networks.weights import SIGLIP2, Backbone
 
-BLOCK = Block(WORDS, space=WORDS)
+BLOCK = Block(WORDS, spaces=(WORDS,))
 
 
 class WholePhoto(Reader):
@@ -28,20 +28,21 @@ class WholePhoto(Reader):
     def read_photo(self, source: PictureSource) -> Array:
         return unframed(photo_pixels(source))[0]
 
-    def describe(
-        self, photos: Sequence[Array], wanted: Collection[str] | None = None
-    ) -> list[Rows]:
-        network = encoder(self.networks[0])
+    def describe(self, photos: Sequence[Array], known: Sequence[Rows] = ()) -> list[Rows]:
+        network = encoder(self.networks[0], self.precisions)
         pictures = [squashed(photo, network.architecture.side) for photo in photos]
         seen = network.pictures(pictures, to_end=True)
-        return [{WORDS: unit_rows(one["pooled"][None])} for one in seen]
+        return [{WORDS: unit_rows(network.pooled(one["last"]))} for one in seen]
 
 
 def reader_for(extractor: Reader) -> Reader:
     """The features themselves, if they bring this space. Its first network reads the words."""
-    return extractor if BLOCK in extractor.blocks else WholePhoto((Backbone.recorded(SIGLIP2),))
+    if any(WORDS in block.spaces for block in extractor.blocks):
+        return extractor.up_to(None)
+    return WholePhoto((Backbone.recorded(SIGLIP2),))
 
 
 @lru_cache(maxsize=256)  # The page sends the same words with every stroke.
-def of_text(backbone: Backbone, text: str) -> Array:
-    return np.asarray(unit_rows(encoder(backbone, text=True).texts([text])["pooled"])[0])
+def of_text(reader: Reader, text: str) -> Array:
+    network = encoder(reader.networks[0], reader.precisions, text=True)
+    return np.asarray(unit_rows(network.texts([text])["pooled"])[0])

@@ -1,6 +1,7 @@
 """The collected pairs as a retraining found them, and how models fare on them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -34,12 +35,14 @@ class Trial:
     """It reads the pairs once, so those added or deleted later make no difference to it."""
 
     def __init__(self, catalog: Catalog, extractor: Extractor, describer: Describer) -> None:
-        self._progress, self.extractor = describer.progress, extractor
-        self._blocks, photos = catalog.features.of(extractor), dict[bytes, Rows]()
+        self._sample = Sample(catalog, "photos", extractor)
+        self._progress, self.extractor = describer.progress, self._sample.extractor
+        self._blocks, photos = catalog.features.of(self.extractor), dict[bytes, Rows]()
+        describer = replace(describer, reader=self.extractor)
         with reading_pairs(catalog.folder) as stored:
             pairs, self.withdrawn = list(stored), stored.withdrawn()
             digests = sorted({pair.digest for pair in pairs})
-            contents = {digest: self._blocks.content_of(digest) for digest in digests}
+            contents = {digest: self._blocks.content_of(digest, whole=True) for digest in digests}
             departed = [stored.photo(d) for d, content in contents.items() if content is None]
         photos.update(zip(*describer.photos(departed), strict=True))
         photos |= {d: self._blocks.regions(c) for d, c in contents.items() if c}
@@ -53,7 +56,6 @@ class Trial:
         self._paired = [photos[digest] for digest in digests]
         self._distractors = [photo.id for photo in others if photo.digest not in photos]
         self.gallery = len(self._paired) + len(self._distractors)
-        self._sample = Sample(catalog, "photos", extractor)
         self._pseudo = self._sample.pseudo_sketches(catalog.photos.root(), describer)
 
     def learn(

@@ -48,9 +48,9 @@ def resize(pixels: Array, side: int) -> Array:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR)
 
 
-def averaged_to(pixels: Array, side: int) -> Array:
-    """Scale to `side` by `side`, each new pixel the mean of the area that it covers."""
-    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+def averaged_to(pixels: Array, width: int, height: int | None = None) -> Array:
+    """Scale to that size, each new pixel the mean of the area that it covers."""
+    return cv2.resize(pixels, (width, height or width), interpolation=cv2.INTER_AREA)
 
 
 def centre_on_square(pixels: Array, side: int, fill: int) -> Array:

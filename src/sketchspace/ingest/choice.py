@@ -31,6 +31,13 @@ class Choice:
     entry: ModelEntry | None = None
     sample: bytes | None = None
 
+    def suits(self, sample: Sample) -> bool:
+        """Whether it has a model that is trained, or that learned from the sample's stage."""
+        model = self.model
+        return model is not None and (
+            model.training["pairs"] or model.extractor == sample.extractor
+        )
+
 
 def from_history(catalog: Catalog, number: int) -> Choice:
     """An entry of the history, as it is stored."""
@@ -103,11 +110,11 @@ def fitted(
 ) -> Choice:
     """A trained model adapted to the sample, or one learned from it, unless it suits it already."""
     model, entry = choice.model, choice.entry
-    if model and entry and not (afresh or sample.has_drifted(entry)):
+    if entry and choice.suits(sample) and not (afresh or sample.has_drifted(entry)):
         return choice
     if model and model.training["pairs"]:
         projection = model.projection.adapted(sample.photos)
-        if entry and projection is model.projection:
+        if entry and projection is model.projection and not afresh:
             return choice
         model = replace(model, projection=projection)
     else:
@@ -117,8 +124,8 @@ def fitted(
         if pseudo is None:
             raise InputError(f"The photos in {root} have changed or gone; run sketchspace index.")
         facts = {"method": "SharedSubspace", "pairs": 0}
-        model = Model(choice.extractor, learn_shared(choice.extractor, None, pseudo), facts)
-    return replace(choice, model=model, sample=b"".join(sample.digests))
+        model = Model(sample.extractor, learn_shared(sample.extractor, None, pseudo), facts)
+    return Choice(model.extractor, model, entry, b"".join(sample.digests))
 
 
 def _is_same_kind(asked: Extractor, used: Extractor) -> bool:

@@ -10,8 +10,8 @@ from sketchspace.ingest.choice import Choice, fitted, from_history, with_checked
 from sketchspace.ingest.products import withheld
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
-from sketchspace.ingest.stages import stages_of
-from sketchspace.ingest.update import sync
+from sketchspace.ingest.stages import readers_of
+from sketchspace.ingest.sync import Extras, sync
 from sketchspace.store.catalog import Catalog
 
 
@@ -64,10 +64,10 @@ def restore(catalog: Catalog, number: int | None, progress: Progress) -> None:
 
 def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     """Embed the photos with another model. Their files are read only for features they lack."""
-    stages = stages_of(catalog, choice.extractor)
-    if any(stage.lacking("photos", stage.reader.blocks[0]) for stage in stages):
+    stages = map(catalog.features.of, readers_of(catalog, choice.extractor))
+    if any(stage.lacking("photos", stage.reader.blocks[:1]) for stage in stages):
         scan.list_files(catalog, roots := catalog.photos.roots(), withheld(catalog))
-        sync(catalog, roots, choice, progress)
+        sync(catalog, roots, choice, Extras(at_once=True), None, progress)
         return
     sample, describer = Sample(catalog, "photos", choice.extractor), Describer(choice.extractor)
     publish(catalog, fitted(choice, sample, catalog.photos.root(), describer, False), progress)

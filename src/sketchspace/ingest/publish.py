@@ -8,7 +8,7 @@ import numpy as np
 from sketchspace.common.work import Progress, batches
 from sketchspace.features.blocks import BOX, SKETCH, count_of
 from sketchspace.ingest.choice import Choice
-from sketchspace.ingest.stages import Spaces, stages_of
+from sketchspace.ingest.stages import Spaces, readers_of
 from sketchspace.model.model import Model, to_bytes
 from sketchspace.store import caches, flat, shortlist
 from sketchspace.store.blocks import Blocks
@@ -33,11 +33,12 @@ def publish(
     """
     assert choice.model is not None
     with catalog.transaction():
-        changed, stages = change_photos(), stages_of(catalog, choice.extractor)
+        changed = change_photos()
+        stages = list(map(catalog.features.of, readers_of(catalog, choice.extractor)))
         spaces = Spaces(stages)
         embed_all |= spaces.versions != (catalog.state["spaces"] or "{}")
         if _use(catalog, choice, choice.model, stages[0].key) or embed_all:
-            catalog.vectors.clear()
+            catalog.vectors.clear(spaces.codes | {SKETCH: choice.model.projection.code})
             catalog.state.update(spaces=spaces.versions)
         catalog.vectors.drop_outdated()
         waiting = catalog.vectors.unembedded()

@@ -1,24 +1,29 @@
 """The catalogue's sample: the photos with the lowest hashes, and their pseudo-sketches."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from sketchspace.features.blocks import Rows
-from sketchspace.features.describe import Describer
+from sketchspace.features.describe import Describer, pseudo_rows
 from sketchspace.features.extractor import Extractor
 from sketchspace.model.examples import PSEUDO_SKETCHED_PHOTOS, SAMPLED_PHOTOS, PseudoSketches
-from sketchspace.store.blocks import Among
+from sketchspace.store.blocks import Among, Content
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.models import ModelEntry
 
 # A small folder is quick to embed, and each of its photos adds directions of its own.
 _SMALL_SAMPLE = 64
 _MOST_DRIFT = 0.1
+_SHARE_FOR_A_STAGE = 0.25
 
 
 class Sample:
-    """Described photos, in the order of `sample_order`. The first are `sketched`."""
+    """Described photos, in the order of `sample_order`. The first are `sketched`.
+
+    They have all the blocks of its `extractor`: the latest stage that enough photos have reached.
+    """
 
     def __init__(
         self,
@@ -27,8 +32,13 @@ class Sample:
         extractor: Extractor,
         sketched: int = PSEUDO_SKETCHED_PHOTOS,
     ) -> None:
-        self._catalog, self._blocks = catalog, catalog.features.of(extractor)
-        self._contents = self._blocks.lowest_hashes(among, SAMPLED_PHOTOS)
+        self._catalog, self._contents = catalog, list[Content]()
+        for stage in extractor.stages():
+            blocks = catalog.features.of(stage)
+            contents = blocks.lowest_hashes(among, SAMPLED_PHOTOS)
+            if len(contents) < _SHARE_FOR_A_STAGE * len(self._contents):
+                break
+            self.extractor, self._blocks, self._contents = stage, blocks, contents
         self._sketched = self._contents[: min(sketched, PSEUDO_SKETCHED_PHOTOS)]
         self.digests = [content.digest for content in self._contents]
 
@@ -47,10 +57,12 @@ class Sample:
         """They are made from the files only where they are not stored yet."""
         rows = {content: self._blocks.pseudo_sketches(content.id) for content in self._sketched}
         missing = [content for content, row in rows.items() if row is None]
-        made = describer.pseudo_sketches([(root / os.fsdecode(c.path), c.digest) for c in missing])
+        describer = replace(describer, reader=self.extractor)
+        files = [(root / os.fsdecode(content.path), content.digest) for content in missing]
+        made = describer.each(pseudo_rows, files, "Making pseudo-sketches")
         for row, content in zip(made, missing, strict=True):
             if row is not None:
                 with self._catalog.transaction():
                     self._blocks.add_pseudo_sketches(content.id, row)
-                rows[content] = row
+                rows[content] = self._blocks.pseudo_sketches(content.id)
         return PseudoSketches.of(self.photos, rows.values())

@@ -3,78 +3,90 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from sketchspace.common.bits import Code
 from sketchspace.common.types import Array
 from sketchspace.features import words
-from sketchspace.features.blocks import SKETCH, Block, Rows, count_of
-from sketchspace.features.describe import Describer, photo_rows
-from sketchspace.features.extractor import Extractor
+from sketchspace.features.blocks import BOX, SKETCH, Rows, count_of
+from sketchspace.features.describe import Describer, PhotoRow, photo_rows
+from sketchspace.features.extractor import Extractor, Reader
 from sketchspace.store.blocks import Blocks, Content
 from sketchspace.store.catalog import Catalog
 
+_TASKS = {"colour": "Reading colours", "words": "Reading photos for words"}
 
-def stages_of(catalog: Catalog, extractor: Extractor, add_words: bool = False) -> list[Blocks]:
-    """The extractor's blocks, then any other reader's. An index that has words keeps them."""
+
+def readers_of(catalog: Catalog, extractor: Extractor, add_words: bool = False) -> list[Reader]:
+    """The extractor with all its stages, then any other. An index that has words keeps them."""
     others = [words.reader_for(extractor)] if add_words or catalog.state["words"] else []
-    return [catalog.features.of(reader) for reader in dict.fromkeys([extractor, *others])]
+    return list(dict.fromkeys([extractor.up_to(None), *others]))
 
 
-def lacking(stage: Blocks) -> dict[Content, set[Block]]:
-    """What each scanned photo lacks, because it is new to the index, or has a new version."""
-    found: dict[Content, set[Block]] = {}
-    for block in stage.reader.blocks:
-        for content in stage.lacking("scanned", block):
-            found.setdefault(content, set()).add(block)
-    return found
+def lacking(stage: Blocks) -> list[Content]:
+    """The scanned photos that lack a block: its stage is to come, or it has a new version."""
+    return stage.lacking("scanned", stage.reader.made)
+
+
+def unrefined(catalog: Catalog, extractor: Extractor) -> int:
+    """How many searchable photos a later stage has yet to reach."""
+    later = [block for block in extractor.blocks if block.stage]
+    return len(catalog.features.of(extractor).lacking("photos", later)) if later else 0
 
 
 def fill(
     catalog: Catalog,
     stage: Blocks,
-    wanted: dict[Content, set[Block]],
+    contents: Sequence[Content],
     root: Path,
     describer: Describer,
     after_each: Callable[[], None],
 ) -> int:
     """Commit each photo's blocks, unless its file has changed. Return how many were encoded."""
-    names, encoded = sorted({block.name for blocks in wanted.values() for block in blocks}), 0
-    task = "Reading colours" if names == ["colour"] else f"Reading photos for {', '.join(names)}"
-    files = [root / os.fsdecode(content.path) for content in wanted]
-    rows = describer.each(partial(photo_rows, wanted=names), files, task)
-    for row, (content, blocks) in zip(rows, wanted.items(), strict=True):
+    made, encoded = stage.reader.made, 0
+    had = stage.read(contents[0].id, made) if contents else {}
+    missing = next((block for block in made if block.name not in had), BOX)
+    task = _TASKS.get(missing.name, f"Refining photos, stage {missing.stage + 1}")
+    files = ((root / os.fsdecode(c.path), stage.read(c.id, made)) for c in contents)
+    rows = describer.each(_with_more_blocks, files, task, len(contents))
+    for row, content in zip(rows, contents, strict=True):
         if row.regions and row.digest == content.digest:
             with catalog.transaction():
                 stage.add(content.id, row.regions)
-            encoded += any(block.space == SKETCH for block in blocks)
+            encoded += any(block.name in row.regions for block in stage.reader.learned)
             after_each()
     return encoded
+
+
+def _with_more_blocks(reader: Reader, photos: Sequence[tuple[Path, Rows]]) -> list[PhotoRow]:
+    return photo_rows(reader, [file for file, _ in photos], [known for _, known in photos])
 
 
 class Spaces:
     """The spaces that need no model, and in which some photo has a block."""
 
-    def __init__(self, stages: Sequence[Blocks]) -> None:
-        self._blocks = [
-            (stage, block, shape)
-            for stage in stages
-            for block in stage.reader.blocks
-            if block.space not in (None, SKETCH) and (shape := stage.shape_of(block))
-        ]
-        self.versions = json.dumps({b.space: b.version for _, b, _ in self._blocks}, sort_keys=True)
+    def __init__(self, readers: Sequence[Blocks]) -> None:
+        self._blocks = {
+            space: (stored, block, shape)
+            for stored in readers
+            for block in stored.reader.blocks
+            for space in block.spaces
+            if space != SKETCH and (shape := stored.shape_of(block))
+        }
+        self.codes = {
+            space: Code(block.bits[0], shape[0]) if block.bits else None
+            for space, (_, block, shape) in self._blocks.items()
+        }
+        versions = {space: block.version for space, (_, block, _) in self._blocks.items()}
+        self.versions = json.dumps(versions, sort_keys=True)
 
     def vectors(self, contents: Sequence[int], photos: Sequence[Rows]) -> dict[str, Array]:
         """A row a region. One row may stand for a whole photo, and zeros for a lack."""
         spaces = {}
-        for stage, block, shape in self._blocks:
-            found = (stage.read(content, [block]).get(block.name, 0) for content in contents)
-            spaces[str(block.space)] = np.vstack(
-                [
-                    np.broadcast_to(f, (count_of(p), *shape))
-                    for f, p in zip(found, photos, strict=True)
-                ]
-            )
+        for space, (stored, block, shape) in self._blocks.items():
+            found = (stored.read(content, [block]).get(block.name, 0) for content in contents)
+            sizes = ((count_of(photo), *shape) for photo in photos)
+            spaces[space] = np.vstack(list(map(np.broadcast_to, found, sizes)))
         return spaces

@@ -22,7 +22,7 @@ from sketchspace.datasets.pairs import (
 )
 from sketchspace.errors import InputError
 from sketchspace.features.auto import AUTO, named_or_suited
-from sketchspace.features.blocks import firsts, joined
+from sketchspace.features.blocks import as_stored, firsts, joined
 from sketchspace.features.describe import describing, photo_rows
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
@@ -85,7 +85,7 @@ def evaluate(
                 known.add(row.digest)
                 files.append(file)
                 digests.append(row.digest)
-                photos.append(row.regions)
+                photos.append(as_stored(row.regions, extractor.blocks))
         queries = describer.queries([pair.sketch for pair in chosen])
         pseudo = None if given else PseudoSketches.made(describer, files, digests, photos)
     with blas_threads_for(len(photos)):

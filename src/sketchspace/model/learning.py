@@ -1,7 +1,9 @@
 """Which steps each kind of features takes, fitted one after another, in closed form."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import Rows, count_of, joined, stacked, taken
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.scene import FRAME, KIND, PLAIN, Scene
+from sketchspace.features.views import FRAME, KIND, PLAIN
 from sketchspace.model.examples import Examples, PseudoSketches, RealPairs
 from sketchspace.model.projection import PHOTOS, SKETCHES, VECTOR, PoseRule, Projection
 from sketchspace.model.steps.axes import DIMENSIONS, Axes, Classify, Shared, Shrink
@@ -20,14 +22,61 @@ from sketchspace.model.steps.scaling import Join, Power, Unit
 _POWER, _CELL_POWER = 0.7, 0.6
 _REAL_HUB_WEIGHT, _PSEUDO_HUB_WEIGHT = 0.5, 0.3
 _MANY_PAIRS = 80
-_SAME_VECTOR, _SAME_POOLED = 0.9999, 0.98
-_CHANNELS, _SHAPE_AXES = 384, 256
+_SAME_VECTOR, _SAME_PHOTO = 0.9999, 0.98
 _MOST_THINGS, _MOST_SKETCHES = 1024, 768
-_POOLED_WEIGHT = 0.2
-# Among clutter, and on a plain backdrop, where an outline is exact and not a guess.
-_SHAPE_WEIGHTS, _HUB_WEIGHTS = (0.07, 0.2), (0.7, 0.45)
 # Flipped cells only resemble the mirror image's, so they must win clearly.
 _FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.06)
+
+
+class Share(NamedTuple):
+    """A block's weight among clutter and on a plain backdrop, and the axes that it keeps."""
+
+    weights: tuple[float, float]
+    axes: int | None = None
+
+
+class Mix(NamedTuple):
+    """Photos are told apart by the block `known_by`. `hubs` are weights, as in `Share`."""
+
+    shares: dict[str, Share]
+    known_by: str
+    hubs: tuple[float, float] = (0.7, 0.45)
+    bits: int | None = None
+
+
+# An outline is a guess among clutter, and exact on a plain backdrop.
+_MIXES = (
+    Mix(
+        {
+            "cells": Share((1, 1), 384),
+            "pooled": Share((0.2, 0.2)),
+            "shape": Share((0.07, 0.2), 256),
+        },
+        "pooled",
+    ),
+    Mix(
+        {
+            "patches": Share((1, 1), 256),
+            "gist": Share((0.2, 0.1)),
+            "shape": Share((0.07, 0.2), 128),
+        },
+        "gist",
+        (0.8, 0.45),
+        bits=3,
+    ),
+    Mix(
+        {
+            "patches": Share((0.7, 0.7), 192),
+            "gist": Share((0.05, 0.05)),
+            "shape": Share((0.12, 0.35), 128),
+            "cells": Share((1, 1), 384),
+            "words": Share((0.3, 0.3)),
+        },
+        "gist",
+        (0.8, 0.45),
+        bits=1,
+    ),
+)
 
 
 def as_one_row(examples: Examples) -> Projection:
@@ -45,32 +94,32 @@ def as_one_row(examples: Examples) -> Projection:
     return fitted.then(Hubs.fit(pairs[-1], fitted, _REAL_HUB_WEIGHT, None))
 
 
-def cell_by_cell(examples: Examples) -> Projection:
+def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
     """For things in scenes: every cell is treated alike, and the blocks are mixed by weight."""
-    centres = (RegionCentre.fit(examples, name) for name in ("cells", "pooled", "shape"))
-    fitted, things = Projection(tuple(centres), _FLIPPED_CELLS), _things(examples)
+    centres = (RegionCentre.fit(examples, name) for name in mix.shares)
+    fitted, things = Projection(tuple(centres), _FLIPPED_CELLS, mix.bits), _things(examples)
     drawn, owners = (stacked(side) for side in zip(*examples.pairs, strict=True))
     photos = fitted.applied(things, PHOTOS)
     lines = fitted.applied(taken(drawn, spread(count_of(drawn), _MOST_SKETCHES)), SKETCHES)
-    fitted = fitted.then(
-        Axes.fit("cells", np.vstack([photos["cells"], lines["cells"][:128]]), _CHANNELS, True),
-        Power("cells", _CELL_POWER),
-        Axes.fit("shape", np.vstack([photos["shape"], lines["shape"][:256]]), _SHAPE_AXES),
-        *map(Unit, ("cells", "pooled", "shape")),
-    )
-    plain = np.mean(things[KIND.name] == PLAIN)
-    shape, hubs = (float(np.interp(plain, (0, 1), ends)) for ends in (_SHAPE_WEIGHTS, _HUB_WEIGHTS))
-    weights = {"cells": 1.0, "pooled": _POOLED_WEIGHT**0.5, "shape": shape**0.5}
+    plain, weights = np.mean(things[KIND.name] == PLAIN), {}
+    for name, share in mix.shares.items():
+        has_cells = photos[name].ndim == 3
+        if share.axes:
+            values = np.vstack([photos[name], lines[name][: 128 if has_cells else 256]])
+            fitted = fitted.then(Axes.fit(name, values, share.axes, whiten=has_cells))
+        fitted = fitted.then(*[Power(name, _CELL_POWER)] * has_cells, Unit(name))
+        weights[name] = float(np.interp(plain, (0, 1), share.weights)) ** 0.5
     fitted = fitted.then(Join.fit(taken(drawn, [0]), fitted, weights))
     if examples.real:
         fitted = fitted.then(Shrink.fit(examples, fitted))
-    fitted = fitted.then(Unit(VECTOR))
-    return fitted.then(
-        Hubs.fit((drawn, owners), fitted, hubs, _SAME_POOLED, "pooled", 5, _MOST_SKETCHES)
-    )
+    fitted, weight = fitted.then(Unit(VECTOR)), float(np.interp(plain, (0, 1), mix.hubs))
+    hubs = Hubs.fit((drawn, owners), fitted, weight, _SAME_PHOTO, mix.known_by, 5, _MOST_SKETCHES)
+    return _halved(fitted.then(replace(hubs, by_photo=True))) if mix.bits else fitted.then(hubs)
 
 
-_RECIPES: dict[str, Callable[[Examples], Projection]] = {Scene.name: cell_by_cell}
+_RECIPES: dict[frozenset[str], Callable[[Examples], Projection]] = {
+    frozenset([*mix.shares, KIND.name]): partial(cell_by_cell, mix=mix) for mix in _MIXES
+}
 
 
 def learn_shared(
@@ -80,7 +129,7 @@ def learn_shared(
     shrinkage: float | None = None,
 ) -> Projection:
     """Learn with `SharedSubspace` from whichever of the two there is, or from both."""
-    recipe = _RECIPES.get(extractor.name, as_one_row)
+    recipe = _RECIPES.get(frozenset(block.name for block in extractor.learned), as_one_row)
     return recipe(Examples(extractor.learned, real, pseudo, shrinkage))
 
 
@@ -111,6 +160,16 @@ def _for_one_photo(examples: Examples) -> Projection:
     """Plain cosine, within the span of it and its sketches."""
     rows: Array = joined(stacked(reversed(examples.pairs[0])), examples.blocks)
     return Projection((_join(examples), Axes.fit(VECTOR, rows, DIMENSIONS), Unit(VECTOR)))
+
+
+def _halved(projection: Projection) -> Projection:
+    """Rounded to half precision, which halves the model's file and is far finer than its bits."""
+    steps = []
+    for step in projection.steps:
+        values = ((field.name, getattr(step, field.name)) for field in fields(step))
+        arrays = {n: v.astype("f2").astype("f4") for n, v in values if isinstance(v, np.ndarray)}
+        steps.append(replace(step, **arrays))  # type: ignore[arg-type]
+    return replace(projection, steps=tuple(steps))
 
 
 def _things(examples: Examples) -> Rows:

@@ -120,7 +120,9 @@ def to_bytes(model: Model) -> bytes:
         "features": model.extractor.name,
         "features_version": model.extractor.version,
         "networks": list(map(astuple, model.extractor.networks)),
+        "stage": model.extractor.stage,
         "steps": steps,
+        "bits": model.projection.bits,
         "pose_rule": model.projection.pose_rule,
         "training": model.training,
         "seen": None if model.seen is None else sorted(model.seen),
@@ -142,8 +144,8 @@ def from_bytes(data: bytes, name: str) -> Model:
             number, field = key.split(".")
             steps[int(number)][field] = array
         made = tuple(STEPS[step.pop("step")](**step) for step in steps)
-        projection = Projection(made, PoseRule(*header["pose_rule"]))
+        projection = Projection(made, PoseRule(*header["pose_rule"]), header["bits"])
         seen = None if header["seen"] is None else frozenset(header["seen"])
-        return Model(extractor, projection, header["training"], seen)
+        return Model(extractor.up_to(header["stage"]), projection, header["training"], seen)
     except (KeyError, TypeError):
         raise storage.damaged(name) from None

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sketchspace.common.bits import Code
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import Rows, count_of, stacked
 
 SKETCHES, PHOTOS = "sketches", "photos"
 VECTOR = "vector"
 """The block that the others are joined into, and that ends as the embedding."""
+MAIN_ROW = "main row"
+"""Among the blocks of a gallery: for each region, the row of its photo's main object."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,11 @@ class PoseRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Projection:
-    """Everything that a model has learned."""
+    """Everything that a model has learned. An index keeps so many `bits` a value, or floats."""
 
     steps: tuple[Step, ...] = ()
     pose_rule: PoseRule = PoseRule()  # noqa: RUF009
+    bits: int | None = None
 
     @property
     def dimensions(self) -> int:
@@ -69,6 +73,11 @@ class Projection:
         for step in self.steps:
             width = step.width(width)
         return width
+
+    @property
+    def code(self) -> Code | None:
+        """For the rows of `gallery`."""
+        return Code(self.bits, self.dimensions + 1, with_offset=True) if self.bits else None
 
     def applied(self, given: Rows, side: str) -> Rows:
         rows = {name: values.astype(np.float32, copy=False) for name, values in given.items()}
@@ -90,7 +99,9 @@ class Projection:
 
     def gallery(self, photos: Sequence[Rows]) -> Array:
         """Every region of these photos, `with_offsets`."""
-        return self.with_offsets(stacked(photos), PHOTOS)
+        counts = list(map(count_of, photos))
+        mains = np.repeat(np.cumsum([0, *counts[:-1]]), counts)
+        return self.with_offsets(stacked(photos) | {MAIN_ROW: mains}, PHOTOS)
 
     def then(self, *steps: Step) -> "Projection":
         return replace(self, steps=(*self.steps, *steps))

@@ -51,7 +51,9 @@ def score_table(projection: Projection, queries: Sequence[Rows], photos: Iterabl
     embedded = [Poses.of(poses, projection.pose_rule) for poses in vectors]
     asked, tables, photos = np.array([p.with_offset() for p in embedded]), [], iter(photos)
     while some := list(islice(photos, _PHOTOS_AT_ONCE)):
-        products = np.tensordot(asked, projection.gallery(some), (2, 1))
+        gallery, code = projection.gallery(some), projection.code
+        gallery = code.decoded(code.encoded(gallery)) if code else gallery
+        products = np.tensordot(asked, gallery, (2, 1))
         scores = np.array([p.softest(rows) for p, rows in zip(embedded, products, strict=True)])
         tables.append(np.maximum.reduceat(scores, np.cumsum([0, *map(count_of, some[:-1])]), 1))
     return np.hstack(tables)

@@ -17,7 +17,7 @@ FORMAT_VERSION = len(LADDER) + 1
 
 def packed(header: dict[str, Any], arrays: dict[str, Array]) -> bytes:
     """A model file of the current version."""
-    arrays = {name: np.asarray(array, np.float32, order="C") for name, array in arrays.items()}
+    arrays = {name: _narrowest(array) for name, array in arrays.items()}
     header = {"version": FORMAT_VERSION, **header}
     header["crc32"] = _checksum(header, arrays)
     return safetensors.numpy.save(arrays, {"sketchspace": json.dumps(header)})
@@ -37,6 +37,7 @@ def unpacked(data: bytes, name: str) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = safetensors.numpy.load(data)
         if header.pop("crc32") != _checksum(header, arrays):
             raise ValueError
+        arrays = {key: array.astype(np.float32, copy=False) for key, array in arrays.items()}
         for upgrade in LADDER[header["version"] - 1 :]:
             upgrade(header, arrays)
     except (SafetensorError, ValueError, KeyError, TypeError):
@@ -50,6 +51,12 @@ def too_new(name: str) -> StorageError:
 
 def damaged(name: str) -> DamagedError:
     return DamagedError(f"{name} is a damaged model; restore it or train it again.")
+
+
+def _narrowest(array: Array) -> Array:
+    with np.errstate(over="ignore"):
+        halves = np.asarray(array, np.float16, order="C")
+    return halves if np.array_equal(halves, array) else np.asarray(array, np.float32, order="C")
 
 
 def _checksum(header: dict[str, Any], arrays: dict[str, Array]) -> int:

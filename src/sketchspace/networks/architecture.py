@@ -1,8 +1,12 @@
-"""What a network is made of, from the config.json beside its weights."""
+"""What one tower of a network is made of, from the config.json beside its weights."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
+
+from safetensors import safe_open
+
+from sketchspace.common.types import Array
 
 DINO, SIGLIP = "DINOv2", "SigLIP"
 _FAMILIES = {"dinov2": DINO, "dinov2_with_registers": DINO, "siglip": SIGLIP}
@@ -17,24 +21,52 @@ PIXEL_SCALES = {
 class Architecture:
     """`side` and `patch` are in pixels, and `text_length` in tokens."""
 
+    folder: Path
     family: str
+    is_text: bool
     layers: int
+    heads: int
+    activation: str
+    epsilon: float
     side: int
     patch: int
     text_length: int
+    registers: int | None
 
     @classmethod
-    def read(cls, folder: Path) -> "Architecture":
+    def read(cls, folder: Path, is_text: bool) -> "Architecture":
         """A config.json may leave out what is usual for its family."""
         config = json.loads((folder / "config.json").read_bytes())
-        if (family := _FAMILIES.get(config.get("model_type"))) is None:
+        if (family := _FAMILIES.get(kind := config.get("model_type"))) is None:
             raise ValueError("it is neither a DINOv2 nor a SigLIP model.")
-        vision = config.get("vision_config", config)
+        tower = config.get("text_config" if is_text else "vision_config", config)
+        usual = "gelu" if family == DINO else "gelu_pytorch_tanh"
         return cls(
+            folder,
             family,
-            vision.get("num_hidden_layers", 12),
+            is_text,
+            tower.get("num_hidden_layers", 12),
+            tower.get("num_attention_heads", 12),
+            "swiglu" if tower.get("use_swiglu_ffn") else tower.get("hidden_act", usual),
+            tower.get("layer_norm_eps", 1e-6),
             # DINOv2 takes any size, and gains nothing from a larger one.
-            224 if family == DINO else vision.get("image_size", 224),
-            vision.get("patch_size", 14 if family == DINO else 16),
-            config.get("text_config", {}).get("max_position_embeddings", 64),
+            224 if family == DINO else tower.get("image_size", 224),
+            tower.get("patch_size", 14 if family == DINO else 16),
+            tower.get("max_position_embeddings", 64),
+            tower.get("num_register_tokens", 4) if kind.endswith("registers") else None,
         )
+
+    def tensor(self, name: str, rows: slice = slice(None)) -> Array:
+        """One of the tower's weights, or some of its rows. Nothing else of the file is read."""
+        tower = "" if self.family == DINO else "text_model." if self.is_text else "vision_model."
+        for file in self.folder.glob("*.safetensors"):
+            with safe_open(file, "numpy") as tensors:
+                if tower + name in tensors.keys():  # noqa: SIM118
+                    if (part := tensors.get_slice(tower + name)).get_dtype() == "BF16":
+                        import ml_dtypes  # noqa: F401  It teaches NumPy the type.
+                    values: Array = part[rows].astype("f4", copy=False)
+                    return values
+        raise ValueError(f"its weights lack {name}.")
+
+    def affine(self, name: str) -> tuple[Array, Array]:
+        return self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias")

@@ -1,37 +1,44 @@
 """`Encoder`: pictures or texts in, named arrays out, whichever runtime does the work."""
 
+import ctypes
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.common.work import batches
 from sketchspace.errors import InputError
-from sketchspace.networks import runtimes
 from sketchspace.networks.architecture import PIXEL_SCALES, Architecture
+from sketchspace.networks.heads import PoolingHead
+from sketchspace.networks.runtimes import Session, Way, way_for
 from sketchspace.networks.weights import Backbone
 
+T = TypeVar("T")
+
+IDLE_SECONDS = 900
+
+_encoders: dict[tuple[Backbone, bool, Way], "Encoder"] = {}
 _making = threading.Lock()
 _processor = threading.Lock()  # A pass uses every core, so passes take turns.
 
 
 class Encoder:
-    """One tower of a network. It loads when it is first used, and threads may share it."""
+    """One tower of a network, for any threads. It loads when it is used, and lets go when idle."""
 
-    def __init__(self, backbone: Backbone, text: bool, precision: str) -> None:
-        self._backbone, self._text, self._precision = backbone, text, precision
+    def __init__(self, backbone: Backbone, text: bool, way: Way) -> None:
+        self._backbone, self._way = backbone, way
         # A runtime keeps a team of threads for each caller, so one thread makes all the calls.
         self._thread = ThreadPoolExecutor(1, "network")
-        self._session: runtimes.Session | None = None
-        self._folder = backbone.folder(tokenizer=text)
+        self._loaded: dict[str, Any] = {}
+        self._loading, self._idle = threading.Lock(), threading.Timer(0, bool)
+        folder = backbone.folder(tokenizer=text)
         with self._explaining():
-            self.architecture = Architecture.read(self._folder)
+            self.architecture = Architecture.read(folder, text)
 
     def pictures(
         self, pictures: Sequence[Array], twelfths: Sequence[int] = (), to_end: bool = False
@@ -39,42 +46,55 @@ class Encoder:
         """The arrays of each of some equally large RGB pictures.
 
         `tokens` are (depths, patches, d), layer-normed, from so many twelfths of the way through.
-        `to_end` adds the `last` (patches, d) tokens, and the (d,) `pooled` output.
+        `to_end` adds the `last` (patches, d) tokens.
         """
         layers = [max(1, round(n * self.architecture.layers / 12)) for n in twelfths]
         mean, spread = np.array(PIXEL_SCALES[self.architecture.family], np.float32)
-        for batch in batches(pictures, runtimes.runtime().batch_size()):
+        for batch in batches(pictures, self._way.runtime.batch_size()):
             pixels = (np.array(batch) / np.float32(255) - mean) / spread
             made = self._run(lambda session, given=pixels: session.pictures(given, layers, to_end))
             for position in range(len(batch)):
                 yield {name: array[position] for name, array in made.items()}
 
+    def pooled(self, last: Array, weights: Array | None = None) -> Array:
+        """SigLIP's output for a picture's `last` tokens; a row for each row of weights on those."""
+        head = self._kept("head", lambda: PoolingHead(self.architecture))
+        return head(last, np.ones((1, len(last))) if weights is None else weights)
+
     def texts(self, texts: Sequence[str]) -> dict[str, Array]:
         """`pooled` has a row a text, in the space of the pictures' pooled outputs."""
         # It was trained on lower case, always padded to the full length.
-        encodings = self._tokenizer.encode_batch([text.lower() for text in texts])
+        tokenizer = self._kept("tokenizer", self._tokenizer)
+        encodings = tokenizer.encode_batch([text.lower() for text in texts])
         return self._run(lambda session: session.texts(np.array([e.ids for e in encodings])))
 
     def _run(self, work: Callable[..., dict[str, Array]]) -> dict[str, Array]:
+        def load() -> Session:
+            return self._way.runtime.load(self.architecture, self._way.precision)
+
         def task() -> dict[str, Array]:
-            if self._session is None:
-                with self._explaining():
-                    self._session = runtimes.runtime().load(
-                        self._folder, self.architecture, self._text, self._precision
-                    )
+            session = self._kept("session", load)
+            self._idle.cancel()
+            self._idle = threading.Timer(IDLE_SECONDS, self._loaded.clear)
+            self._idle.daemon = True
+            self._idle.start()
             with _processor:
-                return work(self._session)
+                return work(session)
 
         return self._thread.submit(task).result()
 
-    @cached_property
+    def _kept(self, name: str, make: Callable[[], T]) -> T:
+        with self._loading, self._explaining():
+            if not self._loaded:
+                self._backbone.folder()  # The weights may have changed since they were let go.
+            part: T = self._loaded.get(name) or self._loaded.setdefault(name, make())
+            return part
+
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        if not (file := self._folder / "tokenizer.json").exists():
-            raise InputError(
-                f"The backbone {self._backbone.name} has no tokenizer.json, so it reads no words."
-            )
+        if not (file := self.architecture.folder / "tokenizer.json").exists():
+            raise ValueError("it has no tokenizer.json, so it reads no words.")
         tokenizer, length = Tokenizer.from_file(str(file)), self.architecture.text_length
         tokenizer.enable_truncation(length)
         padding = tokenizer.token_to_id("<pad>")
@@ -90,21 +110,21 @@ class Encoder:
             raise InputError(f"Cannot load the backbone {self._backbone.name}: {reason}") from None
 
 
-_shared = lru_cache(maxsize=4)(Encoder)
+def encoder(backbone: Backbone, precisions: Collection[str], *, text: bool = False) -> Encoder:
+    """The process's one encoder for those weights, in one of the precisions."""
+    if (key := (backbone, text, way_for(precisions))) not in _encoders:
+        with _making:
+            _encoders[key] = _encoders.get(key) or Encoder(*key)
+    return _encoders[key]
 
 
-def encoder(backbone: Backbone, *, text: bool = False, precision: str | None = None) -> Encoder:
-    """The process's one encoder for those weights."""
-    with _making:
-        return _shared(backbone, text, precision or runtimes.precision())
-
-
-def forget_encoders() -> None:
-    """A forked child needs this: it has its parent's locks, but none of its threads."""
-    global _making, _processor
-    _making, _processor = threading.Lock(), threading.Lock()
-    _shared.cache_clear()
+def _start_afresh() -> None:
+    """A forked child has its parent's locks and sessions, but none of their threads."""
+    global _encoders, _making, _processor
+    # Freeing a session would wait for those threads, so the child never does, even as it exits.
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(_encoders))
+    _encoders, _making, _processor = {}, threading.Lock(), threading.Lock()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=forget_encoders)
+    os.register_at_fork(after_in_child=_start_afresh)

@@ -1,22 +1,23 @@
 """What a runtime must offer, and which one is used, in which precision."""
 
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Collection, Sequence
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.networks.architecture import Architecture
 
-INSTALL = 'run pip install ".[deep]" in the checkout'
-PUBLISHED = "published"
-"""A precision: float32, layer by layer as the makers run it. Slower, and alike everywhere."""
+ANY, FLOATS = ("int8", "bfloat16", "float32"), ("bfloat16", "float32")
+PUBLISHED = ("float32",)
+"""The precisions that features allow. With only this one, the makers' own code runs if it can."""
 
-# Each runtime's module, and the packages that it needs. The first that is installed is used.
-_RUNTIMES = {"pytorch": ("torch", "transformers")}
+# Each runtime's module, and the packages that it needs beyond the plain install.
+_RUNTIMES = {"onnx": ("onnx_runtime", ()), "pytorch": ("pytorch", ("torch", "transformers"))}
 
 
 class Session(Protocol):
@@ -38,28 +39,49 @@ class Runtime(Protocol):
     def batch_size(self) -> int:
         """How many pictures are best taken at once."""
 
-    def load(self, folder: Path, architecture: Architecture, text: bool, precision: str) -> Session:
+    def load(self, tower: Architecture, precision: str) -> Session:
         """It raises `OSError` or `ValueError` for files that it cannot use."""
 
 
-def installed() -> str | None:
-    """The name of the runtime, if there is one. This imports none."""
-    return next((name for name, needs in _RUNTIMES.items() if all(map(find_spec, needs))), None)
+class Way(NamedTuple):
+    """How a network is run. It changes the numbers by no more than rounding."""
+
+    name: str
+    precision: str
+
+    @property
+    def runtime(self) -> Runtime:
+        return _module(self.name)
 
 
-def require_runtime() -> str:
-    if (name := installed()) is None:
-        raise InputError(f"Network features need the deep extra: {INSTALL}.")
-    return name
+def way_for(allowed: Collection[str]) -> Way:
+    """As SKETCHSPACE_RUNTIME and SKETCHSPACE_PRECISION ask, where it can be; else the quickest."""
+    name, precision = _setting("RUNTIME", _RUNTIMES), _setting("PRECISION", ANY)
+    if name and not _is_installed(name):
+        raise InputError('PyTorch needs the deep extra: run pip install ".[deep]" in the checkout.')
+    wants_pytorch = allowed == PUBLISHED or precision == "bfloat16" or _has_gpu()
+    name = name or ("pytorch" if wants_pytorch and _is_installed("pytorch") else "onnx")
+    offered = [one for one in _module(name).precisions() if one in allowed]
+    return Way(name, precision if precision in offered else offered[-1 if precision else 0])
 
 
-def runtime() -> Runtime:
-    return import_module(f"sketchspace.networks.{require_runtime()}")
+def _setting(name: str, choices: Collection[str]) -> str:
+    if (chosen := os.environ.get(f"SKETCHSPACE_{name}", "")) and chosen not in choices:
+        raise InputError(f"SKETCHSPACE_{name} is {' or '.join(choices)}, not {chosen}.")
+    return chosen
 
 
-def precision() -> str:
-    """SKETCHSPACE_PRECISION if this machine has it, and otherwise its quickest."""
-    chosen, offered = os.environ.get("SKETCHSPACE_PRECISION"), runtime().precisions()
-    if chosen not in (None, "", "float32", "bfloat16"):
-        raise InputError(f"SKETCHSPACE_PRECISION is float32 or bfloat16, not {chosen}.")
-    return chosen if chosen and chosen in offered else offered[0]
+def _module(name: str) -> Runtime:
+    return import_module(f"sketchspace.networks.{_RUNTIMES[name][0]}")
+
+
+def _is_installed(name: str) -> bool:
+    return all(map(find_spec, _RUNTIMES[name][1]))
+
+
+@cache
+def _has_gpu() -> bool:
+    """Importing PyTorch to ask takes seconds, so NVIDIA's driver is looked for first."""
+    if not (shutil.which("nvidia-smi") and _is_installed("pytorch")):
+        return False
+    return bool(import_module("torch").cuda.is_available())

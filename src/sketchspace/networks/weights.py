@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sketchspace.common.files import cache_folder, write_atomically
 from sketchspace.errors import InputError, StorageError
-from sketchspace.networks.runtimes import require_runtime
 
 DINOV2 = "facebook/dinov2-small"
 SIGLIP2 = "google/siglip2-base-patch16-224"
@@ -76,7 +75,6 @@ class Backbone:
     def _located(self, tokenizer: bool = False) -> Path:
         if Path(self.name).is_absolute():
             return Path(self.name)
-        require_runtime()
         from huggingface_hub import snapshot_download
 
         def fetch(offline: bool) -> Path:
@@ -99,11 +97,15 @@ class Backbone:
             ) from None
 
     def _hash(self, folder: Path) -> str:
-        digests = [_file_digest(file) for file in sorted(folder.glob("*.safetensors"))]
-        if not digests:
+        if not any(folder.glob("*.safetensors")):
             raise InputError(f"Cannot load the backbone {self.name}: it has no safetensors file.")
-        joined = "".join(digests)
-        return (joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest())[:16]
+        return weights_hash(folder)
+
+
+def weights_hash(folder: Path) -> str:
+    digests = [_file_digest(file) for file in sorted(folder.glob("*.safetensors"))]
+    joined = "".join(digests)
+    return (joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest())[:16]
 
 
 @contextmanager

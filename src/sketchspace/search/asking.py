@@ -79,8 +79,8 @@ class Asking:
         self._warnings: list[str] = []
         if self._text and WORDS not in snapshot.spaces and not snapshot.products:
             raise InputError(
-                "This index cannot be searched with words yet: run sketchspace index on its "
-                "folders again, with --words."
+                "This index cannot be searched with words yet: let sketchspace index finish on its "
+                "folders, with --words and without --quick."
             )
         if name := as_text(options.color or "", "color").strip():
             self._colours.append(Part(parts.colour(colour.wanted(name))))
@@ -110,7 +110,7 @@ class Asking:
             region = extractor.main_region(extractor.read_photo(photo))
             if WORDS not in region and WORDS in self._snapshot.spaces:
                 reader = words.reader_for(extractor)
-                region |= reader.describe([reader.read_photo(photo)])[0]
+                region[WORDS] = reader.describe([reader.read_photo(photo)])[0][WORDS][:1]
         self._add_embedded(self._model.projection.photos(region), region.get(WORDS))
 
     def add_indexed(self, photo: str, box: object) -> None:
@@ -130,8 +130,8 @@ class Asking:
     def hits(self) -> Hits:
         catalog, query, asked = self._catalog, self._query, list(self._pictures)
         if self._text and WORDS in self._snapshot.spaces:
-            backbone = words.reader_for(self._model.extractor).networks[0]
-            asked.append(Part(parts.text(words.of_text(backbone, self._text))))
+            vector = words.of_text(words.reader_for(self._model.extractor), self._text)
+            asked.append(Part(parts.text(vector)))
         asked += self._colours
         if self._text and self._snapshot.products:
             query = replace(query, words=query.words or (self._text,))
@@ -149,7 +149,9 @@ class Asking:
     def _add_embedded(self, vector: Array, looks: Array | None) -> None:
         terms = [parts.shape(Poses.of(vector, self._model.projection.pose_rule))]
         if looks is not None and looks.any() and WORDS in self._snapshot.spaces:
-            terms.append(parts.looks(looks[0], self._snapshot.mean(self._catalog, WORDS)))
+            terms.append(
+                parts.looks(looks[0], self._snapshot.sample(self._catalog, WORDS).mean(axis=0))
+            )
         self._pictures.append(Part(*terms))
 
     def _unfinished(self) -> list[str]:

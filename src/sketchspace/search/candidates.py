@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.blocks import SKETCH, WORDS
 from sketchspace.search import filtering
+from sketchspace.search.levelling import levelled
 from sketchspace.search.parts import Term
 from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
@@ -45,12 +47,15 @@ class Candidates:
         if sum(bool(part.terms) for part in self._query.parts) > 1:
             ids = catalog.vectors.with_siblings(ids)
         ids, vectors = catalog.vectors.read(ids)
-        scores = {term: term.scores(vectors) for term in self._shortlisted}
+        scores = {term: term.scores(term.probes @ vectors.T) for term in self._shortlisted}
         if not self._is_mix:
             (total,) = scores.values()
             return ids, total, total
-        rows, sample = np.searchsorted(snapshot.ids(catalog), ids), snapshot.sample(catalog)
-        scores = {term: term.mixed(own, term.scores(sample)) for term, own in scores.items()}
+        rows, sample = np.searchsorted(snapshot.ids(catalog), ids), snapshot.sample(catalog, SKETCH)
+        scores = {
+            term: term.mixed(own, term.scores(term.probes @ sample.T))
+            for term, own in scores.items()
+        }
         total = self._fused(scores | {t: s[rows] for t, s in self._scanned.items()}, rows, len(ids))
         return ids, total, total + self._best_gains[rows] if self._gains else total
 
@@ -89,8 +94,11 @@ class Candidates:
         return total
 
     def _scan(self, term: Term) -> Array:
-        scores = self._snapshot.matrix(self._catalog, term.space).each(term.scores)
-        typical, lacking = scores, self._snapshot.lacking(self._catalog, term.space)
-        if 0 < len(lacking) < len(scores):  # Until they are read, they neither gain nor lose.
-            scores[lacking] = (typical := np.delete(scores, lacking)).mean()
+        catalog, snapshot = self._catalog, self._snapshot
+        typical = scores = term.scores(snapshot.products_with(catalog, term.space, term.probes))
+        if term.space == SKETCH:
+            typical = scores = levelled(catalog, snapshot, term, scores)
+        elif term.space == WORDS and 0 < (unread := snapshot.unread(catalog)).sum() < len(scores):
+            # Until a photo is read for words, it neither gains nor loses by them.
+            scores = np.where(unread, (typical := scores[~unread]).mean(), scores)
         return term.mixed(scores, typical) if self._is_mix else scores

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -21,10 +22,14 @@ _DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """`scores` takes rows of the space. `poses` are set where FAISS can shortlist for them."""
+    """It `scores` regions from their (probes, regions) products with its `probes`.
+
+    `poses` are set where FAISS can shortlist for them.
+    """
 
     space: str
-    scores: Callable[[Array], Array]
+    probes: Array
+    scores: Callable[[Array], Array] = itemgetter(0)
     weight: float = 1.0
     poses: Poses | None = None
 
@@ -82,24 +87,24 @@ class Tags(Part):
 
 def shape(poses: Poses) -> Term:
     """For a sketch, or a photo embedded as the index's are."""
-    return Term(SKETCH, poses.scores, poses=poses)
+    return Term(SKETCH, poses.with_offset(), poses.softest, poses=poses)
 
 
 def text(vector: Array) -> Term:
-    return Term(WORDS, lambda rows: np.asarray(rows @ vector), _TEXT_WEIGHT)
+    return Term(WORDS, vector[None], weight=_TEXT_WEIGHT)
 
 
 def looks(vector: Array, mean: Array) -> Term:
     """For a photo's pooled output: its cosine with each region's, both less the index's mean."""
     asked = unit_rows(vector - mean)
 
-    def scores(rows: Array) -> Array:
-        along, on_mean = np.array([asked, mean]) @ rows.T
+    def scores(products: Array) -> Array:
+        along, on_mean = products
         lengths = np.sqrt(np.maximum(1 - 2 * on_mean + mean @ mean, 1e-3))
         return np.asarray((along - asked @ mean) / lengths)
 
-    return Term(WORDS, scores, _PHOTO_WEIGHT)
+    return Term(WORDS, np.array([asked, mean]), scores, _PHOTO_WEIGHT)
 
 
 def colour(fit: Array) -> Term:
-    return _ColourTerm(COLOUR, lambda rows: np.asarray(rows @ fit))
+    return _ColourTerm(COLOUR, fit[None])

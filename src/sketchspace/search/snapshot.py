@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 _SPARE = 24
 _MOST_READ_WHOLE = 600
-_SAMPLE = 1000
+_SAMPLE = 2000
 _RECENT = 16
 
 log = logging.getLogger("sketchspace")
@@ -44,7 +44,8 @@ class Snapshot:
         if before and before._generation != self._generation:
             before = None
         self.model: Model = before.model if before else _model_of(catalog)
-        known = {(b.space, b.version) for b in (*self.model.extractor.blocks, words.BLOCK)}
+        blocks = (*self.model.extractor.blocks, words.BLOCK)
+        known = {(space, block.version) for block in blocks for space in block.spaces}
         stored = catalog.vectors.spaces().items()
         self.spaces = [
             name for name, version in stored if name == SKETCH or (name, version) in known
@@ -55,6 +56,7 @@ class Snapshot:
         self.fast: Shortlister | None = fast or Shortlister.load(catalog.folder, self._cache)
         if self.fast is None and catalog.state["cache"]:
             log.warning("The fast index is damaged or missing; run sketchspace index to renew it.")
+        self.of_model: dict[str, Any] = before.of_model if before else {}
         self._kept: dict[Hashable, Any] = {}
         self._recent: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
@@ -90,28 +92,37 @@ class Snapshot:
 
         return self.kept(("matrix", space), read)
 
-    def lacking(self, catalog: Catalog, space: str) -> Array:
-        """The rows of regions that are not read for words yet. One with no colours matches none."""
-        if space != WORDS:
-            return np.empty(0, int)
+    def products_with(self, catalog: Catalog, space: str, probes: Array) -> Array:
+        """The page sends the same words and colour with every stroke, so theirs are kept."""
         matrix = self.matrix(catalog, space)
-        return self.kept("lacking", lambda: np.flatnonzero(matrix.each(_are_blank)))
+        if space == SKETCH:
+            return matrix.products(probes)
+        return self.recent((space, probes.tobytes()), lambda: [matrix.products(probes)])[0]
 
-    def mean(self, catalog: Catalog, space: str) -> Array:
-        count = max(self.regions - len(self.lacking(catalog, space)), 1)
-        return self.kept(("mean", space), lambda: self.matrix(catalog, space).total() / count)
+    def unread(self, catalog: Catalog) -> Array:
+        """Which regions have no words yet."""
+        return self.kept("unread", lambda: self.matrix(catalog, WORDS).blank())
 
-    def sample(self, catalog: Catalog) -> Array:
-        """Some regions' sketch vectors, which stand for all of them in a large index."""
-        ids = self.ids(catalog)
-        return self.kept("sample", lambda: catalog.vectors.read(ids[spread(len(ids), _SAMPLE)])[1])
+    def sample(self, catalog: Catalog, space: str) -> Array:
+        """Some regions' vectors, which stand for all of them in a large index."""
+
+        def read() -> Array:
+            ids = self.ids(catalog)
+            rows = catalog.vectors.read(ids[spread(len(ids), _SAMPLE)], space)[1]
+            return rows[rows.any(axis=1)] if rows.any() else rows
+
+        return self.kept(("sample", space), read)
 
     def shortlist(self, catalog: Catalog, poses: Poses, count: int, among: Allowed | None) -> Array:
         """In a large index, regions that include the best `count` of those allowed."""
         assert self.fast is not None
         if (self.regions if among is None else among.count) <= max(_MOST_READ_WHOLE, count):
             return self.ids(catalog) if among is None else among.ids
-        newer, scores = self._newer(catalog), self.matrix(catalog, SKETCH).each(poses.scores)
+        newer, scores = (
+            self._newer(catalog),
+            self.matrix(catalog, SKETCH).products(poses.with_offset()),
+        )
+        scores = poses.softest(scores)
         if among is not None:
             newer, scores = newer[among.regions[newer]], scores[among.regions[newer]]
         found = self.fast.shortlist(poses.vectors, poses.penalties, count + _SPARE, among)
@@ -120,10 +131,6 @@ class Snapshot:
     def _newer(self, catalog: Catalog) -> Array:
         """The regions that have come since the FAISS cache was written."""
         return self.kept("newer", lambda: catalog.vectors.ids_after(last_id_of(self._cache)))
-
-
-def _are_blank(rows: Array) -> Array:
-    return np.asarray(~rows[:, :8].any(axis=1))
 
 
 def _model_of(catalog: Catalog) -> Model:

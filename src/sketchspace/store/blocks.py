@@ -5,9 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from sketchspace.features.blocks import BOX, STYLE, Block, Rows
+from sketchspace.features.blocks import BOX, STYLE, Block, Rows, packed, unpacked
 from sketchspace.features.extractor import Reader
 from sketchspace.store.rows import BadRowError, put, verified
 from sketchspace.store.state import Tables
@@ -38,6 +36,9 @@ class Blocks(Tables):
 
     def add(self, content: int, rows: Rows) -> None:
         """Store blocks in place of any of the same names, and have the photo embedded again."""
+        if BOX.name in rows:  # They are new regions, of which the old blocks say nothing.
+            query = "DELETE FROM blocks WHERE content = ? AND extractor = ? AND name NOT LIKE ?"
+            self._db.execute(query, (content, self.key, f"{_PSEUDO}%"))
         self._write(content, "", rows, self.reader.blocks)
         query = "INSERT OR IGNORE INTO outdated SELECT content FROM regions WHERE content = ?"
         self._db.execute(query, (content,))
@@ -63,18 +64,21 @@ class Blocks(Tables):
         query = "DELETE FROM blocks WHERE extractor = ? AND name LIKE ?"
         self._db.execute(query, (self.key, f"{_PSEUDO}%"))
 
-    def content_of(self, digest: bytes) -> int | None:
-        """The number of the photo with that digest, if it is described."""
-        query = f"SELECT id FROM contents WHERE digest = ? AND {self.exists('id')}"
+    def content_of(self, digest: bytes, whole: bool = False) -> int | None:
+        """The number of the photo with that digest, if it is described; `whole`, in every stage."""
+        has_blocks = self._whole if whole else self.exists("id")
+        query = f"SELECT id FROM contents WHERE digest = ? AND {has_blocks}"
         content: int | None = self._value(query, digest)
         return content
 
     def lowest_hashes(self, among: Among, count: int) -> list[Content]:
-        """The described photos with the lowest hashes."""
-        return self._contents(among, f"{self.exists('id')} ORDER BY digest LIMIT {count:d}")
+        """The photos with the lowest hashes that have reached the reader's stage."""
+        return self._contents(among, f"{self._whole} ORDER BY digest LIMIT {count:d}")
 
-    def lacking(self, among: Among, block: Block) -> list[Content]:
-        return self._contents(among, f"NOT {self.exists('id', block)}")
+    def lacking(self, among: Among, blocks: Iterable[Block]) -> list[Content]:
+        """The photos that lack any of the blocks, lowest hashes first, as a sample needs them."""
+        has_them = " AND ".join(self.exists("id", block) for block in blocks)
+        return self._contents(among, f"NOT ({has_them}) ORDER BY digest")
 
     def shape_of(self, block: Block) -> list[int] | None:
         """That of one region's row; None if no photo has the block."""
@@ -82,6 +86,10 @@ class Blocks(Tables):
             FROM contents WHERE {self.exists("id", block)} LIMIT 1), ?, ?)"""
         layout = self._value(query, self.key, block.name)
         return list(json.loads(layout)[2:]) if layout else None
+
+    @property
+    def _whole(self) -> str:
+        return " AND ".join(self.exists("id", b) for b in self.reader.made if b == BOX or b.stage)
 
     def _contents(self, among: Among, clauses: str) -> list[Content]:
         query = f"""SELECT id, digest, (SELECT min(path) FROM {among} WHERE content = id) AS path
@@ -92,8 +100,8 @@ class Blocks(Tables):
         for block in (block for block in blocks if block.name in rows):
             values, key = rows[block.name], (content, self.key, prefix + block.name)
             self._db.execute("DELETE FROM blocks WHERE (content, extractor, name) = (?, ?, ?)", key)
-            layout = json.dumps([values.dtype.str, *values.shape])
-            put(self._db, "blocks", [(*key, block.version, layout, values.tobytes())])
+            layout, data = packed(values, block)
+            put(self._db, "blocks", [(*key, block.version, json.dumps(layout), data)])
 
     def _read(self, content: int, prefix: str, blocks: Iterable[Block]) -> Rows:
         query = "SELECT * FROM blocks WHERE (content, extractor, name, version) = (?, ?, ?, ?)"
@@ -102,6 +110,5 @@ class Blocks(Tables):
             for row in self._db.execute(
                 query, (content, self.key, prefix + block.name, block.version)
             ):
-                kind, *shape = json.loads(verified(row)[4])
-                rows[block.name] = np.frombuffer(row[5], kind).reshape(shape)
+                rows[block.name] = unpacked(json.loads(verified(row)[4]), row[5])
         return rows

@@ -6,7 +6,7 @@ newest regions are in none.
 
 import logging
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Matrix:
         self, catalog: Catalog, space: str, ids: Array, known: Mapping[str, Array]
     ) -> None:
         self.files: dict[str, Array] = {}
+        self._code = catalog.vectors.code(space)
         parts, after = list[tuple[Array, Array]](), int(ids[0]) - 1 if len(ids) else None
         for name in catalog.vectors.segments(space) if len(ids) else ():
             data = known[name] if name in known else mapped(catalog.folder, name)
@@ -39,7 +40,7 @@ class Matrix:
             if data is None or (not parts and held[0] > ids[0]):
                 break
             self.files[name] = data
-            parts.append((held, data.view("<f4").reshape(len(held), -1)))
+            parts.append((held, data.view("u1" if self._code else "<f4").reshape(len(held), -1)))
             after = last_id_of(name)
         parts += () if after is None else catalog.vectors.batches(after, space)
         self._parts = [vectors for _, vectors in parts]
@@ -47,14 +48,16 @@ class Matrix:
         if self._present.sum() != len(ids):
             raise BadRowError("some vectors are missing")
 
-    def each(self, function: Callable[[Array], Array]) -> Array:
-        """What a function of rows gives for each region."""
-        values = np.concatenate([function(part) for part in self._parts] or [np.empty(0)])
-        return values if self._present.all() else values[self._present]
+    def products(self, probes: Array) -> Array:
+        """(probes, regions) inner products."""
+        each = (self._code.products(probes, p) if self._code else probes @ p.T for p in self._parts)
+        products = np.hstack([np.empty((len(probes), 0), np.float32), *each])
+        return products if self._present.all() else products[:, self._present]
 
-    def total(self) -> Array:
-        masks = np.split(self._present, np.cumsum([len(part) for part in self._parts]))
-        return np.asarray(sum(mask @ part for mask, part in zip(masks, self._parts, strict=False)))
+    def blank(self) -> Array:
+        """Which regions have only zeros."""
+        each = (self._code.are_zeros(p) if self._code else ~p.any(axis=1) for p in self._parts)
+        return np.hstack([np.empty(0, bool), *each])[self._present]
 
 
 def refresh(catalog: Catalog) -> bool:
@@ -66,7 +69,8 @@ def refresh(catalog: Catalog) -> bool:
         newest = vectors.count(after=last_id_of(max(files)) if files else start)
         if sum(files.values()) + newest > (1 + _MOST_DEPARTED) * vectors.count(after=start):
             files, newest = {}, vectors.count(after=start)
-        if 4 * newest * vectors.width(space) >= BYTES_WORTH_A_FILE:
+        size = code.size if (code := vectors.code(space)) else 4 * vectors.width(space)
+        if newest * size >= BYTES_WORTH_A_FILE:
             # Each file is larger than all after it, so they are few, and seldom written again.
             merged = dict(files)
             while merged and merged[max(merged)] <= 2 * newest:
@@ -84,11 +88,15 @@ def refresh(catalog: Catalog) -> bool:
 def _write(catalog: Catalog, space: str, after: int) -> str:
     checksum, ids = 0, []
     for held, vectors in catalog.vectors.batches(after, space):
-        checksum = zlib.crc32(vectors.astype("<f4", copy=False).data, checksum)
+        checksum = zlib.crc32(_bytes(vectors), checksum)
         ids.append(held)
     name = name_for(catalog, int(ids[-1][-1]), checksum, "vectors")
     with replacing(catalog.folder / name) as draft, draft.open("wb") as file:
         for _, vectors in catalog.vectors.batches(after, space):
-            file.write(vectors.astype("<f4", copy=False).data)
+            file.write(_bytes(vectors))
     catalog.vectors.add_segment(name, space, np.concatenate(ids))
     return name
+
+
+def _bytes(vectors: Array) -> memoryview:
+    return vectors.astype(vectors.dtype.newbyteorder("<"), copy=False).data

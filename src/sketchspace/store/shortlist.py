@@ -97,7 +97,7 @@ def refresh(catalog: Catalog, progress: Progress, more_to_come: bool = False) ->
     The caller's transaction names it, so a search sees the vectors and their cache together.
     """
     name, count = catalog.state["cache"], catalog.vectors.count()
-    if count < LARGE:
+    if count < LARGE or catalog.vectors.code(SKETCH):  # Coded vectors are quick to scan whole.
         catalog.state.update(cache=None)
         catalog.vectors.drop_segments(catalog.vectors.segments(SKETCH) if name else ())
         return name is not None

@@ -2,11 +2,12 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from sketchspace.common.bits import Code
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH
 from sketchspace.store import rows
@@ -42,6 +43,11 @@ class Vectors(Tables):
         """The spaces in which every region has a vector, and the version of each."""
         return {SKETCH: 1} | dict(json.loads(State(self._db)["spaces"] or "{}"))
 
+    def code(self, space: str) -> Code | None:
+        """How the space's vectors are stored; None for floats."""
+        fields = json.loads(State(self._db)["codes"] or "{}").get(space)
+        return Code(*fields) if fields else None
+
     def width(self, space: str) -> int:
         return int(self._value("SELECT length(data) / 2 FROM vectors WHERE space = ?", space) or 0)
 
@@ -69,11 +75,11 @@ class Vectors(Tables):
         return np.fromiter((row[0] for row in found), np.int64)
 
     def batches(self, after: int = 0, space: str = SKETCH) -> Iterator[tuple[Array, Array]]:
-        """Regions and their vectors, for the regions above `after`."""
+        """The regions above `after`, and their vectors as floats or in the space's `code`."""
         query = "SELECT * FROM vectors WHERE space = ? AND region > ? ORDER BY region"
         width, cursor = self.width(space), self._db.execute(query, (space, after))
         while found := cursor.fetchmany(_BYTES_AT_ONCE // max(2 * width, 1000) + 1):
-            yield _arrays(found)
+            yield _arrays(found, self.code(space))
 
     def read(self, ids: Array, space: str = SKETCH) -> tuple[Array, Array]:
         """Those of the regions that still exist, and their vectors."""
@@ -82,7 +88,10 @@ class Vectors(Tables):
             " ORDER BY region",
             (space, json.dumps(ids.tolist())),
         ).fetchall()
-        return _arrays(found) if found else (ids[:0], np.empty((0, self.width(space)), np.float32))
+        if not found:
+            return ids[:0], np.empty((0, self.width(space)), np.float32)
+        ids, vectors = _arrays(found, code := self.code(space))
+        return ids, code.decoded(vectors) if code else vectors
 
     def of_photo(self, content: int, space: str = SKETCH) -> tuple[Array, Array]:
         """A photo's boxes and vectors, its main object first."""
@@ -120,8 +129,9 @@ class Vectors(Tables):
         ids = range(first, first + len(contents))
         put(self._db, "regions", zip(ids, contents, map(rows.pack_boxes, boxes), strict=True))
         for space, vectors in spaces.items():
-            made = zip(ids, vectors, strict=True)
-            put(self._db, "vectors", ((region, space, rows.pack(row)) for region, row in made))
+            code = self.code(space)
+            blobs = map(bytes, code.encoded(vectors)) if code else map(rows.pack, vectors)
+            put(self._db, "vectors", ((n, space, blob) for n, blob in zip(ids, blobs, strict=True)))
 
     def drop_outdated(self) -> None:
         """Delete the regions of photos that have left, or whose blocks have changed."""
@@ -151,14 +161,16 @@ class Vectors(Tables):
     def drop_segments(self, names: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM segments WHERE name = ?", zip(names))
 
-    def clear(self) -> None:
+    def clear(self, codes: Mapping[str, Code | None]) -> None:
         """Start a new generation of vectors, which no cache of the old one will match."""
         rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments")
-        State(self._db).update(generation=secrets.token_hex(8), cache=None)
+        State(self._db).update(generation=secrets.token_hex(8), cache=None, codes=json.dumps(codes))
 
 
-def _arrays(found: Sequence[rows.Row]) -> tuple[Array, Array]:
+def _arrays(found: Sequence[rows.Row], code: Code | None) -> tuple[Array, Array]:
     ids, _, blobs = zip(*map(verified, found), strict=True)
+    if code:
+        return np.array(ids), np.frombuffer(b"".join(blobs), np.uint8).reshape(len(ids), -1)
     return np.array(ids), rows.unpack(blobs)
 
 

@@ -34,7 +34,14 @@ class Audience:
             "fields": self._shown(facts["fields"]),
             "folders": facts["folders"] if len(self._index.roots) == 1 else [],
             "model": {name: facts["model"][name] for name in ("features", "method", "pairs")},
-            **{"models": [], "pairs": None, "problems": [], "can_restore": False, "progress": None},
+            **{
+                "models": [],
+                "pairs": None,
+                "problems": [],
+                "can_restore": False,
+                "progress": None,
+                "advice": None,
+            },
         }
 
     def _shown(self, fields: dict[str, Any]) -> dict[str, Any]:

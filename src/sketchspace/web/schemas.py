@@ -74,6 +74,8 @@ class Info(BaseModel):
     fields: dict[str, dict[str, Any]]
     spaces: list[str]
     owner: bool
+    unrefined: int
+    advice: str | None
     progress: dict[str, Any] | None
 
 

@@ -30,6 +30,7 @@ def blocks_and_steps(header: dict[str, Any], arrays: dict[str, Array]) -> None:
         if f"{side}_mean" in old
     }
     (_in_cells if "frame" in means else _in_one_row)(old, means, add)
+    header |= {"stage": None, "bits": None}
     header |= {"steps": steps, "pose_rule": [100.0, 0.06] if "frame" in means else [20.0, 0.03]}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import Rows
-from sketchspace.features.scene import FRAME, KIND
+from sketchspace.features.views import FRAME, KIND
 from sketchspace.model.examples import Examples
 from sketchspace.model.projection import SKETCHES, Projection, Step
 
@@ -61,7 +61,7 @@ class RegionCentre(Centre):
         for photo in sample:
             for row, kind in zip(photo.get(self.block, ()), photo[KIND.name], strict=False):
                 sums[int(kind == FRAME)] += row
-                counts[int(kind == FRAME)] += 1
+                counts[int(kind == FRAME)] += bool(row.any())
         if not counts[0]:
             return self
         things = _mean(sums[0], counts[0])

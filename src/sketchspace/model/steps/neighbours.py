@@ -8,7 +8,7 @@ from sketchspace.common.arrays import kernel, spread, unit_rows
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import Rows, count_of, stacked, taken
 from sketchspace.model.examples import RealPairs
-from sketchspace.model.projection import PHOTOS, SKETCHES, VECTOR, Projection, Step
+from sketchspace.model.projection import MAIN_ROW, PHOTOS, SKETCHES, VECTOR, Projection, Step
 
 _KERNEL_WEIGHT = 0.5
 _MOST_KERNEL_ROWS = 3000
@@ -43,6 +43,7 @@ class Hubs(Step):
 
     `landmarks` are embedded sketches, and `owners` are their photos' unit rows of `block`. A photo
     that is more like an owner than `same` is that photo, and its own sketches say nothing of it.
+    `by_photo`, that goes for all of its regions.
     """
 
     landmarks: Array
@@ -50,6 +51,7 @@ class Hubs(Step):
     weight: float
     neighbours: int
     same: float | None
+    by_photo: bool = False
 
     @classmethod
     def fit(
@@ -74,7 +76,8 @@ class Hubs(Step):
         likeness = vectors[:, : others.shape[1]] @ others.T
         known = (given | {VECTOR: vectors}).get(self.block)
         if side == PHOTOS and self.same is not None and known is not None:
-            likeness[_as_trained(known, self.owners) @ self.owners.T > self.same] = 0
+            is_own = _as_trained(known, self.owners) @ self.owners.T > self.same
+            likeness[is_own[given[MAIN_ROW]] if self.by_photo else is_own] = 0
         count = min(self.neighbours, len(others))
         return np.asarray(self.weight * np.partition(likeness, -count)[:, -count:].mean(axis=1))
 
