@@ -39,7 +39,7 @@ def test_products_among_many_rows_are_exact_for_the_best_and_close_for_the_rest(
 
 
 def test_a_block_is_rounded_once_and_zeros_stay_zero():
-    block, rows = Block("cells", bits=(4, 1)), uneven_rows(5 * 16, 384).reshape(5, 16, 384)
+    block, rows = Block("cells", bits=(4, 4, 1)), uneven_rows(5 * 16, 384).reshape(5, 16, 384)
     rows[1] = 0
     once = as_stored({"cells": rows}, [block])["cells"]
     errors = np.square(once - rows).sum(axis=2).mean(axis=1)

@@ -42,8 +42,10 @@ def test_auto_takes_scene_only_for_ordinary_photos(folders, features, data, capl
         [f for n in folders for f in sorted((data / n).rglob("*.jpg"))]
     )
     monkeypatch.setattr(auto.Backbone, "folder", lambda _: None)
-    assert auto.suited_to(files).name == features
-    assert ("1.5 GB" in caplog.text) == (features == "scene")
+    for is_at_hand in (True, False):
+        monkeypatch.setattr(auto.Backbone, "is_at_hand", is_at_hand)
+        assert auto.suited_to(files).name == features
+        assert ("1.5 GB" in caplog.text) == (features == "scene" and not is_at_hand)
 
 
 def test_auto_takes_shape_and_says_why_with_no_connection(data, offline, tmp_path):

@@ -12,7 +12,7 @@ from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.frames import unframed
 from sketchspace.imaging.photo import backdrop_share, is_plain
 from sketchspace.imaging.sources import photo_pixels
-from sketchspace.networks.weights import DINOV2, DOWNLOADS, Backbone
+from sketchspace.networks.weights import DINOV2, DOWNLOADS, SIGLIP2, Backbone
 
 AUTO = "auto"
 SAMPLE = 96
@@ -52,13 +52,9 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
             error,
         )
         return make_extractor("shape")
-    networks = " and ".join(f"{name} ({size})" for name, size in DOWNLOADS.items())
-    log.warning(
-        "%s, so the scene features are used. Their first use downloads %s; --features shape "
-        "needs no download.",
-        found,
-        networks,
-    )
+    later = f" Refining photos downloads {SIGLIP2} ({DOWNLOADS[SIGLIP2]}); --quick leaves that out."
+    is_missing = not (backbone or Backbone.recorded(SIGLIP2).is_at_hand)
+    log.warning("%s, so the scene features are used.%s", found, later * is_missing)
     return make_extractor("scene", backbone)
 
 

@@ -14,8 +14,6 @@ Rows: TypeAlias = dict[str, Array]
 SKETCH, COLOUR, WORDS = "sketch", "colour", "words"
 """The spaces in which a region has a vector. Only the first is learned."""
 
-_FIRST_REGIONS = 2
-
 
 class Block(NamedTuple):
     """One description of a region. Its extractor's identity is part of its own.
@@ -23,7 +21,7 @@ class Block(NamedTuple):
     A model learns from the blocks of the sketch space; any other space is a single block, as it
     is. Raising the `version` has every index make it again, but a model that has learned from it
     needs a new extractor instead. Blocks of one `stage` are made together. `bits` are those of a
-    stored value in a photo's first two regions and in the rest, or None for half-precision floats.
+    stored value in a photo's first region, its second and the rest, or None for half-precision floats.
     `weight` is for methods that take all blocks as one row.
     """
 
@@ -31,7 +29,7 @@ class Block(NamedTuple):
     version: int = 1
     spaces: tuple[str, ...] = (SKETCH,)
     stage: int = 0
-    bits: tuple[int, int] | None = None
+    bits: tuple[int, int, int] | None = None
     weight: float = 1.0
 
 
@@ -83,7 +81,7 @@ def packed(values: Array, block: Block) -> tuple[list[Any], bytes]:
         kind = "<f4" if block == BOX else "|u1" if values.dtype == np.uint8 else "<f2"
         return [kind, *values.shape], values.astype(kind).tobytes()
     parts, width = (
-        zip(block.bits, np.split(values, [_FIRST_REGIONS]), strict=True),
+        zip(block.bits, np.split(values, [1, 2]), strict=True),
         values.shape[-1],
     )
     codes = (
@@ -97,7 +95,7 @@ def unpacked(layout: list[Any], data: bytes) -> Array:
     if isinstance(kind, str):
         return np.frombuffer(data, kind).reshape(count, *shape)
     values, rest = np.zeros((count, *shape), np.float16), np.frombuffer(data, np.uint8)
-    for bits, part in zip(kind, np.split(values, [_FIRST_REGIONS]), strict=True):
+    for bits, part in zip(kind, np.split(values, [1, 2]), strict=True):
         if bits and len(part):
             code, runs = Code(bits, shape[-1]), part.size // shape[-1]
             own, rest = np.split(rest, [runs * code.size])

@@ -50,14 +50,14 @@ class Scene(Extractor):
     precisions = ANY
     blocks = (
         BOX,
-        Block("patches", bits=(2, 1)),  # DINOv2's tokens, in cells
-        Block("gist", bits=(4, 2)),  # The mean of its last ones
-        Block("shape", bits=(2, 0)),
+        Block("patches", bits=(2, 1, 1)),  # DINOv2's tokens, in cells
+        Block("gist", bits=(4, 2, 2)),  # The mean of its last ones
+        Block("shape", bits=(2, 0, 0)),
         KIND,
         colour.BLOCK,
         Block("mask", spaces=()),  # Where the region lies, for the later stages
-        Block("cells", stage=1, bits=(2, 1)),  # SigLIP's tokens
-        Block(WORDS, spaces=(SKETCH, WORDS), stage=1, bits=(4, 4)),  # Its pooled output
+        Block("cells", stage=1, bits=(2, 2, 1)),  # SigLIP's tokens
+        Block(WORDS, spaces=(SKETCH, WORDS), stage=1, bits=(4, 4, 4)),  # Its pooled output
         Block("cropped", spaces=(), stage=2),
     )
 

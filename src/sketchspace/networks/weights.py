@@ -48,10 +48,6 @@ class Backbone:
         """The network that a stored model means."""
         return cls(name, revision, weights) if weights else cls(name, *_PINNED.get(name, ()))
 
-    @property
-    def is_pinned(self) -> bool:
-        return _PINNED.get(self.name) == (self.revision, self.weights)
-
     def at_present(self) -> "Backbone":
         """With the weights that are there now. A revision on the hub never changes."""
         if self.revision is not None:
@@ -72,24 +68,33 @@ class Backbone:
             )
         return folder
 
-    def _located(self, tokenizer: bool = False) -> Path:
+    @property
+    def is_at_hand(self) -> bool:
+        return self._local() is not None
+
+    def _local(self, tokenizer: bool = False) -> Path | None:
         if Path(self.name).is_absolute():
             return Path(self.name)
-        from huggingface_hub import snapshot_download
-
-        def fetch(offline: bool) -> Path:
-            options = {"revision": self.revision, "allow_patterns": _FILES}
-            return Path(snapshot_download(self.name, local_files_only=offline, **options))
-
         with suppress(OSError, ValueError), _without_progress_bars():
-            folder = fetch(offline=True)
+            folder = self._fetched(offline=True)
             needed = ["config.json", "*.safetensors", *["tokenizer.json"] * tokenizer]
             if all(any(folder.glob(pattern)) for pattern in needed):
                 return folder
+        return None
+
+    def _fetched(self, offline: bool) -> Path:
+        from huggingface_hub import snapshot_download
+
+        options = {"revision": self.revision, "allow_patterns": _FILES}
+        return Path(snapshot_download(self.name, local_files_only=offline, **options))
+
+    def _located(self, tokenizer: bool = False) -> Path:
+        if folder := self._local(tokenizer):
+            return folder
         size = f" ({DOWNLOADS[self.name]})" if self.name in DOWNLOADS else ""
         log.info("Downloading %s%s from huggingface.co, once.", self.name, size)
         try:
-            return fetch(offline=False)
+            return self._fetched(offline=False)
         except Exception as error:  # The hub's client and its HTTP library share no base class.
             raise InputError(
                 f"Cannot download the backbone {self.name} from huggingface.co "
