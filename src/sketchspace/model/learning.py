@@ -29,9 +29,13 @@ _FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.06)
 
 
 class Share(NamedTuple):
-    """A block's weight among clutter and on a plain backdrop, and the axes that it keeps."""
+    """A block's weights, and the axes that it keeps.
 
-    weights: tuple[float, float]
+    The weights are for a main object among clutter, for one on a plain backdrop, and for the other
+    things in a busy photo. A model mixes them as its sample does.
+    """
+
+    weights: tuple[float, float, float]
     axes: int | None = None
 
 
@@ -39,43 +43,33 @@ class Mix(NamedTuple):
     """Photos are told apart by the block `known_by`. `hubs` are weights, as in `Share`."""
 
     shares: dict[str, Share]
-    known_by: str
-    hubs: tuple[float, float] = (0.7, 0.45)
+    known_by: str = "gist"
+    hubs: tuple[float, float, float] = (0.8, 0.45, 0.8)
     bits: int | None = None
 
 
 # An outline is a guess among clutter, and exact on a plain backdrop.
+_FIRST_SCENE = {
+    "cells": Share((1, 1, 1), 384),
+    "pooled": Share((0.2, 0.2, 0.2)),
+    "shape": Share((0.07, 0.2, 0.07), 256),
+}
+_QUICK_SCENE = {
+    "patches": Share((1, 1, 1), 256),
+    "gist": Share((0.2, 0.1, 0.2)),
+    "shape": Share((0.07, 0.2, 0.07), 128),
+}
+_SCENE = {
+    "patches": Share((0.7, 0.7, 0.7), 192),
+    "gist": Share((0.05, 0.05, 0.05)),
+    "shape": Share((0.12, 0.35, 0.12), 128),
+    "cells": Share((1, 1, 1), 384),
+    "words": Share((0.35, 0.3, 0.65)),
+}
 _MIXES = (
-    Mix(
-        {
-            "cells": Share((1, 1), 384),
-            "pooled": Share((0.2, 0.2)),
-            "shape": Share((0.07, 0.2), 256),
-        },
-        "pooled",
-    ),
-    Mix(
-        {
-            "patches": Share((1, 1), 256),
-            "gist": Share((0.2, 0.1)),
-            "shape": Share((0.07, 0.2), 128),
-        },
-        "gist",
-        (0.8, 0.45),
-        bits=3,
-    ),
-    Mix(
-        {
-            "patches": Share((0.7, 0.7), 192),
-            "gist": Share((0.05, 0.05)),
-            "shape": Share((0.12, 0.35), 128),
-            "cells": Share((1, 1), 384),
-            "words": Share((0.3, 0.3)),
-        },
-        "gist",
-        (0.8, 0.45),
-        bits=1,
-    ),
+    Mix(_FIRST_SCENE, "pooled", (0.7, 0.45, 0.7)),
+    Mix(_QUICK_SCENE, bits=3),
+    Mix(_SCENE, bits=1),
 )
 
 
@@ -101,18 +95,19 @@ def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
     drawn, owners = (stacked(side) for side in zip(*examples.pairs, strict=True))
     photos = fitted.applied(things, PHOTOS)
     lines = fitted.applied(taken(drawn, spread(count_of(drawn), _MOST_SKETCHES)), SKETCHES)
-    plain, weights = np.mean(things[KIND.name] == PLAIN), {}
+    plain, other = np.mean(things[KIND.name] == PLAIN), np.mean(~things["shape"].any(axis=1))
+    kinds, weights = (1 - plain - other, plain, other), {}
     for name, share in mix.shares.items():
         has_cells = photos[name].ndim == 3
         if share.axes:
             values = np.vstack([photos[name], lines[name][: 128 if has_cells else 256]])
             fitted = fitted.then(Axes.fit(name, values, share.axes, whiten=has_cells))
         fitted = fitted.then(*[Power(name, _CELL_POWER)] * has_cells, Unit(name))
-        weights[name] = float(np.interp(plain, (0, 1), share.weights)) ** 0.5
+        weights[name] = float(np.dot(kinds, share.weights)) ** 0.5
     fitted = fitted.then(Join.fit(taken(drawn, [0]), fitted, weights))
     if examples.real:
         fitted = fitted.then(Shrink.fit(examples, fitted))
-    fitted, weight = fitted.then(Unit(VECTOR)), float(np.interp(plain, (0, 1), mix.hubs))
+    fitted, weight = fitted.then(Unit(VECTOR)), float(np.dot(kinds, mix.hubs))
     hubs = Hubs.fit((drawn, owners), fitted, weight, _SAME_PHOTO, mix.known_by, 5, _MOST_SKETCHES)
     return _halved(fitted.then(replace(hubs, by_photo=True))) if mix.bits else fitted.then(hubs)
 
