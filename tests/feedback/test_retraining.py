@@ -2,15 +2,17 @@
 
 import json
 import shutil
+import weakref
 
 import numpy as np
 import pytest
-from helpers import cli, collect_misleading_pairs, ranking
+from helpers import add_variations, cli, collect_misleading_pairs, ranking
 
 from sketchspace import Index, train
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.feedback.evidence import Evidence
+from sketchspace.store.blocks import Blocks
 
 
 def scribble(rng):
@@ -153,3 +155,21 @@ def test_the_history_is_short_and_always_has_the_photos_only_model(demo, sketch,
     assert ranking(index, sketch) == rankings[5]
     with pytest.raises(NotFoundError, match="choose 1, 4, 5"):
         index.restore_model(2)
+
+
+def test_the_photos_that_it_tests_among_are_never_all_in_memory(index, demo, photos, monkeypatch):
+    add_variations(photos, 60)
+    index.update(photos)
+    collect_misleading_pairs(index, demo)
+    regions, loaded, held = Blocks.regions, [], []
+
+    def counted(*arguments):
+        loaded.append(weakref.ref((rows := regions(*arguments))["shape"]))
+        held.append(sum(row() is not None for row in loaded))
+        return rows
+
+    monkeypatch.setattr(Blocks, "regions", counted)
+    for limit in ("model.scoring._PHOTOS", "ingest.publish._EMBEDDED"):
+        monkeypatch.setattr(f"sketchspace.{limit}_AT_ONCE", 4)
+    monkeypatch.setattr("sketchspace.ingest.sample.SAMPLED_PHOTOS", 8)
+    assert (index.retrain().gallery, max(held) < 45) == (80, True)
