@@ -89,7 +89,7 @@ def test_a_region_takes_a_few_bits_a_value_and_can_be_retrained_without_its_phot
     ((size,),) = sql(
         home / "catalog.sqlite", "SELECT max(length(data)) FROM vectors WHERE space = 'sketch'"
     )
-    assert size < index.model.info["dimensions"] / 3
+    assert size < index.model.info["dimensions"] / 2
     for name in ("mugs/mug-04", "lamps/lamp-04", "vases/vase-04"):
         index.add_pair(demo / f"sketches/{name.split('/')[1]}.ndjson", f"{name}.jpg")
     library.rename(tmp_path / "unplugged")

@@ -16,6 +16,7 @@ from sketchspace.common.types import Array
 
 # For each number of bits, the spacing that loses least of a standard normal (Max, 1960).
 _STEPS = {1: 1.596, 2: 0.996, 3: 0.586, 4: 0.335}
+MOST_BITS = max(_STEPS)
 _TURNED_TOGETHER = 128
 _VALUES_AT_ONCE = 2**18
 _MOST_MULTIPLIED = 1024

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sketchspace.common.bits import Code
+from sketchspace.common.bits import MOST_BITS, Code
 from sketchspace.common.types import Array
 
 Rows: TypeAlias = dict[str, Array]
@@ -80,14 +80,14 @@ def packed(values: Array, block: Block) -> tuple[list[Any], bytes]:
     if block.bits is None:
         kind = "<f4" if block == BOX else "|u1" if values.dtype == np.uint8 else "<f2"
         return [kind, *values.shape], values.astype(kind).tobytes()
-    parts, width = (
-        zip(block.bits, np.split(values, [1, 2]), strict=True),
-        values.shape[-1],
-    )
+    first, second, rest = block.bits
+    # Products on a plain backdrop differ little, and have no second region, so they get its bits.
+    bits = [first if len(values) > 1 else min(first + second, MOST_BITS), second, rest]
+    parts, width = zip(bits, np.split(values, [1, 2]), strict=True), values.shape[-1]
     codes = (
         Code(n, width).encoded(part.reshape(-1, width)) for n, part in parts if n and len(part)
     )
-    return [list(block.bits), *values.shape], b"".join(part.tobytes() for part in codes)
+    return [bits, *values.shape], b"".join(part.tobytes() for part in codes)
 
 
 def unpacked(layout: list[Any], data: bytes) -> Array:

@@ -40,12 +40,12 @@ class Share(NamedTuple):
 
 
 class Mix(NamedTuple):
-    """Photos are told apart by the block `known_by`. `hubs` are weights, as in `Share`."""
+    """Photos are told apart by the block `known_by`. The triples are as in `Share`."""
 
     shares: dict[str, Share]
     known_by: str = "gist"
     hubs: tuple[float, float, float] = (0.8, 0.45, 0.8)
-    bits: int | None = None
+    bits: tuple[int, int, int] = (0, 0, 0)
 
 
 # An outline is a guess among clutter, and exact on a plain backdrop.
@@ -60,16 +60,16 @@ _QUICK_SCENE = {
     "shape": Share((0.07, 0.2, 0.07), 128),
 }
 _SCENE = {
-    "patches": Share((0.7, 0.7, 0.7), 192),
-    "gist": Share((0.05, 0.05, 0.05)),
-    "shape": Share((0.12, 0.35, 0.12), 128),
+    "patches": Share((0.7, 0.2, 0.7), 192),
+    "gist": Share((0.05, 0.01, 0.05)),
+    "shape": Share((0.12, 0.2, 0.12), 128),
     "cells": Share((1, 1, 1), 384),
-    "words": Share((0.35, 0.3, 0.65)),
+    "words": Share((0.35, 0.25, 0.65)),
 }
 _MIXES = (
     Mix(_FIRST_SCENE, "pooled", (0.7, 0.45, 0.7)),
-    Mix(_QUICK_SCENE, bits=3),
-    Mix(_SCENE, bits=1),
+    Mix(_QUICK_SCENE, bits=(3, 3, 2)),
+    Mix(_SCENE, bits=(1, 3, 1)),
 )
 
 
@@ -91,7 +91,7 @@ def as_one_row(examples: Examples) -> Projection:
 def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
     """For things in scenes: every cell is treated alike, and the blocks are mixed by weight."""
     centres = (RegionCentre.fit(examples, name) for name in mix.shares)
-    fitted, things = Projection(tuple(centres), _FLIPPED_CELLS, mix.bits), _things(examples)
+    fitted, things = Projection(tuple(centres), _FLIPPED_CELLS), _things(examples)
     drawn, owners = (stacked(side) for side in zip(*examples.pairs, strict=True))
     photos = fitted.applied(things, PHOTOS)
     lines = fitted.applied(taken(drawn, spread(count_of(drawn), _MOST_SKETCHES)), SKETCHES)
@@ -109,7 +109,9 @@ def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
         fitted = fitted.then(Shrink.fit(examples, fitted))
     fitted, weight = fitted.then(Unit(VECTOR)), float(np.dot(kinds, mix.hubs))
     hubs = Hubs.fit((drawn, owners), fitted, weight, _SAME_PHOTO, mix.known_by, 5, _MOST_SKETCHES)
-    return _halved(fitted.then(replace(hubs, by_photo=True))) if mix.bits else fitted.then(hubs)
+    if not (bits := round(np.dot(kinds, mix.bits))):
+        return fitted.then(hubs)
+    return _halved(replace(fitted.then(replace(hubs, by_photo=True)), bits=bits))
 
 
 _RECIPES: dict[frozenset[str], Callable[[Examples], Projection]] = {

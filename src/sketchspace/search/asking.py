@@ -149,9 +149,11 @@ class Asking:
     def _add_embedded(self, vector: Array, looks: Array | None) -> None:
         terms = [parts.shape(Poses.of(vector, self._model.projection.pose_rule))]
         if looks is not None and looks.any() and WORDS in self._snapshot.spaces:
-            terms.append(
-                parts.looks(looks[0], self._snapshot.sample(self._catalog, WORDS).mean(axis=0))
-            )
+            if len(self._model.extractor.stages()) > 1:
+                terms.append(parts.looks(looks[0]))
+            else:
+                mean = self._snapshot.sample(self._catalog, WORDS).mean(axis=0)
+                terms.append(parts.centred_looks(looks[0], mean))
         self._pictures.append(Part(*terms))
 
     def _unfinished(self) -> list[str]:

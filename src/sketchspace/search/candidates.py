@@ -88,17 +88,27 @@ class Candidates:
             own = sum((scores[term] for term in part.terms if term in scores), 0 * total)
             if part is not parts[0] and count:
                 photos = self._snapshot.kept("photos", self._catalog.vectors.photos)[rows]
-                starts = np.flatnonzero(np.diff(photos, prepend=-1))
-                own = np.maximum.reduceat(own, starts).repeat(np.diff(starts, append=count))
+                starts, counts = _runs(photos)
+                own = np.maximum.reduceat(own, starts).repeat(counts)
             total += own
         return total
 
     def _scan(self, term: Term) -> Array:
         catalog, snapshot = self._catalog, self._snapshot
         typical = scores = term.scores(snapshot.products_with(catalog, term.space, term.probes))
+        if term.context:
+            photos = snapshot.kept("photos", catalog.vectors.photos)
+            starts, counts = _runs(photos)
+            typical = scores = scores + term.context * scores[starts].repeat(counts)
         if term.space == SKETCH:
             typical = scores = levelled(catalog, snapshot, term, scores)
         elif term.space == WORDS and 0 < (unread := snapshot.unread(catalog)).sum() < len(scores):
             # Until a photo is read for words, it neither gains nor loses by them.
             scores = np.where(unread, (typical := scores[~unread]).mean(), scores)
         return term.mixed(scores, typical) if self._is_mix else scores
+
+
+def _runs(photos: Array) -> tuple[Array, Array]:
+    """Where each photo's regions start, and how many they are."""
+    starts = np.flatnonzero(np.diff(photos, prepend=-1))
+    return starts, np.diff(starts, append=len(photos))

@@ -16,7 +16,7 @@ from sketchspace.store.vectors import Place
 DEVIATION = 0.1
 """In a mix, each term is measured in standard deviations over the index, and one is worth this."""
 
-_TEXT_WEIGHT, _PHOTO_WEIGHT = 0.6, 3.0
+_TEXT_WEIGHT, _PHOTO_WEIGHT, _PHOTO_CONTEXT = 0.6, 3.0, 1.5
 _DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
 
 
@@ -24,7 +24,8 @@ _DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
 class Term:
     """It `scores` regions from their (probes, regions) products with its `probes`.
 
-    `poses` are set where FAISS can shortlist for them.
+    `poses` are set where FAISS can shortlist for them. With `context`, a region also gains so much
+    of the score of its photo's first.
     """
 
     space: str
@@ -32,6 +33,7 @@ class Term:
     scores: Callable[[Array], Array] = itemgetter(0)
     weight: float = 1.0
     poses: Poses | None = None
+    context: float = 0.0
 
     def mixed(self, scores: Array, typical: Array) -> Array:
         """On the common scale, given its scores over the whole index or a sample of it."""
@@ -94,8 +96,13 @@ def text(vector: Array) -> Term:
     return Term(WORDS, vector[None], weight=_TEXT_WEIGHT)
 
 
-def looks(vector: Array, mean: Array) -> Term:
-    """For a photo's pooled output: its cosine with each region's, both less the index's mean."""
+def looks(vector: Array) -> Term:
+    """For a photo's pooled output. A thing is likelier to stand in a room that resembles it."""
+    return Term(WORDS, vector[None], weight=_PHOTO_WEIGHT, context=_PHOTO_CONTEXT)
+
+
+def centred_looks(vector: Array, mean: Array) -> Term:
+    """The same for features without stages: a cosine, with both sides less the index's mean."""
     asked = unit_rows(vector - mean)
 
     def scores(products: Array) -> Array:
