@@ -94,7 +94,7 @@ class Code(NamedTuple):
         return np.asarray(cosines * np.linalg.norm(turned, axis=1, keepdims=True) * agreement)
 
     def _turned(self, rows: Array) -> Array:
-        """Every value is mixed with every other, so that loud and quiet parts of a row share the bits."""
+        """Every value is mixed with every other, so a row's loud and quiet parts share the bits."""
         width = self.width - self.with_offset
         padded = np.zeros((len(rows), self._turned_width), np.float32)
         padded[:, :width] = rows[:, :width]

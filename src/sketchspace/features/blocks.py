@@ -21,7 +21,7 @@ class Block(NamedTuple):
     A model learns from the blocks of the sketch space; any other space is a single block, as it
     is. Raising the `version` has every index make it again, but a model that has learned from it
     needs a new extractor instead. Blocks of one `stage` are made together. `bits` are those of a
-    stored value in a photo's first region, its second and the rest, or None for half-precision floats.
+    stored value in a photo's first region, its second and the rest; without them it is a float.
     `weight` is for methods that take all blocks as one row.
     """
 

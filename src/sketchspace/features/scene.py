@@ -50,7 +50,7 @@ class Scene(Extractor):
     precisions = ANY
     blocks = (
         BOX,
-        Block("patches", bits=(2, 1, 1)),  # DINOv2's tokens, in cells
+        Block("patches", bits=(2, 2, 1)),  # DINOv2's tokens, in cells
         Block("gist", bits=(4, 2, 2)),  # The mean of its last ones
         Block("shape", bits=(2, 0, 0)),
         KIND,

@@ -12,8 +12,8 @@ from sketchspace.search.parts import Term
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 
-_FEWEST_PHOTOS, _MOST_PHOTOS, _MOST_REGIONS = 8, 128, 512
-_BEST_SHARE = 0.03
+_FEWEST_PHOTOS, _MOST_PHOTOS, _MOST_REGIONS = 8, 256, 512
+_BEST_SHARE = 0.05
 
 
 def levelled(catalog: Catalog, snapshot: Snapshot, term: Term, scores: Array) -> Array:
