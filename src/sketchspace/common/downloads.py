@@ -1,5 +1,6 @@
 """Fetching files over HTTP, with retries and a size limit."""
 
+import re
 from typing import TYPE_CHECKING
 
 from sketchspace.errors import InputError, LimitError
@@ -11,13 +12,32 @@ TIMEOUT = (10, 60)
 _LONGEST_WAIT = 60
 
 
+class FetchError(InputError):
+    """`status` is the server's answer, or None if it gave none."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
 def session(retries: int = 4) -> "Session":
     """It waits and tries again when a server is busy, for as long as `Retry-After` asks."""
     from requests import Session
     from requests.adapters import HTTPAdapter
     from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
 
-    policy = Retry(
+    class Lenient(Retry):
+        def parse_retry_after(self, retry_after: str) -> float:
+            """Servers also write fractions. What cannot be read leaves the usual pause."""
+            if re.fullmatch(r"\s*\d*\.?\d+\s*", retry_after):
+                return min(float(retry_after), _LONGEST_WAIT)
+            try:
+                return super().parse_retry_after(retry_after)
+            except InvalidHeader:
+                return 0
+
+    policy = Lenient(
         retries,
         connect=1,
         backoff_factor=0.5,
@@ -40,7 +60,9 @@ def download(
     try:
         with client.get(url, headers=headers, stream=True, timeout=TIMEOUT) as response:
             if not response.ok:
-                raise InputError(f"the server answered {response.status_code}")
+                raise FetchError(
+                    f"the server answered {response.status_code}", response.status_code
+                )
             if int(response.headers.get("content-length", 0)) > most_bytes:
                 raise too_large
             body = bytearray()
@@ -52,4 +74,4 @@ def download(
     except InputError:
         raise
     except (OSError, ValueError) as error:
-        raise InputError(f"it could not be fetched ({type(error).__name__})") from None
+        raise FetchError(f"it could not be fetched ({type(error).__name__})") from None

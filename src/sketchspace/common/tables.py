@@ -14,6 +14,7 @@ from sketchspace.errors import InputError
 
 DELIMITERS, NO_DELIMITER = ",;\t|", "\x1f"
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+_SPACES, _INVISIBLE = re.compile(r"[^\S\r\n]+"), re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _HEADER_WITHIN, _LONGEST_HEADER = 20, 100_000
 _END = "end-of-the-table"
 
@@ -73,10 +74,12 @@ def find_records(
     path: Path,
     is_header: Callable[[list[str]], bool],
     may_repeat: Callable[[str], bool] = lambda heading: False,
+    must_be_whole: bool = False,
 ) -> Iterator[Record] | None:
     """The rows below the first line whose lower-case cells pass for the header.
 
-    The cells of a heading that `may_repeat` are joined with commas.
+    The cells of a heading that `may_repeat` are joined, each with a line end. With
+    `must_be_whole`, a last row that lacks both cells and its line end is refused.
     """
     lines = io.StringIO(text, newline="").readlines()
     starts = islice((number for number, line in enumerate(lines) if line.strip()), _HEADER_WITHIN)
@@ -84,16 +87,23 @@ def find_records(
     for start, length, delimiter in product(starts, (1, _HEADER_WITHIN), DELIMITERS):
         top = (line[:_LONGEST_HEADER] for line in lines[start : start + length])
         cells = next(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
-        if is_header([cell.strip().lower() for cell in cells]):
+        if is_header(_headings(cells)):
             rows = [row for row in split_rows(text, delimiter, path) if row.line > start]
-            if rows and is_header([cell.lower() for cell in rows[0].cells]):
+            if rows and is_header(_headings(rows[0].cells)):
                 _check_quotes(lines, start, rows, delimiter, path)
+                if must_be_whole:
+                    _check_end(lines, rows, path)
                 return _records(rows, may_repeat, path)
     return None
 
 
+def _headings(cells: list[str]) -> list[str]:
+    """In lower case, with plain spaces, and without the characters that nobody can see."""
+    return [_SPACES.sub(" ", _INVISIBLE.sub("", cell)).strip().lower() for cell in cells]
+
+
 def _records(rows: list[Row], may_repeat: Callable[[str], bool], path: Path) -> Iterator[Record]:
-    header = [cell.lower() for cell in rows[0].cells]
+    header = _headings(rows[0].cells)
     repeated = sorted({name for name in header if name and header.count(name) > 1})
     if twice := [name for name in repeated if not may_repeat(name)]:
         raise InputError(f"{path} has two columns named {twice[0]}.")
@@ -103,10 +113,19 @@ def _records(rows: list[Row], may_repeat: Callable[[str], bool], path: Path) -> 
                 f"{path}, line {line}, has more cells than the header; "
                 "put quotes round a cell that holds the separator."
             )
-        if [cell.lower() for cell in cells] != header:  # Joined files repeat it, too.
+        if _headings(cells[:1]) != header[:1] or _headings(cells) != header:  # Joins repeat it.
             named = list(zip(header, cells, strict=False))
-            joined = {n: ", ".join(c for of, c in named if of == n and c) for n in repeated}
+            joined = {n: "".join(f"{c}\n" for of, c in named if of == n and c) for n in repeated}
             yield Record(line, dict(named) | joined)
+
+
+def _check_end(lines: list[str], rows: list[Row], path: Path) -> None:
+    line, cells = rows[-1]
+    if line == len(lines) and lines[-1][-1] not in "\r\n" and any(rows[0].cells[len(cells) :]):
+        raise InputError(
+            f"{path} seems cut short: line {line} lacks cells and its line end. "
+            "Export it again or, if it is whole, end that line."
+        )
 
 
 def _check_quotes(lines: list[str], top: int, rows: list[Row], delimiter: str, path: Path) -> None:
