@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sketchspace import Index
 from sketchspace.errors import InputError
-from sketchspace.feeds import pictures, sales
+from sketchspace.feeds import fetching, pictures, sales
 from sketchspace.feeds.prices import decimal_mark, price_of
 from sketchspace.feeds.reading import read_feed
 
@@ -174,7 +174,7 @@ def test_a_name_that_could_be_two_pictures_matches_neither():
         Path(f"/p/{name}") for name in ("1/main.jpg", "2/main.jpg", "a/x.jpg", "Cafe\u0301 1.JPG")
     ]
     names = ["http://s/2/main.jpg", "main.jpg", "http://s/a/x.jpg", "http://s/b/x.jpg"]
-    found = pictures.match_by_name([*names, "http://s/caf%C3%A9%201.webp"], files)
+    found = pictures.Files(files).match([*names, "http://s/caf%C3%A9%201.webp"])
     assert found == {
         names[0]: files[1],
         names[2]: files[2],
@@ -198,7 +198,7 @@ def test_pictures_are_downloaded_once_with_retries_and_limits(demo, sketch, tmp_
             self.end_headers()
             self.wfile.write(body if status == 200 else b"")
 
-    monkeypatch.setattr(pictures, "MOST_BYTES", 2**19)
+    monkeypatch.setattr(fetching, "MOST_BYTES", 2**19)
     index = Index(tmp_path / "index")
     (tmp_path / "empty").mkdir()
     with site(Pictures) as url:
@@ -313,14 +313,16 @@ def test_one_file_is_not_two_products_pictures():
     files = [Path(f"/p/{name}.jpg") for name in ("rug-120x180", "boot", "mug")]
     names = ["rug-120x180.jpg", "rug-80x300.jpg", "boot.jpg?id=2", "boot.jpg?id=5"]
     names = [f"http://s/{name}" for name in (*names, "mug.jpg?v=1", "mug_925x.jpg?width=9")]
-    found = pictures.match_by_name(names, files)
+    found = pictures.Files(files).match(names)
     assert found == {names[0]: files[0], names[4]: files[2], names[5]: files[2]}
 
 
 def test_a_colour_word_shows_that_variant_and_facets_count_what_can_be_found(
     index, photos, tmp_path
 ):
-    index.update(photos, products=written(tmp_path, FEEDS["google table"] + "x\t\tX\t\t\t\t\tPink"))
+    index.update(
+        photos, products=written(tmp_path, FEEDS["google table"] + "x\t\tX\t\t\t\t\tPink\n")
+    )
     assert paths(index.search(text="red mug")) == ["mugs/mug-01.jpg"]
     assert paths(index.search(text="blue mug")) == ["mugs/mug-02.jpg"]
     assert paths(index.search(text="blue mug", where="price<10")) == ["mugs/mug-01.jpg"]

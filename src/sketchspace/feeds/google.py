@@ -8,37 +8,28 @@ from pathlib import Path
 
 from sketchspace.common.tables import Record
 from sketchspace.errors import InputError, LimitError
-from sketchspace.feeds.items import (
-    IN_STOCK,
-    OUT_OF_STOCK,
-    Item,
-    Offer,
-    distinct,
-    field_name,
-    levels,
-    plain_text,
-)
+from sketchspace.feeds.items import Item, Offer, distinct, field_name, levels, plain_text
 from sketchspace.feeds.sales import current_sale
+from sketchspace.feeds.states import availability
 
-_NO_FIELDS = {"id", "item_group_id", "title", "description", "summary", "link", "mobile_link"}
-_NO_FIELDS |= {"price", "sale_price", "sale_price_effective_date", "image_link"}
-_NO_FIELDS |= {"additional_image_link", "currency", ""}
-_STOCK = {"instock": IN_STOCK, "outofstock": OUT_OF_STOCK, "preorder": "preorder"}
-_REPEATED = ("additional_image_link", "product_type")
+_TEXTS = {"title", "description", "summary", "structured_title", "structured_description"}
+_SINGLE = _TEXTS | {"id", "item_group_id", "link", "price", "sale_price", "currency"}
+_SINGLE |= {"sale_price_effective_date", "image_link", "availability"}
+_NO_FIELDS = _SINGLE - {"availability"} | {"mobile_link", "additional_image_link", ""}
 _MOST_DEPTH = 32
 
 
 def fits(header: list[str]) -> bool:
-    names = set(map(field_name, header))
-    return "id" in names and bool(names & {"title", "image_link"})
+    names = set(map(_attribute, header))
+    return "id" in names and bool(names & {"title", "structured_title", "image_link"})
 
 
 def may_repeat(heading: str) -> bool:
-    return field_name(heading) in _REPEATED
+    return _attribute(heading) not in _SINGLE
 
 
 def xml_records(path: Path) -> Iterator[Record]:
-    """Each item or entry, numbered in place of a line."""
+    """Each item or entry, numbered in place of a line. Repeated values each end a line."""
     from defusedxml import DefusedXmlException, ElementTree
 
     number = depth = 0
@@ -52,10 +43,16 @@ def xml_records(path: Path) -> Iterator[Record]:
                 # Google's own element goes before RSS's or Atom's of the same name.
                 for child in sorted(node, key=lambda child: "base.google.com" not in child.tag):
                     name = child.tag.rpartition("}")[2]
-                    is_text = not len(child) or name in ("title", "description", "summary")
-                    text = "".join(child.itertext()).strip() * is_text or child.get("href", "")
+                    if name.startswith("structured_"):
+                        text = f":{child.findtext('{*}content') or child.text or ''}"
+                    else:
+                        text = "".join(child.itertext()) * (not len(child) or name in _TEXTS)
+                    text = " ".join(text.split()) or child.get("href", "")
                     cells.setdefault(name, []).extend(distinct([text]))
-                joined = {n: ", ".join(v if n in _REPEATED else v[:1]) for n, v in cells.items()}
+                joined = {
+                    name: "".join(values[:1] if name in _SINGLE else (f"{v}\n" for v in values))
+                    for name, values in cells.items()
+                }
                 yield Record(number := number + 1, joined)
                 node.clear()
     except DefusedXmlException:
@@ -68,18 +65,16 @@ def xml_records(path: Path) -> Iterator[Record]:
 
 def items(records: Iterable[Record]) -> list[Item]:
     found: dict[tuple[bool, str], Item] = {}
-    name_of = cache(field_name)
+    name_of = cache(_attribute)
     for line, given in records:
         cells = {name_of(heading): value for heading, value in given.items() if value}
         if "id" not in cells:
             if cells.keys() & {"image_link", "link"}:
                 raise InputError(f"row {line} has no id")
             continue
-        if not cells.keys() - {"id", "price", "sale_price"}:  # A row of totals, or a remark.
-            continue
-        group, title = cells.get("item_group_id"), cells.get("title", "")
+        group, title = cells.get("item_group_id"), _text(cells, "title")
         if (key := (bool(group), group or cells["id"])) not in found:
-            text = plain_text(cells.get("description") or cells.get("summary", ""))
+            text = plain_text(_text(cells, "description") or cells.get("summary", ""))
             found[key] = Item(key[1], title, text, cells.get("link", ""))
         elif not group and found[key].title not in ("", title or found[key].title):
             first = found[key].offers[0].line
@@ -89,22 +84,46 @@ def items(records: Iterable[Record]) -> list[Item]:
     return list(found.values())
 
 
+def _attribute(heading: str) -> str:
+    """A heading may list sub-attributes: structured_title(digital_source_type:content)."""
+    return field_name(re.sub(r"(?i)^(structured.\w+)\s*\(.*", r"\1", heading))
+
+
+def _text(cells: dict[str, str], name: str) -> str:
+    """The plain attribute goes before the structured one, which is SOURCE:"TEXT"."""
+    structured = cells.get(f"structured_{name}", "")
+    text = re.sub(r"^(default|trained_algorithmic_media)?\s*:\s*", "", structured)
+    if quoted := re.fullmatch(r'(?s)"(.*)"', text):
+        text = quoted[1].replace('""', '"')
+    return cells.get(name, text)
+
+
+def _product_types(cell: str) -> list[str]:
+    """Within one cell a comma parts two paths, but not the words of "Pots, Pans & Lids"."""
+    if "\n" in cell:
+        return distinct(cell.split("\n"))
+    paths = [""]
+    for piece in cell.split(","):
+        if ">" in piece and ">" in paths[-1]:
+            paths.append("")
+        paths[-1] += f",{piece}"
+    return [path.strip(', "') for path in paths]
+
+
 def _offer(line: int, cells: dict[str, str]) -> Offer:
     start, _, end = cells.get("sale_price_effective_date", "").partition("/")
     amounts = cells.get("price"), current_sale(line, cells.get("sale_price", ""), start, end)
-    fields = {name: [value] for name, value in cells.items() if name not in _NO_FIELDS}
+    fields = {n: distinct(cell.split("\n")) for n, cell in cells.items() if n not in _NO_FIELDS}
     for name in fields.keys() & {"color", "material"}:
-        fields[name] = distinct([cells[name], *cells[name].split("/")])
-    if kinds := cells.get("product_type"):
-        paths = kinds.split(",") if ">" in kinds else [kinds]
+        fields[name] = distinct([*fields[name], *levels(fields[name], "/")])
+    if paths := distinct(_product_types(cells.get("product_type", ""))):
         fields["product_type"] = distinct([*paths, *levels(paths, ">")])
     if "tag" in cells:
-        fields["tag"] = distinct(re.split("[,;]", cells["tag"]))
+        fields["tag"] = distinct(re.split("[,;\n]", cells["tag"]))
     if "availability" in cells:
-        stock = re.sub(r"[\W_]", "", cells["availability"].lower())
-        fields["availability"] = [_STOCK.get(stock, stock)]
+        fields["availability"] = [availability(cells["availability"])]
     more = cells.get("additional_image_link", "")  # An address may hold commas of its own.
-    others = re.split(r",\s*(?=https?://)" if "://" in more else ",", more)
+    others = re.split(r"\n|,\s*(?=(?:https?:)?//)" if "//" in more else "[,\n]", more)
     pictures = distinct([cells.get("image_link", ""), *others])
     price, sale = (f"{a} {cells.get('currency', '')}".strip() if a else "" for a in amounts)
     return Offer(cells["id"], line, price, fields, pictures, cells.get("link", ""), sale)

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
 
 from sketchspace.common.names import composed
+from sketchspace.feeds.prices import Price
 
 Fields = dict[str, list[str]]
 
@@ -16,12 +17,10 @@ STOREFRONT_FIELDS = frozenset(
 )
 """What any storefront shows. Other columns are for the shop's own eyes until it says otherwise."""
 
-IN_STOCK, OUT_OF_STOCK, BACKORDER = "in_stock", "out_of_stock", "backorder"
-
 
 @dataclass(slots=True)
 class Offer:
-    """A variant. Its price, and that of any sale now on, are still as written on that line."""
+    """A variant. Its `price` and any `sale` now on are as written; `payable` is what they mean."""
 
     id: str
     line: int
@@ -30,11 +29,15 @@ class Offer:
     pictures: list[str] = field(default_factory=list)
     link: str = ""
     sale: str = ""
+    payable: Price | None = None
 
 
 @dataclass(slots=True)
 class Item:
-    """A product. Its `fields` hold for each offer that lacks them; `options` name its choices."""
+    """A product. Its `fields` hold for each offer that lacks them; `options` name its choices.
+
+    `hidden_pictures` are those that the shop does not show with it, such as a disabled variant's.
+    """
 
     id: str
     title: str = ""
@@ -45,9 +48,15 @@ class Item:
     offers: list[Offer] = field(default_factory=list)
     options: set[str] = field(default_factory=set)
     published: bool = True
+    hidden_pictures: list[str] = field(default_factory=list)
 
     def all_pictures(self) -> list[str]:
         return distinct([*self.pictures, *(p for offer in self.offers for p in offer.pictures)])
+
+
+def group_offers(members: Iterable[Offer]) -> list[Offer]:
+    """A grouped product has its members' prices and stock; their pictures stay their own."""
+    return [replace(offer, fields=dict(offer.fields), pictures=[]) for offer in members]
 
 
 def field_name(heading: str) -> str:

@@ -1,15 +1,20 @@
 """Telling which shop system a feed comes from, and reading it."""
 
 import codecs
+import logging
 from pathlib import Path
 
 from sketchspace.common.tables import find_records, read_text
 from sketchspace.errors import InputError
 from sketchspace.feeds import google, magento, shopify, woocommerce
 from sketchspace.feeds.items import Item
+from sketchspace.feeds.prices import Prices
+from sketchspace.feeds.states import AVAILABILITIES
 from sketchspace.imaging.limits import check_file
 
 _TABLES = {"Shopify": shopify, "WooCommerce": woocommerce, "Magento": magento, "Google": google}
+
+log = logging.getLogger("sketchspace")
 
 
 def read_feed(path: Path) -> tuple[str, list[Item]]:
@@ -30,10 +35,13 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
         kinds[:] = [name for name, reader in _TABLES.items() if reader.fits(header)]
         return bool(kinds)
 
+    def may_repeat(heading: str) -> bool:
+        return kinds[0] == "Google" and google.may_repeat(heading)
+
     records = (
         google.xml_records(path)
         if is_xml
-        else find_records(read_text(path), path, is_header, google.may_repeat)
+        else find_records(read_text(path), path, is_header, may_repeat, must_be_whole=True)
     )
     if records is None:
         raise InputError(
@@ -41,9 +49,32 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
             "no header with Google's columns id, title and image_link."
         )
     try:
-        items = _TABLES[kinds[0]].items(records)
+        items = _products(_TABLES[kinds[0]].items(records), path)
+        _settle_offers([item for item in items if item.published], path)
     except InputError as error:
         raise type(error)(error if str(path) in str(error) else f"{path}: {error}.") from None
     if not items:
         raise InputError(f"{path} lists no products.")
     return kinds[0], items
+
+
+def _products(items: list[Item], path: Path) -> list[Item]:
+    """What has neither a title nor a picture is a row of totals, or a remark."""
+    kept, others = list[Item](), list[Item]()
+    for item in items:
+        (kept if item.title or item.all_pictures() or item.hidden_pictures else others).append(item)
+    if others:
+        what = f"{others[0].id!r} has neither a title nor a picture, and is no product"
+        log.warning("%s: %s (%d such).", path, what, len(others))
+    return kept
+
+
+def _settle_offers(items: list[Item], path: Path) -> None:
+    offers = [offer for item in items for offer in item.offers]
+    prices = Prices(text for offer in offers for text in (offer.price, offer.sale))
+    for offer in offers:
+        offer.payable = offer.payable or prices.payable(offer.line, offer.price, offer.sale)
+    stock = ((offer.line, s) for offer in offers for s in offer.fields.get("availability", ()))
+    if odd := [(line, state) for line, state in stock if state not in AVAILABILITIES]:
+        what = f"the stock {odd[0][1]!r} is none of {', '.join(AVAILABILITIES)}"
+        log.warning("%s, row %d: %s (%d such).", path, odd[0][0], what, len(odd))

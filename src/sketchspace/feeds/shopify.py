@@ -1,20 +1,12 @@
 """Shopify's product CSV: a product's first row describes it, and each row may add a variant."""
 
+import logging
+import re
 from collections.abc import Iterable
 
 from sketchspace.common.tables import Record
-from sketchspace.errors import InputError
-from sketchspace.feeds.items import (
-    BACKORDER,
-    IN_STOCK,
-    OUT_OF_STOCK,
-    Item,
-    Offer,
-    distinct,
-    field_name,
-    levels,
-    plain_text,
-)
+from sketchspace.feeds.items import Fields, Item, Offer, distinct, field_name, levels, plain_text
+from sketchspace.feeds.states import BACKORDER, IN_STOCK, OUT_OF_STOCK, YES, is_on
 
 # Today's headings, and those of the same columns in older exports.
 _OLDER = {
@@ -29,9 +21,13 @@ _OLDER = {
     "product image url": "image src",
     "variant image url": "variant image",
 }
-# A spreadsheet saves these in its own language.
-_TRUE = {"true", "1", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
-_FALSE = {"false", "0", "no", "falsch", "faux", "falso", "onwaar"}
+# A metafield's label is in the shop's language, but its key is not.
+_ATTRIBUTE = re.compile(
+    r"product\.metafields\.[^.]+\.([\w-]+)|^google shopping / (gender|age group|condition)$"
+)
+_USUAL_NAMES = {"color_pattern": "color", "target_gender": "gender", "fabric": "material"}
+
+log = logging.getLogger("sketchspace")
 
 
 def fits(header: list[str]) -> bool:
@@ -55,33 +51,51 @@ def items(records: Iterable[Record]) -> list[Item]:
         if cells.keys() & {"option1 value", "variant price", "variant sku"}:
             offer = Offer(cells.get("variant sku", ""), line, cells.get("variant price", ""))
             offer.pictures = distinct([cells.get("variant image", "")])
-            offer.fields = {"availability": [_availability(cells)]}
+            offer.fields = {"availability": _availability(cells)}
             for number, name in enumerate(options.get(handle, ()), start=1):
                 if name not in ("", "title"):
                     offer.fields[name] = distinct([cells.get(f"option{number} value", "")])
                     item.options.add(name)
             item.offers.append(offer)
+    offers = (offer for item in found.values() if item.published for offer in item.offers)
+    if unknown := sum(not offer.fields["availability"] for offer in offers):
+        log.warning(
+            "Shopify exports no quantities for a shop with several locations, so variants whose "
+            "stock is tracked have no availability (%d such).",
+            unknown,
+        )
     return list(found.values())
 
 
 def _describe(item: Item, line: int, cells: dict[str, str]) -> None:
     item.title, item.description = cells["title"], plain_text(cells.get("body (html)", ""))
     is_active = cells.get("status", "active").lower() == "active"
-    if (published := cells.get("published", "true").lower()) not in _TRUE | _FALSE:
-        raise InputError(f"row {line}: Published must be TRUE or FALSE, not {published!r}")
-    item.published = is_active and published in _TRUE
-    item.fields = {
+    item.published = is_on(line, "Published", cells.get("published", "true")) and is_active
+    own = {
         "brand": distinct([cells.get("vendor", "")]),
         "product_type": distinct([cells.get("type", "")]),
         "category": levels([cells.get("product category", "")], ">"),
         "tag": distinct(cells.get("tags", "").split(",")),
     }
+    item.fields = _attributes(cells) | {name: values for name, values in own.items() if values}
 
 
-def _availability(cells: dict[str, str]) -> str:
+def _attributes(cells: dict[str, str]) -> Fields:
+    fields: Fields = {}
+    for heading, cell in cells.items():
+        if found := _ATTRIBUTE.search(heading):
+            name = field_name(found[1] or found[2])
+            fields.setdefault(_USUAL_NAMES.get(name, name), []).extend(re.split("[;\n]", cell))
+    return {name: distinct(values) for name, values in fields.items() if name != "availability"}
+
+
+def _availability(cells: dict[str, str]) -> list[str]:
     """Stock that Shopify does not track never runs out."""
-    quantity = cells.get("variant inventory qty", "1")
-    if "variant inventory tracker" not in cells or not quantity.startswith(("0", "-")):
-        return IN_STOCK
-    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *_TRUE}
-    return BACKORDER if goes_on else OUT_OF_STOCK
+    if "variant inventory tracker" not in cells:
+        return [IN_STOCK]
+    if (quantity := cells.get("variant inventory qty")) is None:
+        return []
+    if not re.fullmatch(r"[-−(].*|[0.,]+", quantity):
+        return [IN_STOCK]
+    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *YES}
+    return [BACKORDER if goes_on else OUT_OF_STOCK]

@@ -1,23 +1,28 @@
 """WooCommerce's product CSV: a variation names its parent, by SKU or as id:N."""
 
+import logging
 import re
 from collections.abc import Iterable
 from html import unescape
 
 from sketchspace.common.tables import Record
 from sketchspace.feeds.items import (
-    BACKORDER,
-    IN_STOCK,
-    OUT_OF_STOCK,
     Fields,
     Item,
     Offer,
     distinct,
     field_name,
+    group_offers,
     levels,
     plain_text,
 )
-from sketchspace.feeds.sales import current_sale
+from sketchspace.feeds.sales import current_sale, is_month_first
+from sketchspace.feeds.states import IN_STOCK, availability, is_on
+
+_SALE_DATES = ("date sale price starts", "date sale price ends")
+_IDENTITY = {"id", "sku", "type"}
+
+log = logging.getLogger("sketchspace")
 
 
 def fits(header: list[str]) -> bool:
@@ -26,31 +31,50 @@ def fits(header: list[str]) -> bool:
 
 def items(records: Iterable[Record]) -> list[Item]:
     rows = [Record(line, {n: v for n, v in cells.items() if v}) for line, cells in records]
-    found, named = [], dict[str | None, Item]()
+    if any(cells.keys() & _IDENTITY for _, cells in rows):  # Totals may stand under Name.
+        rows = [row for row in rows if row.cells.keys() & {*_IDENTITY, "images", "published"}]
+    month_first = is_month_first(cells.get(date, "") for _, cells in rows for date in _SALE_DATES)
+    found, named, on_sale = dict[int, Item](), dict[str | None, int](), set[int]()
     for line, cells in rows:
+        if is_on(line, "Published", cells.get("published", "1")):
+            on_sale.add(line)
         if not _is_variation(cells):
-            found.append(item := _item(line, cells))
-            named |= dict.fromkeys((cells.get("sku"), f"id:{cells.get('id')}"), item)
-    has_variations = set()
+            found[line] = _item(line, cells, month_first, line in on_sale)
+            named |= dict.fromkeys((cells.get("sku"), f"id:{cells.get('id')}"), line)
+    has_variations, orphans = set(), []
     for line, cells in filter(lambda row: _is_variation(row.cells), rows):
-        if (parent := named.get(cells.get("parent", ""))) is None:
-            found.append(_item(line, cells))
+        if (above := named.get(cells.get("parent", ""))) is None:
+            # A private product's variations call themselves published.
+            is_orphan = bool(named) and "parent" in cells
+            found[line] = _item(line, cells, month_first, line in on_sale and not is_orphan)
+            orphans += [line] * is_orphan
             continue
-        if id(parent) not in has_variations:
-            has_variations.add(id(parent))
+        parent = found[above]
+        if above not in has_variations:
+            has_variations.add(above)
             parent.offers.clear()
-        if cells.get("published", "1") == "1":
-            parent.offers.append(offer := _offer(line, cells))
+        if line in on_sale:
+            parent.offers.append(offer := _offer(line, cells, month_first))
             offer.fields |= (choices := _attributes(cells)[0])
             parent.options |= choices.keys()
-    return found
+        else:
+            parent.hidden_pictures += _listed(cells.get("images", ""))
+    for line, cells in rows:
+        if line in found and (names := _listed(cells.get("grouped products", ""))):
+            members = [found[named[name]] for name in names if named.get(name) in on_sale]
+            found[line].offers = group_offers(o for member in members for o in member.offers)
+    if orphans:
+        what = "is a variation of a product that the feed lacks, and is left out"
+        log.warning("Row %d %s (%d such).", orphans[0], what, len(orphans))
+    return list(found.values())
 
 
 def _is_variation(cells: dict[str, str]) -> bool:
-    return "variation" in _listed(cells.get("type", "").lower())
+    """Extensions have kinds of their own, such as subscription_variation."""
+    return any(kind.endswith("variation") for kind in _listed(cells.get("type", "").lower()))
 
 
-def _item(line: int, cells: dict[str, str]) -> Item:
+def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale: bool) -> Item:
     text = f"{cells.get('short description', '')} {cells.get('description', '')}"
     attributes, visible = _attributes(cells)
     fields = {
@@ -65,17 +89,17 @@ def _item(line: int, cells: dict[str, str]) -> Item:
         f"/?p={cells['id']}" if "id" in cells else cells.get("external url", ""),
         fields | attributes,
         _listed(cells.get("images", "")),
-        [_offer(line, cells)],
+        [_offer(line, cells, month_first)],
         visible,
-        cells.get("published", "1") == "1" and cells.get("visibility in catalog") != "hidden",
+        is_on_sale and cells.get("visibility in catalog", "").lower() not in ("hidden", "catalog"),
     )
 
 
-def _offer(line: int, cells: dict[str, str]) -> Offer:
-    start, end = (cells.get(f"date sale price {end}", "") for end in ("starts", "ends"))
-    sale = current_sale(line, cells.get("sale price", ""), start, end)
-    price = cells.get("regular price", "")
-    stock = {"0": OUT_OF_STOCK, "backorder": BACKORDER}.get(cells.get("in stock?", ""), IN_STOCK)
+def _offer(line: int, cells: dict[str, str], month_first: bool | None) -> Offer:
+    start, end = (cells.get(date, "") for date in _SALE_DATES)
+    sale = current_sale(line, cells.get("sale price", ""), start, end, month_first)
+    price = cells.get("regular price") or cells.get("meta: _subscription_price", "")
+    stock = availability(cells.get("in stock?", IN_STOCK))
     pictures = _listed(cells.get("images", "")) if _is_variation(cells) else []
     return Offer(cells.get("sku", ""), line, price, {"availability": [stock]}, pictures, sale=sale)
 

@@ -1,9 +1,10 @@
 """A feed's way into the index: its pictures found, and its products tied to the photos."""
 
 import json
+import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,10 +14,13 @@ from urllib.parse import urljoin
 from sketchspace.common.names import composed
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
-from sketchspace.feeds import fields, pictures
-from sketchspace.feeds.items import IN_STOCK, STOREFRONT_FIELDS, Item, Offer
-from sketchspace.feeds.prices import Price, decimal_mark, payable, price_of
+from sketchspace.feeds import fields
+from sketchspace.feeds.copies import copies_among
+from sketchspace.feeds.fetching import fetch
+from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer
+from sketchspace.feeds.pictures import Files, is_address
 from sketchspace.feeds.reading import read_feed
+from sketchspace.feeds.states import IN_STOCK
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.store.catalog import Catalog
@@ -25,6 +29,9 @@ from sketchspace.store.products import Product, Variant
 
 DOWNLOADS = "downloaded-pictures"
 _LONGEST_VALUE = 200
+_LARGE_LOSS = 20
+
+log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
@@ -46,48 +53,70 @@ class Feed:
     """It is read and checked whole before anything is downloaded or changed."""
 
     def __init__(self, path: Path, shop_url: str | None) -> None:
-        if shop_url and not pictures.is_address(shop_url):
+        if shop_url and not shop_url.lower().startswith(("http://", "https://")):
             raise InputError(f"The shop's address must start with https://, unlike {shop_url}.")
-        self._shop_url = shop_url and f"{shop_url.rstrip('/')}/"
+        self._path, self._shop_url = path, shop_url and f"{shop_url.rstrip('/')}/"
         self._format, items = read_feed(path)
         self._items = [item for item in items if item.published]
         self._unpublished = [item for item in items if not item.published]
-        offers = [offer for item in self._items for offer in item.offers]
-        self._prices: dict[str, Price | None] = {"": None}
-        mark = decimal_mark(text for offer in offers for text in (offer.price, offer.sale))
-        for offer in offers:
-            try:
-                for text in (offer.price, offer.sale):
-                    if text not in self._prices:
-                        self._prices[text] = price_of(text, mark)
-            except InputError as error:
-                raise InputError(f"{path}, row {offer.line}: {error}.") from None
         self._files: dict[str, Path] = {}
         self._reasons: dict[str, str] = {}
+        self._hidden: set[Path] = set()
+        self._hidden_before: set[Path] = set()
         self.has_downloads = False
         self.withheld: set[str] = set()
         self.report: FeedReport | None = None
 
+    def check_loss(self, catalog: Catalog, max_loss: float | None) -> None:
+        """Warn if many of the index's products would go, and refuse more than `max_loss` percent.
+
+        Call it before `find_pictures`, which needs what it recalls of the earlier feeds.
+        """
+        if max_loss is not None and not 0 <= max_loss <= 100:
+            raise InputError(f"--max-loss is a percentage from 0 to 100, unlike {max_loss:g}.")
+        self._recall(catalog)
+        before = set(map(str, catalog.products.column("id").values))
+        lost = len(before - {item.id for item in self._items})
+        percent = 100 * lost / max(len(before), 1)
+        loss = f"{self._path} drops {lost:,} of the index's {len(before):,} products"
+        if max_loss is not None and percent > max_loss:
+            raise InputError(
+                f"{loss}, which is over the limit of {max_loss:g}%; nothing was changed. "
+                "If the export is whole, raise --max-loss."
+            )
+        if percent > _LARGE_LOSS:
+            log.warning("%s. Was the export cut short? --max-loss refuses such a feed.", loss)
+
     def find_pictures(self, roots: Sequence[Path], downloads: Path, progress: Progress) -> None:
         wanted = dict.fromkeys(name for item in self._items for name in item.all_pictures())
         hidden = [name for item in self._unpublished for name in item.all_pictures()]
-        local = (
-            root / name
-            for root in roots
-            if root != downloads
-            for name, _ in walk(str(root), PHOTO_SUFFIXES, lambda name, error: None)
-        )
-        found = pictures.match_by_name([*wanted, *hidden], dict.fromkeys(local))
+        hidden += [n for item in (*self._items, *self._unpublished) for n in item.hidden_pictures]
+        files = Files(local := _photos_in(root for root in roots if root != downloads))
+        found = files.match(dict.fromkeys([*wanted, *hidden]))
         self._files = {name: found[name] for name in wanted if name in found}
-        # A product that is not on sale yet must not be found by its picture.
-        self.withheld = set(map(str, set(found.values()) - set(self._files.values())))
-        missing = [name for name in wanted if name not in found and pictures.is_address(name)]
-        fetched, self._reasons = pictures.fetch(missing, downloads, progress)
-        self._files |= fetched
+        # A product that is not on sale yet must not be found by its picture, and a row that has
+        # gone missing does not publish it. Earlier paths count as names, since folders move.
+        earlier = self._hidden_before.intersection(local)
+        moved = (file.as_posix() for file in self._hidden_before - earlier)
+        shown = set(self._files.values())
+        self._hidden = (files.meant_by([*hidden, *moved]) | earlier) - shown
+        self.withheld = _left_out(local, shown, self._hidden)
+        if self.withheld:
+            log.info("Files left out as copies or unpublished pictures: %d.", len(self.withheld))
+        scheme = (self._shop_url or "https:").partition("//")[0]
+        missing = {
+            name: scheme * name.startswith("//") + name
+            for name in wanted
+            if name not in found and is_address(name)
+        }
+        fetched, reasons = fetch(list(dict.fromkeys(missing.values())), downloads, progress)
+        self._files |= {name: fetched[url] for name, url in missing.items() if url in fetched}
+        self._reasons = {name: reasons[url] for name, url in missing.items() if url in reasons}
         self.has_downloads = bool(fetched)
 
     def publish(self, catalog: Catalog) -> bool:
         """Replace all products, and return whether that changed any."""
+        self._recall(catalog)
         root, digests, photos = catalog.photos.root(), catalog.photos.digests(), {}
         prefixes = {
             folder: prefix_of(folder, root) for folder in {f.parent for f in self._files.values()}
@@ -113,11 +142,20 @@ class Feed:
             [product.record["id"] for product in products if product.record["price"] is None],
             {name: self._reasons.get(name, "no one file has its name") for name in names},
         )
-        catalog.state.update(withheld=json.dumps(sorted(self.withheld)))
+        catalog.state.update(
+            withheld=json.dumps(sorted(map(str, self._hidden))),
+            pictured=json.dumps(sorted(set(map(str, self._files.values())))),
+            shop_url=self._shop_url or None,
+        )
         findable = ([v.fields for v in p.variants] for p in products if p.photos)
         every = {name for p in products for v in p.variants for name in v.fields}
         summary = fields.summary(findable, every, shown)
         return catalog.products.replace(products, summary)
+
+    def _recall(self, catalog: Catalog) -> None:
+        self._hidden_before = _stored_files(catalog, "withheld")
+        if self._shop_url is None:
+            self._shop_url = catalog.state["shop_url"]
 
     def _product(self, item: Item, photos: dict[str, tuple[str, str]]) -> Product:
         variants = [self._variant(item, offer, photos) for offer in item.offers or [Offer("", 0)]]
@@ -143,7 +181,7 @@ class Feed:
             for name, given in (item.fields | offer.fields).items()
             if given and max(map(len, given)) <= _LONGEST_VALUE and name != "price"
         }
-        price = payable(self._prices[offer.price], self._prices[offer.sale])
+        price = offer.payable
         values |= {"id": [item.id]} | ({"price": [price.amount]} if price else {})
         record = {"price": price and price.amount, "currency": price and price.currency}
         record |= {"availability": values["availability"][0]} if "availability" in values else {}
@@ -154,7 +192,7 @@ class Feed:
     def _link(self, link: str) -> str | None:
         """Only a web address, or a path on the shop, is a link."""
         with suppress(ValueError):
-            if pictures.is_address(link):
+            if is_address(link) and not link.startswith("//"):
                 return link
             if link and not re.search(r"^[^/?#]*:|^[/\\]{2}|[\x00-\x1f]", link):
                 return urljoin(self._shop_url, link.lstrip("/")) if self._shop_url else link
@@ -162,8 +200,29 @@ class Feed:
 
 
 def withheld(catalog: Catalog) -> set[str]:
-    """The files that only the last feed's unpublished products show."""
-    return set(json.loads(catalog.state["withheld"] or "[]"))
+    """The files that feeds have hidden, and the copies that their pictures have by now."""
+    hidden = _stored_files(catalog, "withheld")
+    if catalog.state["pictured"] is None:
+        return set(map(str, hidden))
+    local = _photos_in(catalog.photos.roots())
+    return _left_out(local, _stored_files(catalog, "pictured").intersection(local), hidden)
+
+
+def _left_out(local: Iterable[Path], shown: set[Path], hidden: set[Path]) -> set[str]:
+    return set(map(str, hidden | copies_among(local, shown | hidden)))
+
+
+def _stored_files(catalog: Catalog, key: str) -> set[Path]:
+    return set(map(Path, json.loads(catalog.state[key] or "[]")))
+
+
+def _photos_in(roots: Iterable[Path]) -> list[Path]:
+    files = (
+        root / name
+        for root in roots
+        for name, _ in walk(str(root), PHOTO_SUFFIXES, lambda name, error: None)
+    )
+    return list(dict.fromkeys(files))
 
 
 def _words(item: Item, variants: Sequence[Variant]) -> Iterator[str]:
