@@ -62,6 +62,7 @@ def test_a_drafts_picture_stays_out_until_it_is_published(index, home, photos, t
 
     for _ in range(2):
         assert left_out(ROWS[:2], photos) == {str(photos / "vases/vase-01.jpg")}
+    assert left_out(ROWS[:2], photos / "mugs") == {str(photos / "vases/vase-01.jpg")}
     moved = photos.rename(tmp_path / "moved")
     assert left_out(ROWS[:2], moved) == {str(moved / "vases/vase-01.jpg")}
     assert left_out([ROWS[5].replace("-1,", "1,")], moved) == set()

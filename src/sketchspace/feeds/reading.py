@@ -2,6 +2,7 @@
 
 import codecs
 import logging
+import re
 from pathlib import Path
 
 from sketchspace.common.tables import find_records, read_text
@@ -13,6 +14,7 @@ from sketchspace.feeds.states import AVAILABILITIES
 from sketchspace.imaging.limits import check_file
 
 _TABLES = {"Shopify": shopify, "WooCommerce": woocommerce, "Magento": magento, "Google": google}
+_NO_TITLE = re.compile(r"(?i)((grand |sub)?(total[se]?|totaal|sum|summe|gesamt):?)?")
 
 log = logging.getLogger("sketchspace")
 
@@ -59,12 +61,13 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
 
 
 def _products(items: list[Item], path: Path) -> list[Item]:
-    """What has neither a title nor a picture is a row of totals, or a remark."""
+    """What has neither a picture nor a title of its own is a row of totals, or a remark."""
     kept, others = list[Item](), list[Item]()
     for item in items:
-        (kept if item.title or item.all_pictures() or item.hidden_pictures else others).append(item)
+        has_pictures = item.hidden_pictures or item.all_pictures()
+        (kept if has_pictures or not _NO_TITLE.fullmatch(item.title) else others).append(item)
     if others:
-        what = f"{others[0].id!r} has neither a title nor a picture, and is no product"
+        what = f"{others[0].id!r} has no picture and no title of its own, so it is no product"
         log.warning("%s: %s (%d such).", path, what, len(others))
     return kept
 

@@ -20,7 +20,6 @@ from sketchspace.feeds.sales import current_sale, is_month_first
 from sketchspace.feeds.states import IN_STOCK, availability, is_on
 
 _SALE_DATES = ("date sale price starts", "date sale price ends")
-_IDENTITY = {"id", "sku", "type"}
 
 log = logging.getLogger("sketchspace")
 
@@ -31,8 +30,6 @@ def fits(header: list[str]) -> bool:
 
 def items(records: Iterable[Record]) -> list[Item]:
     rows = [Record(line, {n: v for n, v in cells.items() if v}) for line, cells in records]
-    if any(cells.keys() & _IDENTITY for _, cells in rows):  # Totals may stand under Name.
-        rows = [row for row in rows if row.cells.keys() & {*_IDENTITY, "images", "published"}]
     month_first = is_month_first(cells.get(date, "") for _, cells in rows for date in _SALE_DATES)
     found, named, on_sale = dict[int, Item](), dict[str | None, int](), set[int]()
     for line, cells in rows:
@@ -71,7 +68,7 @@ def items(records: Iterable[Record]) -> list[Item]:
 
 def _is_variation(cells: dict[str, str]) -> bool:
     """Extensions have kinds of their own, such as subscription_variation."""
-    return any(kind.endswith("variation") for kind in _listed(cells.get("type", "").lower()))
+    return "variation" in cells.get("type", "").lower()
 
 
 def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale: bool) -> Item:

@@ -96,8 +96,8 @@ class Feed:
         self._files = {name: found[name] for name in wanted if name in found}
         # A product that is not on sale yet must not be found by its picture, and a row that has
         # gone missing does not publish it. Earlier paths count as names, since folders move.
-        earlier = self._hidden_before.intersection(local)
-        moved = (file.as_posix() for file in self._hidden_before - earlier)
+        earlier = set(filter(os.path.exists, self._hidden_before))
+        moved = (file.as_posix() for file in self._hidden_before.difference(local))
         shown = set(self._files.values())
         self._hidden = (files.meant_by([*hidden, *moved]) | earlier) - shown
         self.withheld = _left_out(local, shown, self._hidden)
