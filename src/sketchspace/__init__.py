@@ -8,6 +8,7 @@ from sketchspace.errors import SketchspaceError
 if TYPE_CHECKING:
     from sketchspace.common.jobs import Job
     from sketchspace.index import (
+        Boards,
         Changes,
         CollectedPair,
         FeedReport,
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
         Hits,
         Index,
         ModelRecord,
+        Pin,
         Retraining,
     )
     from sketchspace.model.evaluation import evaluate
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Boards",
     "Changes",
     "CollectedPair",
     "FeedReport",
@@ -32,6 +35,7 @@ __all__ = [
     "Job",
     "Model",
     "ModelRecord",
+    "Pin",
     "Retraining",
     "SketchspaceError",
     "evaluate",
@@ -40,7 +44,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    **dict.fromkeys(("Changes", "CollectedPair", "Hit", "Index"), "index"),
+    **dict.fromkeys(("Boards", "Changes", "CollectedPair", "Hit", "Index", "Pin"), "index"),
     **dict.fromkeys(("FeedReport", "Hits", "ModelRecord", "Retraining"), "index"),
     "Job": "common.jobs",
     "Model": "model.model",

@@ -1,6 +1,6 @@
 """`Index`: the only door to a catalogue."""
 
-import os
+import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -10,10 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from sketchspace.common.arguments import as_count, as_path, as_text
+from sketchspace.boards.boards import Boards, follow_files
+from sketchspace.boards.pins import Pin
+from sketchspace.common.arguments import as_count, as_path, as_paths, as_text, as_texts
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
-from sketchspace.errors import DamagedError, InputError
+from sketchspace.errors import DamagedError, InputError, StorageError
 from sketchspace.features.registry import how_to_move
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.feedback.lookup import SketchLookup
@@ -25,7 +27,9 @@ from sketchspace.imaging.sources import (
     only_drawing,
     require_a_shape,
 )
-from sketchspace.ingest.files import read_photo
+from sketchspace.ingest.details import details_of
+from sketchspace.ingest.files import read_photo, read_thumbnail
+from sketchspace.ingest.folders import Wishes, described
 from sketchspace.ingest.history import ModelRecord, history, restore
 from sketchspace.ingest.products import FeedReport
 from sketchspace.ingest.stages import unrefined
@@ -41,6 +45,7 @@ from sketchspace.store.conditions import InFolder
 from sketchspace.store.photos import MOST_LISTED
 
 __all__ = [
+    "Boards",
     "Changes",
     "CollectedPair",
     "FeedReport",
@@ -48,8 +53,11 @@ __all__ = [
     "Hits",
     "Index",
     "ModelRecord",
+    "Pin",
     "Retraining",
 ]
+
+log = logging.getLogger("sketchspace")
 
 
 class Index:
@@ -79,6 +87,11 @@ class Index:
         shop_url: str | None = None,
         rebuild: bool = False,
         quick: bool = False,
+        add: PathLike | Iterable[PathLike] = (),
+        forget: PathLike | Iterable[PathLike] = (),
+        exclude: str | Iterable[str] = (),
+        include: str | Iterable[str] = (),
+        max_loss: float | None = None,
         executor: Executor | None = None,
         progress: Progress = silent,
     ) -> Changes:
@@ -89,9 +102,18 @@ class Index:
         `rebuild` reads every photo again. New photos can be searched while this runs, unless it
         also brings a feed, another model or a rebuild: those switch all at once. `quick` stops
         after the first stage, and a later update goes on.
+
+        `photos` take the place of the folders that the index remembers; `add` and `forget` change
+        them. Patterns to `exclude` are remembered until given to `include`. An update that would
+        lose over `max_loss` percent of the photos, or of their tags, is refused.
         """
-        is_one = isinstance(photos, str | os.PathLike) or not isinstance(photos, Iterable)
-        folders = [as_path(f, "A photo folder") for f in ([photos] if is_one else photos)]  # type: ignore[union-attr]
+        wishes = Wishes(
+            as_paths(photos, "A photo folder"),
+            as_paths(add, "A photo folder"),
+            as_paths(forget, "A photo folder"),
+            exclude=as_texts(exclude, "exclude"),
+            include=as_texts(include, "include"),
+        )
         request = Request(
             given_model(model, features, backbone),
             features,
@@ -102,8 +124,12 @@ class Index:
             words,
             rebuild,
             quick,
+            max_loss,
         )
-        return update(self._folder, folders, request, executor, progress)
+        changes = update(self._folder, wishes, request, executor, progress)
+        with suppress(StorageError):  # The update stands, and boards can catch up later.
+            follow_files(self._folder)
+        return changes
 
     def search(
         self,
@@ -120,16 +146,19 @@ class Index:
         tags: str | Iterable[str] = (),
         folder: str | None = None,
         fields: Iterable[str] | None = None,
+        stack: bool = False,
+        details: bool = True,
     ) -> Hits:
         """The `k` best photos, or products, for any mix of a sketch, words, a photo and a colour.
 
         A sketch is a path, file content, image, array or list of strokes. `photo` is any picture,
         and `box` a part of it. All of `where`, such as "price<50", must hold, on no feed fields
-        but `fields` if given. `tags` raise the photos that share them.
+        but `fields` if given. `tags` raise the photos that share them. `stack` gives copies
+        and bursts as one hit. Without `details`, the files' names and metadata play no part.
         """
         if box is not None and photo is None:
             raise InputError("A box is a part of a photo, so it needs one.")
-        options = Options(k, text, color, where, offset, tags, folder, fields)
+        options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
             if sketch is not None:
@@ -151,9 +180,11 @@ class Index:
         tags: str | Iterable[str] = (),
         folder: str | None = None,
         fields: Iterable[str] | None = None,
+        stack: bool = False,
+        details: bool = True,
     ) -> Hits:
         """The photos most like an indexed one, or like its region at a hit's `box`."""
-        options = Options(k, text, color, where, offset, tags, folder, fields)
+        options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
             asking.add_indexed(photo, box)
@@ -192,6 +223,21 @@ class Index:
         """An indexed photo's file, provided that it has not changed."""
         with reading(self._folder) as catalog:
             return read_photo(catalog, as_text(photo, "photo"))[1]
+
+    def thumbnail(self, photo: str) -> bytes:
+        """A small JPEG of an indexed photo, which needs no disk."""
+        with reading(self._folder) as catalog:
+            return read_thumbnail(catalog, as_text(photo, "photo"))
+
+    def details(self, photo: str) -> dict[str, Any]:
+        """An indexed photo's `file`, its size, what it says, and whether it is `offline`."""
+        with reading(self._folder) as catalog:
+            return details_of(catalog, as_text(photo, "photo"))
+
+    def folders(self) -> dict[str, Any]:
+        """The `folders`, each with its `photos` and whether it is `offline`; and the `excluded`."""
+        with reading(self._folder) as catalog:
+            return described(catalog)
 
     def add_pair(self, sketch: SketchSource, photo: str) -> CollectedPair:
         """Record that a sketch depicts an indexed photo. The same pair is never saved twice."""
@@ -239,15 +285,31 @@ class Index:
         """Use the model of that number, or exchange the model with the previous one."""
         with changing(self._folder) as catalog:
             restore(catalog, to, progress)
+        with suppress(DamagedError):
+            if count := self._collection.deleted_but_known_to(self.model):
+                log.warning(
+                    "This model learned from %s that you have deleted; retrain to unlearn %s.",
+                    *(("a pair", "it") if count == 1 else (f"{count} pairs", "them")),
+                )
 
-    def info(self) -> dict[str, Any]:
-        """What the index holds. With damaged pairs, `pairs` is None and `problems` says why."""
+    def info(self, *, details: bool = True) -> dict[str, Any]:
+        """What the index holds. With damaged pairs, `pairs` is None and `problems` says why.
+
+        Without `details`, it leaves out what the files say: their keywords are not among the tags.
+        """
         with self._searching() as (catalog, snapshot):
             tags = snapshot.kept("tags", catalog.photos.tag_counts)
+            keywords = snapshot.kept("every keyword", catalog.details.tag_counts)
             facts = {
                 "photos": catalog.state["photos"],
                 "folders": list(snapshot.kept("folders", catalog.photos.folders)),
-                "tags": sorted(tag for tag, _ in tags.most_common(MOST_LISTED)),
+                "tags": sorted(
+                    tag
+                    for tag, _ in (tags + keywords if details else tags).most_common(MOST_LISTED)
+                ),
+                "details": deepcopy(snapshot.kept("details", catalog.details.summary))
+                if details
+                else {},
                 "products": snapshot.products,
                 "fields": deepcopy(snapshot.fields),
                 "spaces": list(snapshot.spaces),
@@ -262,9 +324,11 @@ class Index:
                 "models": [asdict(record) for record in history(catalog)],
             }
         try:
-            return facts | {"pairs": self._collection.count(), "problems": []}
+            deleted = self._collection.deleted_but_known_to(snapshot.model)
+            pairs = {"pairs": self._collection.count(), "deleted_pairs": deleted}
+            return facts | pairs | {"problems": []}
         except DamagedError as error:
-            return facts | {"pairs": None, "problems": [str(error)]}
+            return facts | {"pairs": None, "deleted_pairs": 0, "problems": [str(error)]}
 
     def fields(self) -> dict[str, dict[str, Any]]:
         """Each field of the feed: whether it is `shown` in public, and its values or range."""
@@ -279,6 +343,17 @@ class Index:
         """The files that could not be read, with the reasons."""
         with reading(self._folder) as catalog:
             return catalog.scanned.skipped()
+
+    @property
+    def boards(self) -> Boards:
+        """The user's collections of these photos."""
+        return Boards(self._folder)
+
+    @property
+    def revision(self) -> str:
+        """It changes whenever searches could give something else."""
+        with reading(self._folder) as catalog:
+            return str(catalog.state["revision"])
 
     @property
     def model(self) -> Model:

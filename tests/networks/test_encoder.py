@@ -59,7 +59,10 @@ def test_pictures_equal_the_published_pass(family, assert_close, transformers, t
     kind = transformers.SiglipVisionModel if is_siglip else transformers.AutoModel
     with torch.no_grad():
         made = kind.from_pretrained(tmp_path)(pixels, output_hidden_states=True)
-    patches, seen = pictures[0][:: -network.architecture.patch, :: -network.architecture.patch, 0].size, list(network.pictures(pictures, (4, 10), True))
+    patches, seen = (
+        pictures[0][:: -network.architecture.patch, :: -network.architecture.patch, 0].size,
+        list(network.pictures(pictures, (4, 10), True)),
+    )
     layers = torch.stack([made.hidden_states[n][:, -patches:] for n in (2, 5)], dim=1)
     assert_close([one["tokens"] for one in seen], torch.nn.functional.layer_norm(layers, [24]))
     assert_close([one["last"] for one in seen], made.last_hidden_state[:, -patches:])

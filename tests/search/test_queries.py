@@ -138,7 +138,7 @@ def test_a_photo_or_a_box_in_one_finds_its_copy(index, home, photos, tmp_path):
         with pytest.raises(InputError, match=r"box|Give a sketch"):
             index.search(**options)
     with pytest.raises(InputError, match="--words"):
-        index.search(text="a teapot")
+        index.search(text="a teapot", details=False)
 
 
 def test_real_photos_are_told_from_real_sketches(data):
@@ -222,7 +222,7 @@ def test_wrong_types_get_a_sentence(index, sketch):
 
 
 def test_the_contact_sheet_spells_any_name_whole(index, home, photos, sketch, tmp_path):
-    from sketchspace.cli.lettering import wrapped
+    from sketchspace.imaging.lettering import wrapped
 
     name = "théière-чайник-" + "long" * 20 + "\u202e.jpg"
     (photos / "teapots/teapot-01.jpg").rename(photos / name)

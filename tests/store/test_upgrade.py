@@ -77,7 +77,10 @@ def test_other_kinds_of_index_rank_the_same_from_their_stored_features(names, ol
                 with changing(home) as catalog:
                     catalog.state.update(provisional=1)
             index.update(folder, progress=lambda task, *_, seen=tasks: seen.add(task))
-        assert (tasks - {"Reading colours"}, index.check()) == ({"Embedding"}, [])
+        assert (tasks - {"Reading colours", "Making thumbnails"}, index.check()) == (
+            {"Embedding"},
+            [],
+        )
         assert sql(file, "SELECT count(*) FROM features") == [(0,)]
 
 
@@ -89,11 +92,11 @@ def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, ol
     assert [hit.path for hit in index.similar("mugs/mug-01.jpg")] == expected["similar"]
     assert [pair.id for pair in index.pairs()] == list(range(1, 13))
     assert versions(home) == [CATALOG.version, PAIRS.version]
-    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(3,)]
+    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(4,)]
     tasks = set()
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
     assert (tasks, index.check()) == (
-        {"Reading colours", "Embedding"} if release == "b2ef889" else set(),
+        {"Making thumbnails", *["Reading colours", "Embedding"] * (release == "b2ef889")},
         [],
     )
     assert "red" in Path("tags.csv").read_text().split(index.search(color="red")[0].path)[1][:15]

@@ -9,6 +9,7 @@ import typer
 
 from sketchspace import __version__
 from sketchspace.cli import (
+    board,
     datasets,
     demo,
     evaluate,
@@ -21,12 +22,14 @@ from sketchspace.cli import (
     study,
     train,
 )
+from sketchspace.cli.open import open_library
 from sketchspace.cli.output import WarningPrinter, group, note
 from sketchspace.errors import SketchspaceError
 
 __all__: list[str] = []
 
 app = group("Draw a thing, and find it in a folder of photos.")
+app.command("open")(open_library)
 for command in (
     demo.demo,
     index.index,
@@ -40,6 +43,7 @@ for command in (
     info.info,
 ):
     app.command()(command)
+app.add_typer(board.app, name="board")
 app.add_typer(pairs.app, name="pairs")
 app.add_typer(datasets.app, name="datasets")
 

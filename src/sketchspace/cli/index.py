@@ -1,23 +1,28 @@
 """`sketchspace index`."""
 
+import time
+from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from sketchspace.cli.options import Backbone, IndexFolder, Scheduler, UnpairedFeatures
 from sketchspace.cli.output import counted, note, progress_bars
+from sketchspace.errors import BusyError, SketchspaceError
 
 if TYPE_CHECKING:
-    from sketchspace.index import FeedReport
+    from sketchspace.index import Changes, FeedReport
 
-_SHOWN = 10
+_SHOWN, _SECONDS_IF_BUSY = 10, 5
 
 
 def index(
     folder: IndexFolder,
     photos: Annotated[
-        list[Path] | None, Argument(metavar="PHOTOS...", help="Every photo folder.")
+        list[Path] | None,
+        Argument(metavar="PHOTOS...", help="Every photo folder, if not those it remembers."),
     ] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A trained model; the index keeps a copy.")
@@ -42,9 +47,23 @@ def index(
         bool, Option("--quick", help="Stop after the first stage; a later run refines the photos.")
     ] = False,
     scheduler: Scheduler = None,
+    watch: Annotated[bool, Option("--watch", help="Go on following the folders.")] = False,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Leave these out, from now on.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Take back an --exclude.")
+    ] = None,
+    forget: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="Take a folder out of the index.")
+    ] = None,
+    max_loss: Annotated[
+        float | None,
+        Option(min=0, max=100, metavar="PERCENT", help="Refuse to lose more of what it holds."),
+    ] = None,
 ) -> None:
     """Make photo folders searchable, or catch up with them."""
-    if not photos and not products:
+    if not (photos or products or folder.is_dir()):
         raise BadParameter("name at least one photo folder.", param_hint="PHOTOS...")
     from sketchspace.common.cluster import cluster
     from sketchspace.index import Index
@@ -61,12 +80,45 @@ def index(
             shop_url=shop_url,
             rebuild=rebuild,
             quick=quick,
+            forget=forget or (),
+            exclude=exclude or (),
+            include=include or (),
+            max_loss=max_loss,
             executor=executor,
             progress=progress,
         )
+    _summarise(changes, folder)
+    if watch:
+        _watch(folder, quick, max_loss, scheduler)
+
+
+def _watch(folder: Path, quick: bool, max_loss: float | None, scheduler: str | None) -> None:
+    from sketchspace.common.cluster import cluster
+    from sketchspace.index import Index
+    from sketchspace.keeping.watching import changes
+
+    note("Watching the folders (Ctrl-C stops it).")
+    with cluster(scheduler) as executor, suppress(KeyboardInterrupt):
+        for _ in changes(folder, Event()):
+            while True:
+                try:
+                    done = Index(folder).update(quick=quick, max_loss=max_loss, executor=executor)
+                except BusyError:
+                    time.sleep(_SECONDS_IF_BUSY)
+                    continue
+                except SketchspaceError as error:
+                    note(f"Error: {error}")
+                else:
+                    if done.added or done.removed or done.encoded:
+                        _summarise(done, folder)
+                break
+
+
+def _summarise(changes: "Changes", folder: Path) -> None:
     print(
         f"{counted(changes.photos, 'photo')} indexed: {changes.added:,} added, "
-        f"{changes.removed:,} removed, {changes.encoded:,} encoded, {changes.skipped:,} skipped."
+        f"{changes.removed:,} removed, {changes.encoded:,} encoded, {changes.skipped:,} skipped.",
+        flush=True,
     )
     if changes.skipped:
         note(f"For the skipped files and why, run: sketchspace info --index {folder}")

@@ -45,13 +45,20 @@ def info(
 
 
 def _facts(index: "Index") -> dict[str, Any]:
+    folders = index.folders()
     places = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
+    places |= {"offline": [f["path"] for f in folders["folders"] if f["offline"]]}
+    places |= {"excluded": folders["excluded"]}
     return places | index.info() | {"skipped": index.skipped()}
 
 
 def _describe(index: "Index", facts: dict[str, Any]) -> None:
     model, pairs = facts["model"], facts["pairs"]
     print(printable(f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots'])}"))
+    for place in facts["offline"]:
+        print(printable(f"Offline: {place} is on a disk that is not connected"))
+    if facts["excluded"]:
+        print(printable(f"Excluded: {', '.join(facts['excluded'])}"))
     if progress := facts["progress"]:
         stopped = "Stopped; run sketchspace index to go on"
         line = progress_line(progress if progress["running"] else progress | {"seconds_left": 0})

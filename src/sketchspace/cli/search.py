@@ -48,6 +48,9 @@ def search(
     sheet: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a contact sheet, as PNG or JPEG.")
     ] = None,
+    stack: Annotated[
+        bool, Option("--stack", help="Give copies, bursts and RAW + JPEG pairs as one result.")
+    ] = False,
 ) -> None:
     """Find photos by sketch, words, photo or colour."""
     asked = [str(part) for part in (text, photo, color, *(where or ())) if part]
@@ -75,6 +78,7 @@ def search(
             offset=offset,
             tags=tags,
             folder=subfolder,
+            stack=stack,
         )
         contact.add(drawing, photo, ", ".join(asked), hits, offset)
         if as_json:
@@ -102,18 +106,30 @@ def search(
 
 
 def _print_hits(hits: "list[Hit]", offset: int) -> None:
+    from sketchspace.imaging.disks import OFFLINE
+
     def described(product: dict[str, Any] | None) -> list[str]:
         if product is None:
             return ["", ""]
         price = "" if product["price"] is None else f"{product['price']:.2f}"
         return [f"{price} {product['currency'] or ''}".strip(), product["title"]]
 
+    def remarks(hit: "Hit") -> str:
+        stacked = [f"and {len(hit.stack) - 1} like it"] * (len(hit.stack) > 1)
+        return ", ".join(stacked + [OFFLINE] * hit.offline)
+
     columns = ("Price", "Product") if any(hit.product for hit in hits) else ()
     rows = [
-        [str(rank), f"{hit.score:.3f}", *described(hit.product)[: len(columns)], hit.path]
+        [
+            str(rank),
+            f"{hit.score:.3f}",
+            *described(hit.product)[: len(columns)],
+            hit.path,
+            remarks(hit),
+        ]
         for rank, hit in enumerate(hits, offset + 1)
     ]
-    print_table(("Rank", "Score", *columns, "Photo"), rows)
+    print_table(("Rank", "Score", *columns, "Photo", ""), rows)
 
 
 def _drawings(name: str) -> Iterator[tuple[dict[str, Any], "Loaded"]]:

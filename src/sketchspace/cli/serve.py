@@ -1,6 +1,7 @@
 """`sketchspace serve`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
 
@@ -61,11 +62,16 @@ def serve(
     start(settings, host, port, browser)
 
 
-def start(settings: "Settings", host: str, port: int, browser: bool) -> None:
+def start(
+    settings: "Settings", host: str, port: int, browser: bool, note: Path | None = None
+) -> None:
+    """`note` is a file in which to leave the address."""
     from sketchspace.web.server import run
 
     def announce(url: str) -> None:
         link = f"{url}?{urlencode({'token': settings.token})}" if settings.token else url
+        if note:
+            note.write_text(url)
         # Anything but a terminal is a log, which must not hold the token.
         print(f"Draw at {link if sys.stdout.isatty() else url} (Ctrl-C stops the server)")
         if settings.widget:

@@ -23,6 +23,13 @@ def as_path(value: object, name: str) -> Path:
     return Path(os.fsdecode(value))
 
 
+def as_paths(value: object, name: str) -> list[Path]:
+    """One path, or any number."""
+    if isinstance(value, str | os.PathLike) or not isinstance(value, Iterable):
+        return [as_path(value, name)]
+    return [as_path(item, name) for item in value]
+
+
 def as_text(value: object, name: str) -> str:
     """Text, or a path as text."""
     if isinstance(value, os.PathLike):

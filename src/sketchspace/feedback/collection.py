@@ -13,6 +13,7 @@ from sketchspace.common.tables import csv_bytes
 from sketchspace.errors import InputError
 from sketchspace.imaging.sources import Drawing, drawing_digest, only_drawing
 from sketchspace.model.examples import pair_key
+from sketchspace.model.model import Model
 from sketchspace.store.pairs import StoredPair, reading_pairs, writing_pairs
 
 
@@ -39,9 +40,19 @@ class Collection:
     def delete(self, number: int) -> None:
         with reading_pairs(self._folder) as pairs:
             pair = pairs.get(number)
-        key = pair_key(drawing_digest(only_drawing(pair.sketch)), pair.digest)
+        key = _key(pair)
         with writing_pairs(self._folder) as pairs:
             pairs.delete(number, key)
+
+    def deleted_but_known_to(self, model: Model) -> int:
+        """How many of the pairs that the model learned from have been deleted since."""
+        if not model.training["pairs"]:
+            return 0
+        with reading_pairs(self._folder) as pairs:
+            if model.seen is None:  # Version 1 has only numbers.
+                return len(set(model.training.get("collected", ())) - {pair.id for pair in pairs})
+            gone = model.seen & pairs.withdrawn()
+            return len(gone and gone - set(map(_key, pairs)))
 
     def pairs(self) -> list[CollectedPair]:
         """Every pair, oldest first."""
@@ -83,6 +94,10 @@ class Collection:
 
 def listed(pair: StoredPair) -> CollectedPair:
     return CollectedPair(pair.id, pair.created, os.fsdecode(pair.path), pair.digest.hex())
+
+
+def _key(pair: StoredPair) -> str:
+    return pair_key(drawing_digest(only_drawing(pair.sketch)), pair.digest)
 
 
 def _encoded(drawing: Drawing) -> tuple[str, bytes]:

@@ -3,7 +3,8 @@
 import io
 import threading
 import warnings
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from typing import IO
 
@@ -16,6 +17,7 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging import flaws
 from sketchspace.imaging.limits import LARGE_PIXELS, MAX_JPEG_SCANS, MAX_PIXELS
+from sketchspace.imaging.raw import read_raw
 
 pi_heif.register_heif_opener()
 # Two ordinary layouts that Pillow can unpack but does not list: CMYK with alpha, and
@@ -27,7 +29,7 @@ for _order in (b"II", b"MM"):
         )
 TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "PSD")
 _TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 _ORIENTATION, _PHOTOMETRIC, _EXTRA_SAMPLES = 274, 262, 338
 _TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
@@ -39,6 +41,11 @@ _large_pictures = threading.Lock()
 def decode(file: IO[bytes], side: int) -> Array:
     """Return RGB or RGBA pixels, decoded at a reduced size that is still at least `side`."""
     try:
+        if (raw := read_raw(file, develop=True)) and (preview := raw.preview):
+            if isinstance(preview, bytes):
+                return _decoded(io.BytesIO(preview), side, raw.orientation)
+            preview.getexif()[_ORIENTATION] = raw.orientation
+            return _to_pixels(preview, side)
         try:
             return _decoded(file, side)
         except (InputError, MemoryError, Image.DecompressionBombError):
@@ -63,7 +70,7 @@ def decode(file: IO[bytes], side: int) -> Array:
 
 def pixel_count(data: bytes) -> int | None:
     """What a file's header claims; None if it is no raster picture."""
-    with suppress(Exception), _opened(io.BytesIO(data)) as image:
+    with suppress(Exception), opened(io.BytesIO(data)) as image:
         return image.width * image.height
     return None
 
@@ -80,13 +87,23 @@ def from_memory(picture: Image.Image | Array, side: int) -> Array:
     return _to_pixels(image, side)
 
 
-def _opened(file: IO[bytes]) -> Image.Image:
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without Pillow's warnings about flawed metadata."""
     with _warning_filters, warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def opened(file: IO[bytes]) -> Image.Image:
+    """A picture of which only the header has been read."""
+    with quietly():
         return Image.open(file, formats=_FORMATS)
 
 
-def _decoded(file: IO[bytes], side: int) -> Array:
-    with _opened(file) as image:
+def _decoded(file: IO[bytes], side: int, orientation: int = 1) -> Array:
+    with opened(file) as image:
+        if orientation != 1:
+            image.getexif()[_ORIENTATION] = orientation
         if image.width * image.height > MAX_PIXELS:
             raise LimitError(_TOO_MANY_PIXELS)
         with _large_pictures if image.width * image.height > LARGE_PIXELS else nullcontext():
@@ -135,7 +152,7 @@ def _to_pixels(image: Image.Image, side: int) -> Array:
 
 def _upright(picture: Image.Image, original: Image.Image) -> Image.Image:
     turn = None
-    with suppress(Exception), _warning_filters, warnings.catch_warnings(action="ignore"):
+    with suppress(Exception), quietly():
         turn = _TURNS.get(original.getexif().get(_ORIENTATION, 1))
     return picture if turn is None else picture.transpose(turn)
 

@@ -10,9 +10,37 @@ _SYSTEM_FOLDERS = {
     *("$recycle.bin", "recycler", "system volume information", "lost+found", "__macosx"),
     *("network trash folder", "temporary items", "@eadir", "#recycle", "#snapshot", "@recycle"),
     *("@recycle.bin", "@recently-snapshot", "@__thumb", "trashbox", "~snapshot"),
+    *("ipod photo cache", "_vti_cnf"),
 }
+# Of the libraries of Photos, iPhoto, Aperture, Lightroom and Capture One, only the originals count.
+_BUNDLES = (
+    *(".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary"),
+    *(".migratedaplibrary", ".lrlibrary", ".cocatalog", "/iphoto library"),
+)
+_ORIGINALS = ("originals", "masters")
+# Previews alone: Lightroom's, Capture One's, Luminar's and video editors'.
+_PREVIEWS = (
+    *(".lrdata", ".lrcat-data", "/captureone/cache", "/previewcache"),
+    *(".fcpbundle", ".imovielibrary", ".theater"),
+)
 # A folder holding this file is an index, whose own files are never photos.
 INDEX_MARKER = "catalog.sqlite"
+_CACHE_MARKER = "CACHEDIR.TAG"
+
+
+def is_hidden(name: str) -> bool:
+    return name[:1] == "." or name.lower() in _SYSTEM_FOLDERS or name == "RECYCLED"
+
+
+def is_passed_over(folder: str, name: str) -> bool:
+    """Whether an entry is hidden, or is something that a program has made of the photos."""
+    place, lower = folder.replace("\\", "/").rstrip("/").lower(), name.lower()
+    return (
+        is_hidden(name)
+        or (place.endswith(_BUNDLES) and lower not in _ORIGINALS)
+        or f"{place}/{lower}".endswith(_PREVIEWS)
+        or (place.endswith(".info") and lower.endswith("_thumbnail.png"))  # Eagle's.
+    )
 
 
 def walk(
@@ -20,11 +48,13 @@ def walk(
     suffixes: Collection[str],
     unreadable: Callable[[str, OSError], None],
     others: Counter[str] | None = None,
+    left_out: Callable[[str], bool] | None = None,
 ) -> Iterator[tuple[str, os.stat_result]]:
     """Yield each picture's path relative to `root`, with forward slashes, and its status.
 
-    Hidden entries are passed over, and other files counted by suffix in `others`. Links are
-    followed, but each folder is entered once, by its real name if it has one in the tree.
+    Hidden entries and those `left_out` are passed over, and other files counted by suffix in
+    `others`. Links are followed, but each folder is entered once, by its real name if it has one
+    in the tree.
     """
     entered = set()
     folders, linked = [""], list[str]()
@@ -41,10 +71,10 @@ def walk(
         except OSError as error:
             unreadable(prefix, error)
             continue
-        if prefix and INDEX_MARKER in entries:
+        if prefix and (INDEX_MARKER in entries or _CACHE_MARKER in entries):
             continue
         for name in sorted(entries):
-            if name[0] == "." or name.lower() in _SYSTEM_FOLDERS or name == "RECYCLED":
+            if is_passed_over(real, name) or (left_out and left_out(prefix + name)):
                 continue
             entry, suffix = entries[name], name[name.rfind(".") :].lower() if "." in name else ""
             try:

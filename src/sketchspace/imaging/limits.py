@@ -15,6 +15,7 @@ MAX_JPEG_SCANS = 100
 MAX_SVG_DEPTH = 64
 MAX_RENDER_SECONDS = 5
 MAX_RENDER_BYTES = 1024 * 2**20
+MAX_SHOWN_SIDE = 16_000
 # Pictures larger than this are decoded one at a time.
 LARGE_PIXELS = 25_000_000
 

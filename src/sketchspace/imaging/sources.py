@@ -4,8 +4,9 @@ import codecs
 import hashlib
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -18,6 +19,7 @@ from sketchspace.errors import ArgumentError, InputError
 from sketchspace.imaging.decoding import decode, from_memory
 from sketchspace.imaging.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.photo import Photo, normalise_photo
+from sketchspace.imaging.raw import RAW_SUFFIXES
 from sketchspace.imaging.sketch import normalise_sketch
 from sketchspace.imaging.strokes import draw_strokes, parse_strokes, read_drawings
 from sketchspace.imaging.vector import render
@@ -38,7 +40,8 @@ SketchSource: TypeAlias = PictureSource | Loaded | Sequence[Any]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp"}
-    | {".avif", ".heic", ".heif", ".hif", ".svg"}
+    | {".avif", ".heic", ".heif", ".hif", ".svg", ".psd"}
+    | RAW_SUFFIXES
 )
 SKETCH_SUFFIXES = PHOTO_SUFFIXES | {".ndjson", ".pdf"}
 
@@ -47,6 +50,8 @@ _PHOTO_SIDE = 480
 _SKETCH_SIDE = 2048
 _VECTOR_SIDE = 1600
 _DOT_TAPS, _DOT_POINTS, _DOT_SHARE, _DOT_PIXELS, _DOT_CONTRAST = 3, 12, 0.01, 10, 40
+
+_onlooker: ContextVar[Callable[[bytes, Array], None] | None] = ContextVar("onlooker", default=None)
 
 
 class UnreachableError(InputError):
@@ -63,7 +68,20 @@ def photo_pixels(source: PictureSource, side: int = _PHOTO_SIDE) -> Array:
     if isinstance(source, Image.Image | np.ndarray):
         return from_memory(source, side)
     with _opened(source) as file:
-        return _picture(file, side, is_photo=True)
+        pixels = _picture(file, side, is_photo=True)
+    if isinstance(source, bytes) and (onlooker := _onlooker.get()):
+        onlooker(source, pixels)
+    return pixels
+
+
+@contextmanager
+def sharing_pixels(onlooker: Callable[[bytes, Array], None]) -> Iterator[None]:
+    """Show it each photo that the block decodes from a file's content, in this thread."""
+    token = _onlooker.set(onlooker)
+    try:
+        yield
+    finally:
+        _onlooker.reset(token)
 
 
 def load_sketch(source: SketchSource) -> Array:

@@ -7,6 +7,7 @@ from sketchspace.imaging.raster import fit_within, flatten
 from sketchspace.imaging.sources import PictureSource, photo_pixels
 
 _QUALITY = 88
+STORED_SIDE, STORED_QUALITY = 320, 80
 
 
 def photo_thumbnail(source: PictureSource, side: int) -> Array:
@@ -20,6 +21,6 @@ def sketch_thumbnail(lines: Array, side: int) -> Array:
     return fit_within(cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB), side)
 
 
-def jpeg(rgb: Array) -> bytes:
+def jpeg(rgb: Array, quality: int = _QUALITY) -> bytes:
     """Encode without any of the original's metadata."""
-    return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+    return cv2.imencode(".jpg", rgb[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

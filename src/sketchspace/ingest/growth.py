@@ -3,14 +3,15 @@
 import json
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from sketchspace.common.jobs import Job, roughly
 from sketchspace.common.work import Progress, silent
 from sketchspace.features.describe import Describer
 from sketchspace.ingest.choice import Choice, fitted
+from sketchspace.ingest.details import publish_details
+from sketchspace.ingest.listing import Listing
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
 from sketchspace.store.catalog import Catalog
@@ -33,13 +34,14 @@ class Growth:
     def __init__(
         self,
         catalog: Catalog,
-        roots: Sequence[Path],
+        listing: Listing,
         choice: Choice,
         progress: Progress,
         in_batches: bool,
     ) -> None:
         self.choice, self.added = choice, 0
-        self._catalog, self._roots, self._in_batches = catalog, roots, in_batches
+        self._catalog, self._listing, self._in_batches = catalog, listing, in_batches
+        self._roots = listing.roots
         self._job = progress if isinstance(progress, Job) else Job(progress)
         self._shown, self._files = catalog.photos.count(), catalog.scanned.listed()
         self._read, self._unshown, self._due = 0, 0, time.monotonic() + _SECONDS_BETWEEN
@@ -93,7 +95,7 @@ class Growth:
         moved = self._catalog.photos.replace_roots(self._roots)
         added = self._catalog.photos.take_new(self._catalog.features.of(self.choice.extractor))
         self.added += added
-        return moved or added > 0
+        return publish_details(self._catalog, self._listing) or moved or added > 0
 
     def _estimate(self, has_later_stages: bool) -> None:
         if (left := self._job.status()["seconds_left"] or 0) >= _SECONDS_WORTH_AN_ESTIMATE:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.describe import Describer
-from sketchspace.ingest import scan
 from sketchspace.ingest.choice import Choice, fitted, from_history, with_checked_weights
+from sketchspace.ingest.folders import Wanted, Wishes
+from sketchspace.ingest.listing import list_files
 from sketchspace.ingest.products import withheld
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
@@ -66,8 +67,8 @@ def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     """Embed the photos with another model. Their files are read only for features they lack."""
     stages = map(catalog.features.of, readers_of(catalog, choice.extractor))
     if any(stage.lacking("photos", stage.reader.blocks[:1]) for stage in stages):
-        scan.list_files(catalog, roots := catalog.photos.roots(), withheld(catalog))
-        sync(catalog, roots, choice, Extras(at_once=True), None, progress)
+        listing = list_files(catalog, Wanted.of(catalog, Wishes()), withheld(catalog))
+        sync(catalog, listing, choice, Extras(at_once=True), None, progress)
         return
     sample, describer = Sample(catalog, "photos", choice.extractor), Describer(choice.extractor)
     publish(catalog, fitted(choice, sample, catalog.photos.root(), describer, False), progress)

@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,59 +12,19 @@ from sketchspace.common.work import ordered_map
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer, PhotoRow, photo_rows
 from sketchspace.features.extractor import Reader
-from sketchspace.imaging.folders import walk
-from sketchspace.imaging.sources import PHOTO_SUFFIXES, file_bytes
+from sketchspace.imaging.sources import file_bytes
+from sketchspace.ingest import previews
 from sketchspace.store.blocks import Blocks
 from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root, prefix_of
 from sketchspace.store.scanned import File
+from sketchspace.store.thumbnails import Thumbnails
 
 log = logging.getLogger("sketchspace")
 
 
-def list_files(
-    catalog: Catalog,
-    roots: Sequence[Path],
-    withheld: Collection[str] = (),
-    *,
-    may_be_empty: bool = False,
-) -> dict[str, int]:
-    """Note every picture in the folders, and return how many other files have each suffix.
-
-    A folder without any picture is more likely unmounted than emptied, so that is an error.
-    `withheld` are the absolute paths of files to leave out.
-    """
-    others = Counter[str]()
-    root, closed = common_root(roots), list[tuple[str, OSError]]()
-
-    def files() -> Iterator[File]:
-        for folder in roots:
-            prefix, count, failed = prefix_of(folder, root), 0, list[tuple[str, OSError]]()
-            for name, status in walk(str(folder), PHOTO_SUFFIXES, partial(_note, failed), others):
-                count += 1
-                if withheld and str(folder / name) in withheld:
-                    continue
-                # A date centuries away would overflow SQLite's integers.
-                mtime = (status.st_mtime_ns + 2**63) % 2**64 - 2**63
-                yield File(os.fsencode(prefix + name), status.st_size, mtime)
-            if not count and not may_be_empty:
-                kept = "; the index was left as it is" if catalog.state["model"] else ""
-                raise InputError(f"There are no photos in {folder}{kept}.")
-            closed.extend((prefix + name, error) for name, error in failed)
-
-    with catalog.transaction():
-        catalog.scanned.list(root, files())
-        for name, error in closed:
-            if name.endswith("/"):
-                log.warning("Cannot open %s (%s); its photos are kept.", name, error.strerror)
-                catalog.scanned.keep(os.fsencode(name))
-            else:
-                catalog.scanned.retry(os.fsencode(name))
-    return dict(others.most_common())
-
-
 def read_changes(
     catalog: Catalog,
+    thumbnails: Thumbnails,
     root: Path,
     describer: Describer,
     total: int,
@@ -92,9 +51,10 @@ def read_changes(
                 describer.progress("Reading photos", done, total)
 
     work, tasks = partial(_describe, describer.reader, root), unknown_files() if total else ()
-    for batch in ordered_map(work, tasks, describer.executor, describer.ahead):
+    for batch, made in ordered_map(work, tasks, describer.executor, describer.ahead):
         with catalog.transaction():
             count = sum(_record(catalog, file, row, blocks) for file, row in batch)
+            previews.store(catalog, thumbnails, made)
         done, encoded = done + len(batch), encoded + count
         if done < total:
             stored(count)
@@ -102,13 +62,12 @@ def read_changes(
     return encoded
 
 
-def _note(failures: list[tuple[str, OSError]], name: str, error: OSError) -> None:
-    failures.append((name, error))
-
-
-def _describe(reader: Reader, root: Path, files: Sequence[File]) -> list[tuple[File, PhotoRow]]:
-    rows = photo_rows(reader, [root / os.fsdecode(file.path) for file in files])
-    return list(zip(files, rows, strict=True))
+def _describe(
+    reader: Reader, root: Path, files: Sequence[File]
+) -> tuple[list[tuple[File, PhotoRow]], dict[bytes, previews.Preview]]:
+    with previews.previewing() as made:
+        rows = photo_rows(reader, [root / os.fsdecode(file.path) for file in files])
+    return list(zip(files, rows, strict=True)), made
 
 
 def _adopt(catalog: Catalog, root: Path, file: File, blocks: Blocks) -> bool:

@@ -30,6 +30,11 @@ def lacking(stage: Blocks) -> list[Content]:
     return stage.lacking("scanned", stage.reader.made)
 
 
+def lacking_boxes(stage: Blocks) -> list[Content]:
+    """The scanned photos that these features know nothing of."""
+    return stage.lacking("scanned", [BOX])
+
+
 def unrefined(catalog: Catalog, extractor: Extractor) -> int:
     """How many searchable photos a later stage has yet to reach."""
     later = [block for block in extractor.blocks if block.stage]

@@ -10,17 +10,21 @@ from pathlib import Path
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
 from sketchspace.features.describe import describing
-from sketchspace.ingest import scan, stages
+from sketchspace.ingest import previews, scan, stages
 from sketchspace.ingest.choice import Choice, fitted
+from sketchspace.ingest.details import publish_details
 from sketchspace.ingest.growth import Growth
+from sketchspace.ingest.listing import Listing, follow_moves
+from sketchspace.ingest.loss import check_loss
 from sketchspace.ingest.products import Feed, FeedReport
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
 from sketchspace.ingest.tags import TagRows, publish_tags
-from sketchspace.store.blocks import Blocks
+from sketchspace.store.blocks import Blocks, Content
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.paths import common_root
 from sketchspace.store.photos import Difference
+from sketchspace.store.thumbnails import Thumbnails, writing_thumbnails
 
 log = logging.getLogger("sketchspace")
 
@@ -52,16 +56,33 @@ class Extras:
     rebuild: bool = False
     mended: bool = False
     at_once: bool = False
+    max_loss: float | None = None
 
 
 def sync(
     catalog: Catalog,
-    roots: Sequence[Path],
+    listing: Listing,
     choice: Choice,
     extras: Extras,
     executor: Executor | None,
     progress: Progress,
 ) -> Changes:
+    with writing_thumbnails(catalog.folder) as thumbnails:
+        changes = _sync(catalog, thumbnails, listing, choice, extras, executor, progress)
+        thumbnails.keep_only(catalog.details.digests())
+    return changes
+
+
+def _sync(
+    catalog: Catalog,
+    thumbnails: Thumbnails,
+    listing: Listing,
+    choice: Choice,
+    extras: Extras,
+    executor: Executor | None,
+    progress: Progress,
+) -> Changes:
+    roots = listing.roots
     root, before, old_roots = common_root(roots), catalog.photos.count(), catalog.photos.roots()
     in_batches = _only_grows(catalog, roots, choice, extras)
     own, *others = stages.readers_of(catalog, choice.extractor, extras.words)
@@ -70,14 +91,18 @@ def sync(
     )
     with catalog.transaction():
         first, *later = map(catalog.features.of, passes)
-        changed = catalog.scanned.compare(first, extras.rebuild)
-        if extras.rebuild:
+        _require_connected(first, listing)
+        changed = catalog.scanned.compare(first, extras.rebuild, listing.kept)
+        if extras.rebuild and not listing.kept:
             first.forget_pseudo_sketches()
-    growth, difference = Growth(catalog, roots, choice, progress, in_batches), Difference(0, 0, 0)
+    growth, difference = Growth(catalog, listing, choice, progress, in_batches), Difference(0, 0, 0)
     described = partial(describing, executor=executor, progress=growth.report, caching=False)
 
+    def lacking(stage: Blocks) -> list[Content]:
+        return [content for content in stages.lacking(stage) if content.path not in listing.kept]
+
     def fill(stage: Blocks) -> int:
-        with described(stage.reader, len(wanted := stages.lacking(stage))) as describer:
+        with described(stage.reader, len(wanted := lacking(stage))) as describer:
             refined = partial(growth.refined, describer)
             return stages.fill(catalog, stage, wanted, root, describer, refined)
 
@@ -86,11 +111,12 @@ def sync(
         nonlocal difference
         moved = catalog.photos.replace_roots(roots)
         difference = catalog.photos.take_scanned(first)
+        check_loss("photos", difference.lost, before, extras.max_loss)
         catalog.features.expire_departed(at_once=extras.rebuild)
-        tagged = extras.tags is not None and publish_tags(catalog, extras.tags)
+        tagged = extras.tags is not None and publish_tags(catalog, extras.tags, extras.max_loss)
         listed = extras.feed is not None and extras.feed.publish(catalog)
         catalog.state.update(words=int(bool(extras.words or catalog.state["words"])))
-        return moved or tagged or listed or any(difference)
+        return publish_details(catalog, listing) or moved or tagged or listed or any(difference)
 
     def finish() -> bool:
         catalog.state.update(progress=None, provisional=None)
@@ -98,11 +124,16 @@ def sync(
 
     with catalog.unsynced(), described(first.reader, changed) as describer:
         stored = partial(growth.read, describer)
-        encoded = scan.read_changes(catalog, root, describer, changed, extras.rebuild, stored)
+        encoded = scan.read_changes(
+            catalog, thumbnails, root, describer, changed, extras.rebuild, stored
+        )
+        with catalog.transaction():
+            follow_moves(catalog, listing)
+        previews.fill(catalog, thumbnails, root, describer, listing.kept)
         encoded += fill(first)
         if not first.lowest_hashes("scanned", 1):
             raise InputError(f"None of the pictures in {root} can be read.")
-        if in_batches and any(map(stages.lacking, later)):
+        if in_batches and any(map(lacking, later)):
             growth.show(describer, change_photos)
         encoded = max([encoded, *map(fill, later)])
         afresh = extras.rebuild or bool(catalog.state["provisional"])
@@ -110,17 +141,28 @@ def sync(
         choice = fitted(growth.choice, sample, root, describer, afresh)
     publish(catalog, choice, progress, change_photos=finish, embed_all=afresh or extras.mended)
     if 2 * difference.lost > before:
-        left = [str(old) for old in old_roots if old not in roots]
+        left = [str(old) for old in old_roots if old not in roots and listing.wanted.is_named]
         hint = f" To keep those in {', '.join(left)}, name every folder in one run." if left else ""
         log.warning("%d of the index's %d photos have left it.%s", difference.lost, before, hint)
     added, skipped = growth.added + difference.added, len(catalog.scanned.skipped())
     return Changes(catalog.state["photos"], added, difference.removed, encoded, skipped)
 
 
+def _require_connected(blocks: Blocks, listing: Listing) -> None:
+    """Other features can only be made from the files, and offline photos must not be lost."""
+    lacking = {photo.path for photo in stages.lacking_boxes(blocks)} if listing.offline else set()
+    for place, paths in listing.offline.items():
+        if lacking.intersection(paths):
+            raise InputError(
+                f"The photos in {place} must be read again: connect its disk, or forget it."
+            )
+
+
 def _only_grows(catalog: Catalog, roots: Sequence[Path], choice: Choice, extras: Extras) -> bool:
     """Anything but more photos for the same model, in the same folders, switches all at once."""
     return (
-        not (extras.at_once or extras.feed or extras.rebuild or extras.mended)
+        extras.max_loss is None
+        and not (extras.at_once or extras.feed or extras.rebuild or extras.mended)
         and catalog.state["model"] in (None, choice.entry and choice.entry.number)
         and all(any(map(old.is_relative_to, roots)) for old in catalog.photos.roots())
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 from sketchspace.common.tables import read_records, split_tags
 from sketchspace.datasets.pairs import listing
 from sketchspace.errors import InputError
+from sketchspace.ingest.loss import check_loss
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.paths import common_root, prefix_of
 
@@ -30,7 +31,7 @@ def read_tags(table: Path, roots: Sequence[Path]) -> TagRows:
     return rows
 
 
-def publish_tags(catalog: Catalog, rows: TagRows) -> bool:
+def publish_tags(catalog: Catalog, rows: TagRows, max_loss: float | None) -> bool:
     """Replace all tags, and return whether that changed any."""
     words: dict[bytes, dict[str, None]] = {}
     unknown = []
@@ -50,4 +51,10 @@ def publish_tags(catalog: Catalog, rows: TagRows) -> bool:
         log.warning(
             "%d tagged photos are not in the index: %s.", len(unknown), listing(unknown[:3])
         )
-    return catalog.photos.replace_tags({path: " ".join(w) for path, w in words.items() if w})
+    old, new = catalog.photos.tags(), {path: " ".join(w) for path, w in words.items() if w}
+    check_loss("tagged photos' tags", lost := len(old.keys() - new), len(old), max_loss)
+    if 2 * lost > len(old):
+        log.warning("The tags file leaves %d of the %d tagged photos with no tags.", lost, len(old))
+    elif not new:
+        log.warning("The tags file gives no photo a tag.")
+    return catalog.photos.replace_tags(new)

@@ -1,20 +1,21 @@
 """One run of `index`: mend, scan the folders, settle the model, publish."""
 
 import logging
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.auto import AUTO
 from sketchspace.features.registry import how_to_move, make_extractor
-from sketchspace.ingest import scan
 from sketchspace.ingest.choice import choose, in_use, suited
 from sketchspace.ingest.files import read_photo
+from sketchspace.ingest.folders import Wanted, Wishes
+from sketchspace.ingest.listing import list_files
 from sketchspace.ingest.products import DOWNLOADS, Feed, withheld
 from sketchspace.ingest.sync import Changes, Extras, sync
 from sketchspace.ingest.tags import read_tags
@@ -25,6 +26,8 @@ from sketchspace.store.conditions import InFolder, Not
 from sketchspace.store.database import locked
 from sketchspace.store.formats import CATALOG
 from sketchspace.store.paths import common_root, prefix_of
+
+_NO_FOLDER = "Name at least one photo folder; this index remembers none."
 
 log = logging.getLogger("sketchspace")
 
@@ -42,17 +45,26 @@ class Request:
     words: bool = False
     rebuild: bool = False
     quick: bool = False
+    max_loss: float | None = None
 
 
 def update(
     folder: Path,
-    photo_folders: Sequence[Path],
+    wishes: Wishes,
     request: Request,
     executor: Executor | None,
     progress: Progress,
 ) -> Changes:
     """Bring the index at `folder` up to date."""
-    roots, extractor = _roots(photo_folders, may_be_none=bool(request.products)), None
+    extractor, has_source = None, bool(wishes.named or wishes.add or request.products)
+    if not (folder / CATALOG.file).exists():  # A mistake should leave no folder behind.
+        wishes.require_folders(known=())
+        if not has_source:
+            raise InputError(_NO_FOLDER)
+    if request.max_loss is not None and not (
+        isinstance(request.max_loss, Real) and 0 <= request.max_loss <= 100
+    ):
+        raise InputError("The most that may be lost is a percentage, from 0 to 100.")
     if request.features and request.features != AUTO:
         extractor = make_extractor(request.features, request.backbone)
     feed = Feed(request.products, request.shop_url) if request.products else None
@@ -61,6 +73,10 @@ def update(
         mended = mending.mend_catalog(folder, model_may_go=may_go)
         with writing(folder) as catalog:
             downloads = (folder / DOWNLOADS).resolve()
+            wanted = Wanted.of(catalog, wishes)
+            if not (wanted.roots or has_source):
+                raise InputError(_NO_FOLDER)
+            roots = [root for root in wanted.roots if root != downloads]
             if feed:
                 feed.find_pictures(roots, downloads, progress)
             has_downloads = feed.has_downloads if feed else downloads in catalog.photos.roots()
@@ -71,7 +87,9 @@ def update(
             left_out, root = feed.withheld if feed else withheld(catalog), common_root(roots)
             # A folder may stand empty beside the downloads, unless it has just lost its photos.
             may_be_empty = has_downloads and not _has_own_photos(catalog, downloads)
-            others = scan.list_files(catalog, roots, left_out, may_be_empty=may_be_empty)
+            listing = list_files(
+                catalog, replace(wanted, roots=roots), left_out, may_be_empty=may_be_empty
+            )
             if request.features == AUTO:
                 extractor = suited(catalog, root, request.backbone)
             elif request.backbone and not request.features:
@@ -81,22 +99,16 @@ def update(
                 )
             choice = choose(catalog, root, request.model, extractor, request.rebuild)
             extras = Extras(tag_rows, feed, request.words, request.quick, request.rebuild, mended)
-            changes = sync(catalog, roots, choice, extras, executor, progress)
+            extras = replace(extras, max_loss=request.max_loss)
+            changes = sync(catalog, listing, choice, extras, executor, progress)
             if advice := how_to_move(
                 choice.extractor, bool(choice.model and choice.model.training["pairs"])
             ):
                 log.info("%s", advice)
             mending.mend_pairs(folder, partial(_photo_with, catalog))
+            mending.mend_boards(folder)
+    others = dict(listing.others.most_common())
     return replace(changes, passed_over=others, feed=feed.report if feed else None)
-
-
-def _roots(folders: Sequence[Path], may_be_none: bool) -> list[Path]:
-    if not folders and not may_be_none:
-        raise InputError("Name at least one photo folder.")
-    for folder in folders:
-        if not folder.is_dir():
-            raise InputError(f"There is no folder at {folder}.")
-    return sorted({folder.resolve() for folder in folders})
 
 
 def _has_own_photos(catalog: Catalog, downloads: Path) -> bool:

@@ -24,7 +24,7 @@ from sketchspace.imaging.sources import (
     photo_pixels,
 )
 from sketchspace.model.scoring import Poses
-from sketchspace.search import parts, where
+from sketchspace.search import names, parts, where
 from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Hits, Query
@@ -42,7 +42,10 @@ log = logging.getLogger("sketchspace")
 
 @dataclass(frozen=True)
 class Options:
-    """What may go with a sketch or a photo, or stand alone. `fields` limits those of `where`."""
+    """What may go with a sketch or a photo, or stand alone. `fields` limits those of `where`.
+
+    Without `details`, nothing that the files or their names say bears on the search.
+    """
 
     k: int = 10
     text: str | None = None
@@ -52,6 +55,8 @@ class Options:
     tags: str | Iterable[str] = ()
     folder: str | None = None
     fields: Iterable[str] | None = None
+    stack: bool = False
+    details: bool = True
 
 
 class Asking:
@@ -71,13 +76,15 @@ class Asking:
             as_count(options.k, "The number of results"),
             as_count(options.offset, "The offset", least=0),
             tuple(w for w in re.findall(r"\w+", self._text.lower()) if w not in _FILLERS),
-            where.parse(as_texts(options.where, "where"), fields, folder),
+            where.parse(as_texts(options.where, "where"), fields, folder, options.details),
+            stack=bool(options.stack),
         )
+        self._details = options.details
         self._tags = split_tags(" ".join(as_texts(options.tags, "tags")))
         self._pictures: list[Part] = []
         self._colours: list[Part] = []
         self._warnings: list[str] = []
-        if self._text and WORDS not in snapshot.spaces and not snapshot.products:
+        if self._text and WORDS not in snapshot.spaces and not (snapshot.products or self._details):
             raise InputError(
                 "This index cannot be searched with words yet: let sketchspace index finish on its "
                 "folders, with --words and without --quick."
@@ -136,10 +143,24 @@ class Asking:
         if self._text and self._snapshot.products:
             query = replace(query, words=query.words or (self._text,))
             asked.append(parts.ProductWords(catalog.products.matching(query.words)))
+        if self._text and self._details:
+            named = names.matching(catalog, self._snapshot, self._text, tuple(_FILLERS))
+            has_other_use = WORDS in self._snapshot.spaces or self._snapshot.products
+            asked += [named] if named.of_regions or not has_other_use else []
+            if not (named.of_regions or has_other_use):
+                self._warnings.append(
+                    "No name, keyword or caption has those words. To search what the photos show, "
+                    "let sketchspace index finish with --words."
+                )
         if not (asked or query.filter):
             raise InputError("Give a sketch, words, a photo, a colour or a filter to search with.")
-        asked += [parts.Tags(self._tags)] if self._tags else []
+        asked += [parts.Tags(self._tags, self._keywords())] if self._tags else []
         hits = search(catalog, self._snapshot, replace(query, parts=tuple(asked)))
+        if self._details:
+            disks, root = catalog.folders.disks(), catalog.photos.root()
+            hits = [
+                replace(h, offline=True) if disks.offline_place(root / h.path) else h for h in hits
+            ]
         warnings, unfinished = [*self._warnings, *self._unknown(bool(hits))], self._unfinished()
         # A server would otherwise log every batch.
         for warning in warnings + unfinished * self._snapshot.is_first:
@@ -154,6 +175,9 @@ class Asking:
             )
         self._pictures.append(Part(*terms))
 
+    def _keywords(self) -> dict[bytes, str]:
+        return self._snapshot.kept("keywords", self._catalog.details.tags) if self._details else {}
+
     def _unfinished(self) -> list[str]:
         if not (progress := self._catalog.progress()) or not progress["files"]:
             return []
@@ -165,7 +189,10 @@ class Asking:
 
     def _unknown(self, found_any: bool) -> Iterable[str]:
         catalog, snapshot, query = self._catalog, self._snapshot, self._query
-        known = snapshot.kept("tags", catalog.photos.tag_counts) if self._tags else {}
+        known = set[str]()
+        if self._tags:
+            known.update(snapshot.kept("tags", catalog.photos.tag_counts))
+            known.update(*map(str.split, self._keywords().values()))
         yield from (f"No photo has the tag {tag!r}." for tag in self._tags if tag not in known)
         for condition in () if found_any else query.filter.of_photos:
             if isinstance(condition, InFolder) and not catalog.photos.any_meets(condition):

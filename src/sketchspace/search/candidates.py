@@ -26,7 +26,7 @@ class Candidates:
     def __init__(self, catalog: Catalog, snapshot: Snapshot, query: Query) -> None:
         self._catalog, self._snapshot, self._query = catalog, snapshot, query
         self.among = filtering.allowed(catalog, snapshot, query.filter)
-        self._gains = [part.of_products for part in query.parts if part.of_products is not None]
+        self._gains = [part for part in query.parts if part.is_lookup]
         self._is_mix = len(query.terms) + len(self._gains) > 1
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
         self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}
@@ -40,7 +40,7 @@ class Candidates:
         lists = [
             snapshot.shortlist(catalog, p, count, self.among) for p in self._shortlisted.values()
         ]
-        if self._scanned or any(self._gains):
+        if self._scanned or any(p.of_products or p.of_regions for p in self._gains):
             every, _, bounds = self._everywhere
             lists.append(every[np.argpartition(-bounds, min(count, len(every) - 1))[:count]])
         ids = np.unique(np.concatenate(lists))
@@ -71,14 +71,16 @@ class Candidates:
 
     @cached_property
     def _best_gains(self) -> Array:
-        """For every region, the most that a product which it shows gains."""
+        """For every region, the most that its photo's texts, or a product's that it shows, gain."""
         ids = self._snapshot.ids(self._catalog)
         region, product = filtering.links(self._catalog, self._snapshot)
         of_product = np.zeros(self._catalog.products.last_id() + 1, np.float32)
-        for gains in self._gains:
+        for gains in filter(None, (part.of_products for part in self._gains)):
             of_product[list(gains)] += list(gains.values())
         best = np.zeros(len(ids), np.float32)
         np.maximum.at(best, np.searchsorted(ids, region), of_product[product])
+        for gains in filter(None, (part.of_regions for part in self._gains)):
+            best[np.searchsorted(ids, list(gains))] += list(gains.values())
         return best
 
     def _fused(self, scores: dict[Term, Array], rows: Array | slice, count: int) -> Array:

@@ -1,6 +1,6 @@
 """The parts of a query. Each scores regions, or files and products, in its own way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -18,6 +18,7 @@ DEVIATION = 0.1
 
 _TEXT_WEIGHT, _PHOTO_WEIGHT = 0.6, 3.0
 _DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
+_DEVIATIONS_OF_NAMES = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +50,23 @@ class Part:
     """One region must meet all its `terms`, and a photo scores as its best region for them.
 
     `gains` are for what a region's vector cannot know. They are at most `reach`, or what
-    `of_products` gives a product by its number.
+    `of_products` gives a product, or `of_regions` a region, by its number.
     """
 
     reach = 0.0
     of_products: dict[int, float] | None = None
+    of_regions: dict[int, float] | None = None
 
     def __init__(self, *terms: Term) -> None:
         self.terms = terms
 
     def gains(self, places: Sequence[Place]) -> Array | float:
         return 0
+
+    @property
+    def is_lookup(self) -> bool:
+        """Whether it finds some photos by their texts, and says nothing of the rest."""
+        return self.of_products is not None or self.of_regions is not None
 
 
 class ProductWords(Part):
@@ -74,15 +81,31 @@ class ProductWords(Part):
         return np.array([self.of_products.get(p.product or 0, 0) for p in places], np.float32)
 
 
+class PhotoWords(Part):
+    """Words, found in names, keywords and captions: the share of them, by path and by region."""
+
+    def __init__(self, of_paths: Mapping[bytes, float], of_regions: Mapping[int, float]) -> None:
+        super().__init__()
+        scale = DEVIATION * _DEVIATIONS_OF_NAMES
+        self._of_paths = {path: scale * share for path, share in of_paths.items()}
+        self.of_regions = {region: scale * share for region, share in of_regions.items()}
+
+    def gains(self, places: Sequence[Place]) -> Array:
+        return np.array([self._of_paths.get(place.path, 0) for place in places], np.float32)
+
+
 class Tags(Part):
     reach = TAG_WEIGHT
 
-    def __init__(self, tags: Sequence[str]) -> None:
+    def __init__(self, tags: Sequence[str], keywords: Mapping[bytes, str]) -> None:
         super().__init__()
-        self._tags = tags
+        self._tags, self._keywords = tags, keywords
 
     def gains(self, places: Sequence[Place]) -> Array:
-        return TAG_WEIGHT * tag_scores(self._tags, [place.tags.split() for place in places])
+        held = [
+            {*place.tags.split(), *self._keywords.get(place.path, "").split()} for place in places
+        ]
+        return TAG_WEIGHT * tag_scores(self._tags, held)
 
 
 def shape(poses: Poses) -> Term:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,23 @@ from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
 from sketchspace.search.query import Hit, Query
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.stacks import Stacks
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.vectors import Place
 
 _WIDENING = 4
+StackOf = Callable[[bytes], tuple[bytes, ...]]
 
 
 def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
     """A page of products, and of photos that show none. Equal scores are ordered by region."""
     candidates, needed = Candidates(catalog, snapshot, query), query.offset + query.k
     among = candidates.among
+    stack_of: StackOf = _alone
+    if query.stack:
+        stack_of = snapshot.kept(
+            "stacks", lambda: Stacks(catalog.folder, catalog.details.looks())
+        ).of
     allowed = snapshot.regions if among is None else among.count
     regions_a_result = -(-snapshot.regions // (snapshot.products or snapshot.photos))
     count = min((needed + (query.without is not None)) * min(regions_a_result, 8), allowed)
@@ -31,17 +39,21 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         close, floor = _leading(bounds, count, sum(part.reach for part in query.parts))
         places = catalog.vectors.places(ids[close], query.filter.of_photos)
         places = [p for p in places if _may_be_found(p, query, candidates)]
+        if not query.terms and (lookups := [part for part in query.parts if part.is_lookup]):
+            found = sum((part.gains(places) for part in lookups), np.zeros(len(places)))
+            places = [place for place, gain in zip(places, found, strict=True) if gain]
         totals = scores[close][[place.position for place in places]]
         for part in query.parts:
             totals += part.gains(places)
-        best = _collapse(places, totals, floor, needed)
+        best = _collapse(places, totals, floor, needed, stack_of)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
             masks = variants, filtering.coloured(catalog, snapshot, query.words)
-            return [
+            hits = [
                 _hit(catalog, query, score, place, [m for m in masks if m is not None])
                 for score, place in best[query.offset :]
             ]
+            return [_stacked(catalog, query, h, stack_of) for h in hits] if query.stack else hits
         count = min(_WIDENING * count, allowed)
     return []
 
@@ -63,16 +75,13 @@ def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
 def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
     if place.digest == query.without or place.product in query.without_products:
         return False
-    gains = [part.of_products for part in query.parts if part.of_products is not None]
-    if gains and not query.terms and not any(place.product in some for some in gains):
-        return False
     return candidates.among is None or candidates.among.admits(place.product)
 
 
 def _collapse(
-    places: Sequence[Place], totals: Array, floor: float, needed: int
+    places: Sequence[Place], totals: Array, floor: float, needed: int, stack_of: StackOf
 ) -> list[tuple[float, Place]]:
-    """Each photo's best region, and then each product's best photo."""
+    """Each photo's best region, and then each product's or stack's best photo."""
     scored = zip(totals.tolist(), places, strict=True)
     best: dict[bytes | int, tuple[float, Place]] = {}
     for score, place in sorted(
@@ -80,8 +89,19 @@ def _collapse(
     ):
         if score < floor - 1e-6 or len(best) == needed:
             break
-        best.setdefault(place.path if place.product is None else place.product, (score, place))
+        key = stack_of(place.path)[0] if place.product is None else place.product
+        best.setdefault(key, (score, place))
     return list(best.values())
+
+
+def _alone(path: bytes) -> tuple[bytes, ...]:
+    return (path,)
+
+
+def _stacked(catalog: Catalog, query: Query, hit: Hit, stack_of: StackOf) -> Hit:
+    others = (path for path in stack_of(os.fsencode(hit.path)) if os.fsdecode(path) != hit.path)
+    passing = catalog.details.passing(others, query.filter.of_photos)
+    return replace(hit, stack=(hit.path, *map(os.fsdecode, passing)))
 
 
 def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequence[Array]) -> Hit:

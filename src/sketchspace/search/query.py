@@ -24,6 +24,7 @@ class Query:
     filter: Filter = field(default_factory=Filter)
     without: bytes | None = None
     without_products: frozenset[int] = frozenset()
+    stack: bool = False
 
     @property
     def terms(self) -> list[Term]:
@@ -35,6 +36,8 @@ class Hit:
     """A photo found: its path within `Index.root`, its score, and a hash of its content.
 
     `box` is where it matched: x, y, width and height, as fractions of the upright photo.
+    `stack`, if asked for, has its own path and those that it stands for. An `offline` photo is
+    on a disk that is not connected.
     """
 
     path: str
@@ -42,13 +45,14 @@ class Hit:
     id: str
     box: Box = WHOLE
     product: dict[str, Any] | None = field(default=None, hash=False)
+    stack: tuple[str, ...] = ()
+    offline: bool = False
 
     def as_record(self) -> dict[str, Any]:
         """The hit as the command line and the HTTP API both print it."""
         record = {"path": self.path, "score": round(self.score, 6), "id": self.id}
-        return (
-            record | {"box": list(self.box)} | ({"product": self.product} if self.product else {})
-        )
+        extras = {"product": self.product, "stack": list(self.stack), "offline": self.offline}
+        return record | {"box": list(self.box)} | {n: value for n, value in extras.items() if value}
 
 
 class Hits(list[Hit]):

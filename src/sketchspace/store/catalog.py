@@ -10,7 +10,9 @@ from typing import Any
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store import access
 from sketchspace.store.database import is_locked, locked
+from sketchspace.store.details import Details
 from sketchspace.store.features import Features
+from sketchspace.store.folders import Folders
 from sketchspace.store.formats import CATALOG
 from sketchspace.store.migrations.blocks import move_wide_rows
 from sketchspace.store.models import Models
@@ -32,6 +34,8 @@ class Catalog:
         self.scanned = Scanned(db)
         self.features = Features(db)
         self.photos = Photos(db)
+        self.details = Details(db)
+        self.folders = Folders(db)
         self.products = Products(db)
         self.models = Models(db)
         self.vectors = Vectors(db)

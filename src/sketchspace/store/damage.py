@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sketchspace.store.database import connect, explaining, side_files, uri_of
-from sketchspace.store.formats import CATALOG, TEXT_SEARCH, Format
+from sketchspace.store.formats import CATALOG, PAIRS, TEXT_SEARCH, Format
 from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.rows import BadRowError, Row, is_sound, run, transaction
 from sketchspace.store.upgrade import climb, new_file
@@ -33,7 +33,7 @@ def bad_rows(db: sqlite3.Connection, kind: Format) -> dict[str, int]:
         table: db.execute(f"SELECT count(*) FROM {table} WHERE {failing}").fetchone()[0]
         for table, failing in _checked_tables(db).items()
     }
-    for table, query in (_MISSING if kind is CATALOG else _PAIRS_MISSING).items():
+    for table, query in {CATALOG: _MISSING, PAIRS: _PAIRS_MISSING}.get(kind, {}).items():
         counts[table] += len(db.execute(query).fetchall())
     return {table: count for table, count in counts.items() if count}
 

@@ -46,10 +46,13 @@ class Features(Tables):
     def knows_size(self, size: int) -> bool:
         return bool(self._value("SELECT 1 FROM contents WHERE size = ?", size))
 
+    def number_of(self, digest: bytes) -> int | None:
+        content: int | None = self._value("SELECT id FROM contents WHERE digest = ?", digest)
+        return content
+
     def add(self, digest: bytes, size: int) -> int:
         """The photo's number, which is new if its digest is."""
-        content = self._value("SELECT id FROM contents WHERE digest = ?", digest)
-        content = content or next_id(self._db, "contents")
+        content = self.number_of(digest) or next_id(self._db, "contents")
         put(self._db, "contents", [(content, digest, size)])
         return int(content)
 

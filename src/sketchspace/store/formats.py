@@ -1,4 +1,4 @@
-"""The two databases of an index."""
+"""The databases of an index."""
 
 import sqlite3
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sketchspace.imaging.folders import INDEX_MARKER
-from sketchspace.store.migrations import catalog, pairs
+from sketchspace.store.migrations import boards, catalog, pairs, thumbnails
 
 Migration = Callable[[sqlite3.Connection, Path], None]
 """Takes a database, in the given index folder, up one version. It runs inside a transaction."""
@@ -50,3 +50,21 @@ PAIRS = Format(
     lock_seconds=15,
     remedy="restore it from a backup, or run sketchspace index to save the pairs that are whole",
 )
+BOARDS = Format(
+    "boards.sqlite",
+    0x536B426F,
+    boards.LADDER,
+    lock="boards.lock",
+    lock_seconds=15,
+    remedy="restore it from a backup, or run sketchspace index to save what is whole of the boards",
+)
+THUMBNAILS = Format(
+    "thumbnails.sqlite",
+    0x536B5468,
+    thumbnails.LADDER,
+    lock=CATALOG.lock,
+    lock_seconds=CATALOG.lock_seconds,
+    remedy="delete it, and sketchspace index makes it again",
+)
+USERS_WORK = (PAIRS, BOARDS)
+"""What cannot be computed again."""

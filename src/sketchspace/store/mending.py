@@ -1,4 +1,4 @@
-"""Checking an index's two databases, and mending them as far as they can be."""
+"""Checking an index's databases, and mending them as far as they can be."""
 
 import logging
 from collections.abc import Callable
@@ -6,14 +6,18 @@ from pathlib import Path
 
 from sketchspace.errors import DamagedError
 from sketchspace.store import access, damage
+from sketchspace.store.boards import BoardTables
 from sketchspace.store.caches import mapped
 from sketchspace.store.catalog import Catalog, no_index
 from sketchspace.store.database import locked
-from sketchspace.store.formats import CATALOG, PAIRS, Format
+from sketchspace.store.formats import BOARDS, CATALOG, PAIRS, USERS_WORK, Format
 from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.pairs import Pairs
 
-_FEATURES, _VECTORS = {"blocks", *WIDE_TABLES}, {"vectors", "regions", "segments"}
+_FEATURES, _VECTORS = (
+    {"blocks", "embedded", "details", *WIDE_TABLES},
+    {"vectors", "regions", "segments"},
+)
 _PRODUCTS = {"products", "product_photos", "variants", "fields", "product_texts"}
 
 log = logging.getLogger("sketchspace")
@@ -32,13 +36,15 @@ def check(folder: Path) -> list[str]:
             else:
                 lost = (folder / name for name in _lost_caches(catalog))
                 problems += [f"{f} is damaged or missing: run sketchspace index." for f in lost]
-    backups = sorted(folder.glob("pairs-backup-*.sqlite"))
-    if backups and not (folder / PAIRS.file).exists():
-        problems.append(
-            f"{folder / PAIRS.file} is missing: copy {backups[-1].name} to that name, "
-            "or delete the backup too."
-        )
-    return problems + _problems(folder, PAIRS)
+    for work in USERS_WORK:
+        path = folder / work.file
+        if not path.exists() and (backups := sorted(folder.glob(f"{path.stem}-backup-*.sqlite"))):
+            problems.append(
+                f"{path} is missing: copy {backups[-1].name} to that name, "
+                "or delete the backup too."
+            )
+        problems += _problems(folder, work)
+    return problems
 
 
 def mend_catalog(folder: Path, *, model_may_go: bool) -> bool:
@@ -103,6 +109,26 @@ def mend_pairs(folder: Path, find_photo: Callable[[bytes], bytes | None]) -> Non
         )
         return
     outcome = f"Some were lost; {count} were saved" if lost else f"All {count} were saved"
+    kept = "the damaged file is kept beside the new one"
+    log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
+
+
+def mend_boards(folder: Path) -> None:
+    """Save what is whole of the boards. Never raise for damage."""
+    if not (problems := _problems(folder, BOARDS)):
+        return
+    try:
+        with locked(folder, BOARDS), damage.salvaged(folder, BOARDS) as (db, lossy):
+            (boards := BoardTables(db)).name_orphans()
+            if not boards.names():
+                raise DamagedError
+    except DamagedError:
+        log.warning(
+            "%s is damaged, and no board in it is whole: restore it from a backup, or delete it.",
+            folder / BOARDS.file,
+        )
+        return
+    outcome = "Some photos may have left their boards" if "pins" in lossy else "No photo was lost"
     kept = "the damaged file is kept beside the new one"
     log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
 

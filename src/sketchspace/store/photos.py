@@ -12,7 +12,7 @@ from sketchspace.common.names import composed, spellings
 from sketchspace.errors import NotFoundError
 from sketchspace.store.blocks import Blocks
 from sketchspace.store.conditions import JOINS, Condition, all_of
-from sketchspace.store.paths import common_root, rebase
+from sketchspace.store.paths import common_root, rebase, under
 from sketchspace.store.rows import BadRowError, put, run, verified
 from sketchspace.store.state import Tables
 
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """How many paths came and went, and how many of those that went have no copy left."""
+    """How many paths came and went, and how many of those that went were neither renamed nor edited."""
 
     added: int
     removed: int
@@ -47,7 +47,10 @@ class Photos(Tables):
             raise BadRowError("its photo folder is missing")
         return common_root(roots)
 
-    def count(self) -> int:
+    def count(self, folder: str = "") -> int:
+        if folder:
+            query = "SELECT count(*) FROM photos WHERE path >= ? AND path < ?"
+            return int(self._value(query, *under(os.fsencode(folder))))
         return int(self._value("SELECT count(*) FROM photos"))
 
     def find(self, photo: str) -> list[Entry]:
@@ -58,6 +61,10 @@ class Photos(Tables):
         if not found:
             raise NotFoundError(f"There is no photo {photo} in the index.")
         return found
+
+    def at(self, path: bytes) -> Entry:
+        """By a path as `spelled` gives it."""
+        return self._entries("WHERE path = ?", path)[0]
 
     def with_id(self, photo: str) -> list[Entry]:
         with suppress(ValueError):
@@ -118,7 +125,7 @@ class Photos(Tables):
         old = self.roots()
         if old == list(roots):
             return False
-        for table in ("photos", "tags", "product_photos") if old else ():
+        for table in ("photos", "tags", "product_photos", "details") if old else ():
             rebase(self._db, table, common_root(old), common_root(roots))
         self._db.execute("DELETE FROM roots")
         put(self._db, "roots", [(os.fsencode(root),) for root in roots])
@@ -146,7 +153,8 @@ class Photos(Tables):
         )
         self._move_tags()
         self._move_products()
-        lost = "gone WHERE content NOT IN (SELECT content FROM photos)"
+        lost = """gone WHERE content NOT IN (SELECT content FROM photos)
+            AND path NOT IN (SELECT path FROM photos)"""
         return Difference(
             *(self._value(f"SELECT count(*) FROM {t}") for t in ("new", "gone", lost))
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sketchspace.store.blocks import Blocks
-from sketchspace.store.paths import rebase, under
+from sketchspace.store.paths import rebase
 from sketchspace.store.state import State, Tables
 
 _SHUFFLED = "ORDER BY checksum(checksum(path))"
@@ -33,13 +33,25 @@ class Scanned(Tables):
         )
         self._db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", files)
 
-    def keep(self, folder: bytes) -> None:
-        """Take a folder's files to be as they were."""
-        self._db.execute(
-            """INSERT OR IGNORE INTO seen SELECT path, size, mtime FROM scanned
-            WHERE path >= ? AND path < ?""",
-            under(folder),
-        )
+    def unseen(self) -> tuple[bytes, ...]:
+        """The photos of the last scan that are not listed now."""
+        query = """SELECT path FROM scanned WHERE content IS NOT NULL
+            AND path NOT IN (SELECT path FROM seen)"""
+        return tuple(path for (path,) in self._db.execute(query))
+
+    def keep(self, paths: Iterable[bytes]) -> None:
+        """Take these files to be as they were."""
+        query = "INSERT OR IGNORE INTO seen SELECT path, size, mtime FROM scanned WHERE path = ?"
+        self._db.executemany(query, zip(paths))
+
+    def found_elsewhere(self, paths: Iterable[bytes]) -> tuple[bytes, ...]:
+        """Those whose content is in a file that is new to this scan."""
+        query = """SELECT 1 FROM scanned old JOIN scanned new USING (content)
+            WHERE old.path = ? AND new.path IN (SELECT path FROM fresh)"""
+        return tuple(path for path in paths if self._value(query, path))
+
+    def forget(self, paths: Iterable[bytes]) -> None:
+        self._db.executemany("DELETE FROM scanned WHERE path = ?", zip(paths))
 
     def retry(self, path: bytes) -> None:
         """Have a file read, so that its problem is recorded."""
@@ -53,13 +65,18 @@ class Scanned(Tables):
         query = f"SELECT path FROM seen {_SHUFFLED} LIMIT ?"
         return tuple(path for (path,) in self._db.execute(query, (count,)))
 
-    def compare(self, blocks: Blocks, everything: bool) -> int:
-        """Forget the files that are gone, and return how many need reading."""
+    def compare(self, blocks: Blocks, everything: bool, kept: Iterable[bytes]) -> int:
+        """Forget the files that are gone, and return how many need reading, of those not `kept`."""
+        self._db.execute("CREATE TEMP TABLE kept (path BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._db.executemany("INSERT INTO kept VALUES (?)", zip(kept))
+        self._db.execute("CREATE TEMP TABLE fresh (path BLOB PRIMARY KEY) WITHOUT ROWID")
+        self._db.execute("INSERT INTO fresh SELECT path FROM seen EXCEPT SELECT path FROM scanned")
         self._db.execute(
             f"""CREATE TEMP TABLE changed AS
             SELECT seen.* FROM seen LEFT JOIN scanned s USING (path)
-            WHERE ? OR s.size IS NOT seen.size OR s.mtime IS NOT seen.mtime
-                OR s.content IS NOT NULL AND NOT {blocks.exists("s.content")} {_SHUFFLED}""",
+            WHERE path NOT IN (SELECT path FROM kept)
+            AND (? OR s.size IS NOT seen.size OR s.mtime IS NOT seen.mtime
+                OR s.content IS NOT NULL AND NOT {blocks.exists("s.content")}) {_SHUFFLED}""",
             (everything,),
         )
         self._db.execute("DELETE FROM scanned WHERE path NOT IN (SELECT path FROM seen)")

@@ -18,7 +18,7 @@ from sketchspace.store.database import (
     uri_of,
     version_of,
 )
-from sketchspace.store.formats import PAIRS, TEXT_SEARCH, Format
+from sketchspace.store.formats import TEXT_SEARCH, USERS_WORK, Format
 from sketchspace.store.rows import transaction
 
 
@@ -53,13 +53,12 @@ def new_file(
 
 
 def upgrade(db: sqlite3.Connection, folder: Path, kind: Format) -> None:
-    """Bring a file up to date, after backing up the pairs. The caller holds its lock."""
-    pairs = folder / PAIRS.file
-    if pairs.exists():
-        # Damaged pairs must not keep the catalogue from being searched.
-        ignored = () if kind is PAIRS else (DamagedError,)
-        with suppress(*ignored), explaining(pairs, PAIRS):
-            _back_up(pairs)
+    """Bring a file up to date, after backing up the user's work. The caller holds its lock."""
+    for work in (work for work in USERS_WORK if (folder / work.file).exists()):
+        # Damaged pairs or boards must not keep the catalogue from being searched.
+        ignored = () if kind is work else (DamagedError,)
+        with suppress(*ignored), explaining(folder / work.file, work):
+            _back_up(folder / work.file, work)
     climb(db, folder, kind)
 
 
@@ -84,9 +83,9 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
     return uri, copy
 
 
-def _back_up(pairs: Path) -> None:
-    with closing(open_file(pairs, write=False)) as db:
-        backup = pairs.with_name(f"pairs-backup-v{version_of(db, pairs, PAIRS)}.sqlite")
+def _back_up(path: Path, kind: Format) -> None:
+    with closing(open_file(path, write=False)) as db:
+        backup = path.with_name(f"{path.stem}-backup-v{version_of(db, path, kind)}.sqlite")
         with replacing(backup) as draft, closing(connect(uri_of(draft))) as copy:
             copy.execute("PRAGMA journal_mode = OFF")
             db.backup(copy)

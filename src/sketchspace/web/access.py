@@ -17,6 +17,7 @@ _FOR_VISITORS = re.compile(
     r"|(GET|HEAD) /api/(info|example|photos(/\w+(/similar)?)?)"
     r"|POST /api/(search|trace|preview)"
 )
+_RELAYED = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _FOR_ANYONE = ("/healthz", "/static/style.css", "/static/icon.svg")
 _SIGN_IN = (Path(__file__).with_name("static") / "sign-in.html").read_text(encoding="utf-8")
 
@@ -31,6 +32,16 @@ def is_loopback(host: str) -> bool:
 
 def is_owner(request: Request) -> bool:
     return bool(request.scope["sketchspace.owner"])
+
+
+def is_at_this_machine(request: Request) -> bool:
+    """The owner, and not by way of a proxy."""
+    is_relayed = any(name.startswith(_RELAYED) for name in request.headers)
+    names = (
+        request.client.host if request.client else "",
+        _host_name(request.headers.get("host", "")),
+    )
+    return is_owner(request) and not is_relayed and all(map(is_loopback, names))
 
 
 def refusal(status: int, reason: str, **headers: str) -> Response:

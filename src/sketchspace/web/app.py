@@ -18,7 +18,14 @@ from starlette.requests import ClientDisconnect
 
 from sketchspace import __version__, errors
 from sketchspace.index import Index
-from sketchspace.web import pair_routes, photo_routes, search_routes
+from sketchspace.web import (
+    board_routes,
+    folder_routes,
+    original_routes,
+    pair_routes,
+    photo_routes,
+    search_routes,
+)
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
 from sketchspace.web.exchange import AsciiJSON
@@ -67,6 +74,11 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
     app.include_router(search_routes.router(index, audience))
     app.include_router(photo_routes.router(index, audience, settings))
     app.include_router(pair_routes.router(index, Retrainer(index, shared)))
+    if not settings.public:
+        app.include_router(original_routes.router(index))
+        app.include_router(board_routes.router(index.boards))
+        if settings.keeper:
+            app.include_router(folder_routes.router(settings.keeper))
     _add_files(app, settings)
 
     @app.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)

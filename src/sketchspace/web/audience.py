@@ -6,13 +6,14 @@ from starlette.requests import Request
 
 from sketchspace.feeds.items import field_name
 from sketchspace.index import Index
-from sketchspace.web.access import is_owner
+from sketchspace.web.access import is_at_this_machine, is_owner
 from sketchspace.web.settings import Settings
 
 
 class Audience:
     def __init__(self, index: Index, settings: Settings) -> None:
         self._index, self._also_shown = index, set(map(field_name, settings.shown_fields))
+        self._settings = settings
 
     def fields(self, request: Request) -> list[str] | None:
         """Those that the request may filter by; None for all."""
@@ -25,7 +26,10 @@ class Audience:
         return [record | {"path": record["path"].rpartition("/")[2]} for record in records]
 
     def info(self, request: Request) -> dict[str, Any]:
-        facts: dict[str, Any] = self._index.info() | {"owner": is_owner(request)}
+        facts: dict[str, Any] = self._index.info(details=(owner := is_owner(request)))
+        has_library = owner and not self._settings.public
+        is_kept = has_library and bool(self._settings.keeper) and is_at_this_machine(request)
+        facts |= {"owner": owner, "library": has_library, "kept": is_kept}
         facts["can_restore"] = any(model["previous"] for model in facts["models"])
         if is_owner(request):
             shown = self._shown(facts["fields"])
@@ -37,6 +41,7 @@ class Audience:
             **{
                 "models": [],
                 "pairs": None,
+                "deleted_pairs": 0,
                 "problems": [],
                 "can_restore": False,
                 "progress": None,

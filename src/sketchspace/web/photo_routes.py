@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from sketchspace.errors import InputError
+from sketchspace.errors import InputError, NotFoundError
 from sketchspace.imaging.kinds import is_photo
 from sketchspace.imaging.pseudo import pseudo_sketches
 from sketchspace.imaging.sketch import normalise_sketch
@@ -59,7 +60,8 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
     @api.get("/example", response_model=schemas.Strokes)
     def example() -> AsciiJSON:
         """A pseudo-sketch of a random indexed photo, as strokes on a square of 256."""
-        data = index.read_photo(index.random_photos(1)[0][1])
+        photo = index.random_photos(1)[0][1]
+        data = (index.thumbnail if index.details(photo)["offline"] else index.read_photo)(photo)
         (drawn,) = pseudo_sketches(load_photo(data), 1, np.random.default_rng())
         with naming(data):
             lines = normalise_sketch(sketch_thumbnail(drawn, 256), on_paper=False)
@@ -73,7 +75,9 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         owner = is_owner(request)
         count = k if owner else min(k, VISITOR_RESULTS)
         found = index.random_photos(count, folder=folder, unpaired_first=unpaired_first and owner)
-        records = [{"path": path, "id": photo} for path, photo in found]
+        records: list[dict[str, Any]] = [{"path": path, "id": photo} for path, photo in found]
+        for record in records if owner else ():
+            record |= {"offline": True} if index.details(record["path"])["offline"] else {}
         warnings = ignored(request.query_params.keys() - {"k", "folder", "unpaired_first"})
         warnings += [f"No photo is in the folder {folder!r}."] if folder and not found else []
         answer = {"photos": audience.records(request, records)}
@@ -88,6 +92,12 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         if tag in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
         make = thumbnail if size <= _LARGEST_KEPT else thumbnail.__wrapped__
-        return Jpeg(make(photo, size), headers=headers)
+        try:
+            return Jpeg(make(photo, size), headers=headers)
+        except NotFoundError:
+            if not index.details(photo)["offline"]:
+                raise
+        # It stands in for the photo only until the disk is back, so no browser may keep it.
+        return Jpeg(photo_thumbnail(index.thumbnail(photo), size))
 
     return api

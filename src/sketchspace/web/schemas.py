@@ -20,6 +20,8 @@ class Result(Photo):
     score: float
     box: tuple[float, float, float, float]
     product: dict[str, Any] | None = None
+    stack: list[str] = []
+    offline: bool = False
 
 
 class Results(BaseModel):
@@ -74,6 +76,10 @@ class Info(BaseModel):
     fields: dict[str, dict[str, Any]]
     spaces: list[str]
     owner: bool
+    library: bool
+    kept: bool
+    details: dict[str, dict[str, Any]]
+    deleted_pairs: int
     unrefined: int
     advice: str | None
     progress: dict[str, Any] | None

@@ -29,6 +29,7 @@ class _Options:
     box: str | None
     where: list[str]
     offset: int
+    stack: bool
 
 
 async def _options(
@@ -41,12 +42,15 @@ async def _options(
     box: Annotated[str | None, Query(max_length=200, description="x,y,width,height.")] = None,
     where: Annotated[list[str] | None, Query(description="Such as price<50; repeat it.")] = None,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Results to pass over.")] = 0,
+    stack: Annotated[bool, Query(description="For the owner: copies as one result.")] = False,
 ) -> _Options:
     if not is_owner(request) and (k > VISITOR_RESULTS or offset > VISITOR_OFFSET):
         raise HTTPException(
             422, f"In public, k is at most {VISITOR_RESULTS}, and offset at most {VISITOR_OFFSET}."
         )
-    return _Options(k, folder, tags, text, color, box or None, where or [], offset)
+    return _Options(
+        k, folder, tags, text, color, box or None, where or [], offset, stack and is_owner(request)
+    )
 
 
 Options = Annotated[_Options, Depends(_options)]
@@ -57,7 +61,8 @@ def router(index: Index, audience: Audience) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["photos"])
 
     def arguments(request: Request, options: _Options) -> dict[str, Any]:
-        return vars(options) | {"fields": audience.fields(request) if options.where else None}
+        fields = audience.fields(request) if options.where else None
+        return vars(options) | {"fields": fields, "details": is_owner(request)}
 
     def answer(request: Request, query: str, hits: Hits, unknown: Iterable[str]) -> AsciiJSON:
         results = audience.records(request, [hit.as_record() for hit in hits])

@@ -68,8 +68,15 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
     threadpool_limits(1, user_api="blas")
     cv2.setNumThreads(1)
     index = Index(settings.folder)
-    with suppress(BusyError):  # The page can wait for its first photos.
-        index.search([[[0, 1], [0, 1]]], 1)  # A broken index should fail now, not on the page.
+
+    def warm_up(*passing: type[SketchspaceError]) -> None:
+        with suppress(*passing):
+            index.search([[[0, 1], [0, 1]]], 1)
+
+    if settings.keeper:  # It makes or mends the index, and the page need not wait for a network.
+        threading.Thread(target=warm_up, args=(SketchspaceError,), daemon=True).start()
+    else:  # A broken index should fail now, but the page can wait for its first photos.
+        warm_up(BusyError)
     config = uvicorn.Config(
         create_app(settings, index),
         log_level="warning",

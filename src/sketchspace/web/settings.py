@@ -3,9 +3,13 @@
 import threading
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from sketchspace.errors import InputError
+
+if TYPE_CHECKING:
+    from sketchspace.keeping.keeper import Keeper
 
 MAX_REQUEST_BYTES = 64 * 2**20
 VISITOR_REQUEST_BYTES = 10 * 2**20
@@ -31,6 +35,7 @@ class Settings:
     access_log: bool = False
     widget: bool = False
     shared: Path | None = None
+    keeper: "Keeper | None" = None
 
 
 def origin_of(url: str) -> str:

@@ -1,5 +1,6 @@
 """The pictures in a request. Those that may take long wait in a lane of their own."""
 
+import io
 import json
 import os
 from collections.abc import AsyncIterator, Sequence
@@ -15,6 +16,7 @@ from starlette.datastructures import UploadFile
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.decoding import pixel_count
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES
+from sketchspace.imaging.raw import may_be_raw
 from sketchspace.imaging.sources import kind_of
 from sketchspace.web.access import is_owner
 from sketchspace.web.settings import VISITOR_PIXELS
@@ -79,6 +81,8 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
             await stack.enter_async_context(_slow_lane(request))
         contents = {name: await upload.read() for name, upload in files.items()}
         for content in () if is_owner(request) else contents.values():
+            if may_be_raw(io.BytesIO(content)):  # Its size is not known until it is decoded.
+                raise InputError("A camera's RAW file cannot be used here; send a JPEG.")
             if (pixel_count(content) or 0) > VISITOR_PIXELS:
                 raise LimitError(
                     f"The picture is over the limit of {VISITOR_PIXELS // 10**6} megapixels."

@@ -190,4 +190,21 @@ CREATE TABLE segments (name TEXT PRIMARY KEY, space TEXT NOT NULL, ids BLOB NOT 
 CREATE TABLE product_digests (product INTEGER PRIMARY KEY, digest BLOB NOT NULL)
 """
 
-LADDER = (first_tables, regions_and_products, blocks_and_segments)
+
+def what_files_say(db: sqlite3.Connection, folder: Path) -> None:
+    """The next update fills these from the files."""
+    run(
+        db,
+        """
+        CREATE TABLE embedded (content INTEGER PRIMARY KEY, signature INTEGER NOT NULL,
+            facts TEXT NOT NULL, crc INTEGER);
+        CREATE TABLE renewed (content INTEGER PRIMARY KEY);
+        CREATE TABLE details (path BLOB PRIMARY KEY, content INTEGER NOT NULL,
+            sidecar TEXT NOT NULL, taken TEXT, rating INTEGER, camera TEXT, orientation TEXT,
+            width INTEGER, height INTEGER, caption TEXT, keywords TEXT NOT NULL,
+            tags TEXT NOT NULL, terms TEXT NOT NULL, crc INTEGER)
+        """,
+    )
+
+
+LADDER = (first_tables, regions_and_products, blocks_and_segments, what_files_say)

@@ -1,0 +1,92 @@
+"""`sketchspace board`: an index's boards."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from sketchspace.cli.options import IndexFolder
+from sketchspace.cli.output import counted, group, note, print_table, printable
+
+if TYPE_CHECKING:
+    from sketchspace.index import Boards
+
+app = group("Collect photos on boards, and export their originals.")
+
+Name = Annotated[str, Argument(metavar="NAME")]
+Paths = Annotated[list[str], Argument(metavar="PATH...", help="As search prints them.")]
+
+
+def _boards(folder: Path) -> "Boards":
+    from sketchspace.index import Index
+
+    return Index(folder).boards
+
+
+@app.command()
+def add(name: Name, paths: Paths, folder: IndexFolder) -> None:
+    """Put photos on a board, which is made if need be."""
+    print(printable(f"Added {counted(_boards(folder).add(name, paths), 'photo')} to {name}."))
+
+
+@app.command()
+def remove(name: Name, paths: Paths, folder: IndexFolder) -> None:
+    """Take photos off a board."""
+    _boards(folder).remove(name, paths)
+    print(printable(f"Took {counted(len(set(paths)), 'photo')} off {name}."))
+
+
+@app.command()
+def move(
+    name: Name,
+    paths: Paths,
+    folder: IndexFolder,
+    to: Annotated[int, Option(min=1, metavar="N", help="The position, from 1.")] = 1,
+) -> None:
+    """Reorder a board."""
+    _boards(folder).move(name, paths, to - 1)
+
+
+@app.command()
+def rename(name: Name, to: Annotated[str, Argument(metavar="NEW")], folder: IndexFolder) -> None:
+    """Rename a board."""
+    _boards(folder).rename(name, to)
+
+
+@app.command()
+def delete(name: Name, folder: IndexFolder) -> None:
+    """Delete a board, but none of its photos."""
+    _boards(folder).delete(name)
+
+
+@app.command("list")
+def list_boards(
+    folder: IndexFolder, name: Annotated[str | None, Argument(metavar="[NAME]")] = None
+) -> None:
+    """List the boards, or one board's photos."""
+    if name is None:
+        counts = _boards(folder).counts().items()
+        print_table(("Photos", "Board"), [(str(count), board) for board, count in counts])
+        return
+    pins = enumerate(_boards(folder).photos(name), start=1)
+    print_table(("", "Photo", ""), [(str(n), pin.path, pin.problem or "") for n, pin in pins])
+
+
+@app.command()
+def export(
+    name: Name,
+    output: Annotated[
+        Path,
+        Argument(metavar="OUT", help="A .zip or a new folder; .png or .jpg for a contact sheet."),
+    ],
+    folder: IndexFolder,
+    skip_missing: Annotated[
+        bool, Option("--skip-missing", help="Leave out originals that cannot be had.")
+    ] = False,
+) -> None:
+    """Write a board's untouched originals, or a contact sheet."""
+    count = _boards(folder).export(name, output, skip_missing=skip_missing)
+    print(printable(f"Wrote {counted(count, 'photo')} to {output}."))
+    if count < len(pins := _boards(folder).photos(name)):
+        for pin in (pin for pin in pins if pin.problem):
+            note(f"Left out: {pin.path} is {pin.problem}.")

@@ -1,0 +1,86 @@
+"""`sketchspace open`."""
+
+import os
+import socket
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sketchspace.cli import serve
+from sketchspace.cli.options import UnpairedFeatures
+from sketchspace.errors import InputError
+
+_USUAL_PORT = 8642
+
+
+def open_library(
+    photos: Annotated[
+        list[Path] | None,
+        Argument(metavar="[PHOTOS...]", help="Folders to add to those that it remembers."),
+    ] = None,
+    folder: Annotated[
+        Path | None,
+        Option("--index", metavar="DIR", help="The index's folder, if not the usual one."),
+    ] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")
+    ] = None,
+    features: UnpairedFeatures = None,
+) -> None:
+    """Open your photo library, and keep it up to date."""
+    from filelock import FileLock, Timeout
+    from platformdirs import user_data_path
+
+    from sketchspace.keeping.keeper import Keeper
+    from sketchspace.web.settings import Settings
+
+    usual = os.environ.get("SKETCHSPACE_INDEX") or user_data_path("sketchspace") / "index"
+    folder = folder or Path(usual)
+    keeper, address = Keeper(folder, features), folder / "open.address"
+    if photos:
+        keeper.add(photos)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / "open.lock", timeout=0), keeper:
+            address.unlink(missing_ok=True)
+            print(f"The index is in {folder}", file=sys.stderr)
+            chosen = _free_port() if port is None else port
+            serve.start(
+                Settings(folder, keeper=keeper), "127.0.0.1", chosen, not no_browser, address
+            )
+    except Timeout:
+        _join(address, photos or (), not no_browser)
+
+
+def _free_port() -> int:
+    """The same one each time if it can be had, so that a bookmark keeps working."""
+    with suppress(OSError), socket.create_server(("127.0.0.1", _USUAL_PORT)):
+        return _USUAL_PORT
+    return 0
+
+
+def _join(address: Path, photos: Sequence[Path], browser: bool) -> None:
+    """It is open already, so that server takes the folders."""
+    import webbrowser
+
+    import requests
+
+    try:
+        url = address.read_text()
+        with requests.Session() as session:
+            session.trust_env = False  # No proxy lies between two programs on one machine.
+            for path in photos:
+                body = {"path": str(path.resolve())}
+                session.post(f"{url}api/library/add", json=body, timeout=30).raise_for_status()
+    except OSError:
+        raise InputError(
+            "The library is open already, but does not answer yet; try again."
+        ) from None
+    print(f"Draw at {url} (it is open already)")
+    if browser:
+        webbrowser.open(url)

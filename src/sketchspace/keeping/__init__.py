@@ -1,0 +1,1 @@
+"""Keeping an index in step with its folders, in the background. Internal."""

@@ -1,0 +1,103 @@
+"""Noticing that files have changed, or that a disk has come or gone."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from sketchspace.errors import SketchspaceError
+from sketchspace.imaging.disks import is_connected
+from sketchspace.imaging.folders import is_passed_over
+from sketchspace.imaging.sources import PHOTO_SUFFIXES
+from sketchspace.index import Index
+
+_LOOK_SECONDS, _QUIET_MS, _LONGEST_BURST_MS = 2, 700, 30_000
+# A network drive tells nobody of what other machines write to it.
+_SECONDS_BETWEEN_SCANS, _SECONDS_IF_UNWATCHED = 3600, 300
+_SUFFIXES = PHOTO_SUFFIXES | {".xmp"}
+
+log = logging.getLogger("sketchspace")
+
+
+def changes(folder: Path, stop: threading.Event) -> Iterator[None]:
+    """Yield whenever the index in `folder` may need an update, and first when watching begins."""
+    disks = _Disks(folder)
+    while not stop.is_set():
+        if not (before := disks.state()):
+            stop.wait(_LOOK_SECONDS / 4)
+            continue
+        due = 0.0
+        for has_changed, pause in _watch([p for p in before if before[p]], folder.resolve(), stop):
+            if disks.state() != before:
+                break
+            if has_changed or time.monotonic() >= due:
+                due = time.monotonic() + pause
+                yield
+
+
+class _Disks:
+    def __init__(self, folder: Path) -> None:
+        self._index, self._places, self._stamp = Index(folder), list[Path](), ""
+
+    def state(self) -> dict[Path, object]:
+        """For each folder that may come and go: what it is, or None while it is away."""
+        with suppress(SketchspaceError):
+            if (stamp := self._index.revision) != self._stamp:
+                self._places, self._stamp = list(map(Path, self._index.folders()["disks"])), stamp
+        return {place: _identity(place) for place in self._places}
+
+
+def _identity(place: Path) -> object:
+    with suppress(OSError):
+        status = place.stat()
+        return (status.st_dev, status.st_ino) if is_connected(place) else None
+    return None
+
+
+def _watch(
+    places: Sequence[Path], index: Path, stop: threading.Event
+) -> Iterator[tuple[bool, int]]:
+    """Every few seconds: whether files have changed, and how long a full scan may wait."""
+    from watchfiles import watch
+
+    try:
+        for found in (
+            watch(
+                *places,
+                watch_filter=partial(_matters, places, index),
+                debounce=_LONGEST_BURST_MS,
+                step=_QUIET_MS,
+                stop_event=stop,
+                rust_timeout=1000 * _LOOK_SECONDS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            )
+            if places
+            else ()
+        ):
+            yield bool(found), _SECONDS_BETWEEN_SCANS
+    except (OSError, RuntimeError, UnicodeError) as error:
+        log.warning("Cannot watch the folders (%s); they are scanned every 5 minutes.", error)
+    while not stop.wait(_LOOK_SECONDS):
+        yield False, _SECONDS_IF_UNWATCHED
+
+
+def _matters(places: Sequence[Path], index: Path, change: object, name: str) -> bool:
+    path = Path(name)
+    top = max(filter(path.is_relative_to, places), default=path.parent)
+    steps = (step for step in (path, *path.parents) if step.parent.is_relative_to(top))
+    if any(is_passed_over(str(step.parent), step.name) for step in steps):
+        return False
+    if path.suffix.lower() in _SUFFIXES:
+        return True
+    # What has gone may have been a folder. The index's own files change with every update.
+    is_file = os.path.isfile(path)  # noqa: PTH113 (it never raises)
+    return not is_file and index not in (path, path.parent) and not _is_temporary(path)
+
+
+def _is_temporary(path: Path) -> bool:
+    return path.name.endswith(("-wal", "-shm", "-journal", ".lock", ".tmp", "~"))

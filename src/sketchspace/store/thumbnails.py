@@ -1,0 +1,66 @@
+"""A small JPEG of each photo, in a database of its own. All of it can be made again."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from sketchspace.errors import DamagedError
+from sketchspace.store import access
+from sketchspace.store.database import explaining, open_file, side_files
+from sketchspace.store.formats import THUMBNAILS
+from sketchspace.store.rows import is_sound, put, transaction
+
+
+def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes]:
+    """Those that are there, and whole."""
+    found, query = {}, "SELECT * FROM thumbnails WHERE digest = ?"
+    with suppress(DamagedError), access.reading(folder, THUMBNAILS) as db:
+        for digest in digests:
+            found |= {row[0]: row[1] for row in db.execute(query, (digest,)) if is_sound(row)}
+    return found
+
+
+class Thumbnails:
+    """For the holder of the catalogue's lock. `held` are the digests that have one."""
+
+    def __init__(self, db: sqlite3.Connection, path: Path, held: set[bytes]) -> None:
+        self._db, self._path, self.held = db, path, held
+
+    def add(self, pictures: dict[bytes, bytes]) -> None:
+        with self._changing():
+            put(self._db, "thumbnails", pictures.items())
+        self.held.update(pictures)
+
+    def keep_only(self, digests: set[bytes]) -> None:
+        with self._changing():
+            self._db.executemany(
+                "DELETE FROM thumbnails WHERE digest = ?", zip(self.held - digests)
+            )
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with explaining(self._path, THUMBNAILS), transaction(self._db):
+            yield
+
+
+@contextmanager
+def writing_thumbnails(folder: Path) -> Iterator[Thumbnails]:
+    """A damaged file is begun again."""
+    path = folder / THUMBNAILS.file
+    try:
+        held = _held(folder)
+    except DamagedError:
+        for file in (path, *side_files(path)):
+            file.unlink(missing_ok=True)
+        held = _held(folder)
+    with explaining(path, THUMBNAILS):
+        db = open_file(path, write=True)
+        db.execute("PRAGMA synchronous = NORMAL")
+    with closing(db):
+        yield Thumbnails(db, path, held)
+
+
+def _held(folder: Path) -> set[bytes]:
+    with access.writing(folder, THUMBNAILS) as db:
+        return {digest for (digest,) in db.execute("SELECT digest FROM thumbnails")}

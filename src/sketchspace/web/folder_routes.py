@@ -1,0 +1,118 @@
+"""Routes that steer `open`: only for the owner, at this very machine."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, HTTPException, Request
+
+from sketchspace.common.arguments import as_path, as_text
+from sketchspace.errors import InputError
+from sketchspace.imaging.folders import is_passed_over
+from sketchspace.keeping.keeper import Keeper
+from sketchspace.web.access import is_at_this_machine
+from sketchspace.web.exchange import AsciiJSON
+
+_MOST_LISTED = 2000
+_DISKS = ("Volumes/*", "media/*/*", "run/media/*/*", "mnt/*")
+
+# A model would refuse a path that is not UTF-8.
+Given = Annotated[dict[str, Any], Body(description='{"path": "..."}')]
+
+
+async def _require_this_machine(request: Request) -> None:
+    if not is_at_this_machine(request):
+        raise HTTPException(403, "Folders can be changed only at the machine that holds them.")
+
+
+def router(keeper: Keeper) -> APIRouter:
+    """The routes for `keeper`."""
+    only_here = [Depends(_require_this_machine)]
+    api = APIRouter(prefix="/api/library", tags=["library"], dependencies=only_here)
+
+    @api.get("")
+    def status() -> AsciiJSON:
+        """The folders, what is excluded, and how indexing stands."""
+        return AsciiJSON(keeper.status())
+
+    @api.post("/add", status_code=204)
+    def add(body: Given) -> None:
+        """Add a folder."""
+        keeper.add([_folder(body)])
+
+    @api.post("/forget", status_code=204)
+    def forget(body: Given) -> None:
+        """Take a folder's photos out of the index."""
+        keeper.forget(_text(body))
+
+    @api.post("/exclude", status_code=204)
+    def exclude(body: Given) -> None:
+        """Leave out what matches a path or pattern."""
+        keeper.exclude(_text(body), True)
+
+    @api.post("/include", status_code=204)
+    def include(body: Given) -> None:
+        """Take back an exclusion."""
+        keeper.exclude(_text(body), False)
+
+    @api.post("/pause", status_code=204)
+    def pause() -> None:
+        """Hold indexing."""
+        keeper.pause(True)
+
+    @api.post("/resume", status_code=204)
+    def resume() -> None:
+        """Go on, or try again."""
+        keeper.pause(False)
+        keeper.catch_up()
+
+    @api.post("/browse")
+    def browse(body: Given) -> AsciiJSON:
+        """A folder's subfolders, and the usual places. A page cannot ask the system for a path."""
+        folder = _folder(body) if body.get("path") else Path.home()
+        try:
+            with os.scandir(folder) as entries:
+                names = [e.name for e in entries if os.path.isdir(e)]  # noqa: PTH112 (it never raises)
+        except OSError as error:
+            raise InputError(f"Cannot open {folder}: {str(error.strerror).lower()}.") from None
+        shown = sorted((n for n in names if not is_passed_over(str(folder), n)), key=str.casefold)
+        return AsciiJSON(
+            {
+                "path": str(folder),
+                "parent": str(folder.parent) if folder.parents else None,
+                "folders": [_named(folder / name) for name in shown[:_MOST_LISTED]],
+                "places": list(map(_named, _places())),
+            }
+        )
+
+    return api
+
+
+def _text(body: dict[str, Any]) -> str:
+    if not (text := as_text(body.get("path"), "path")).strip() or len(text) > 1000:
+        raise InputError("Give a folder, in up to 1,000 characters.")
+    return text
+
+
+def _folder(body: dict[str, Any]) -> Path:
+    folder = as_path(os.path.expanduser(_text(body)), "path")  # noqa: PTH111 (it never raises)
+    if not folder.is_absolute():
+        raise InputError(f"Give the folder's whole path, unlike {folder}.")
+    return folder
+
+
+def _named(folder: Path) -> dict[str, str]:
+    return {"name": folder.name or str(folder), "path": str(folder)}
+
+
+def _places() -> list[Path]:
+    from platformdirs import user_pictures_path
+
+    places = [Path.home(), user_pictures_path()]
+    if os.name == "nt":
+        places += [Path(f"{letter}:/") for letter in "CDEFGHIJKLMNOPQRSTUVWXYZ"]
+    for pattern in _DISKS:
+        with suppress(OSError):
+            places += sorted(filter(os.path.ismount, Path("/").glob(pattern)))
+    return list(filter(os.path.isdir, places))
