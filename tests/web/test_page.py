@@ -210,7 +210,8 @@ def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketc
     page.locator(".rank").last.scroll_into_view_if_needed()
     page.keyboard.press("x")
     expect(page.locator(".rank").first).to_be_in_viewport()
-    shutil.move(photos, tmp_path / "moved")
+    for file in photos.rglob("*.jpg"):
+        file.rename(file.with_suffix(".moved"))
     page.locator(".open").first.click()
     expect(page.locator("#viewer-status")).to_contain_text("has moved or changed")
 

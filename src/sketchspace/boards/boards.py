@@ -131,7 +131,7 @@ def _chosen(
     known: dict[str, StoredPin] = {}
     for pin, shown in zip(pins, described(catalog, pins), strict=True):
         known |= {shown.path: pin, shown.id: pin}
-    chosen = {}
+    chosen: dict[StoredPin, None] = {}
     for photo in _listed(photos):
         if not (key := next(filter(known.__contains__, spellings(photo.replace(os.sep, "/"))), "")):
             raise NotFoundError(f"{photo} is not on the board {name!r}.")

@@ -61,6 +61,7 @@ class Keeper:
             state = "working" if self._line or self._is_due else "idle"
             return self._progress | {
                 "state": "paused" if self._is_paused else state,
+                "revision": known["revision"],
                 "error": self._error,
                 "notes": list(self._notes),
                 "folders": [
@@ -113,8 +114,8 @@ class Keeper:
 
     def _known(self) -> dict[str, Any]:
         with suppress(SketchspaceError):
-            return self._index.folders()
-        return {"folders": [], "excluded": []}
+            return {"revision": self._index.revision} | self._index.folders()
+        return {"revision": None, "folders": [], "excluded": []}
 
     def _listed(self) -> list[str]:
         return [folder["path"] for folder in self.status()["folders"]]
@@ -188,13 +189,15 @@ class Keeper:
             (worker := context.Process(target=work, args=(self._folder, options, theirs))).start()
         try:
             while not self._stop.is_set():
-                kind, value = line.recv() if line.poll(0.2) else ("", None)
+                if not line.poll(0.2):
+                    continue
+                kind, value = line.recv()
                 if kind == "progress":
                     self._progress = value
                 elif kind == "note":
                     log.warning("%s", value)
                     self._notes = [*self._notes, value][-_MOST_NOTES:]
-                elif kind:
+                else:
                     worker.join(_SECONDS_IF_BUSY)
                     return kind, value
             return "cancelled", None

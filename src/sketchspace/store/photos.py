@@ -29,7 +29,7 @@ class Entry(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """How many paths came and went, and how many of those that went were neither renamed nor edited."""
+    """How many paths came and went, and how many went without being renamed or edited."""
 
     added: int
     removed: int

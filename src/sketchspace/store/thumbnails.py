@@ -14,7 +14,7 @@ from sketchspace.store.rows import is_sound, put, transaction
 
 def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes]:
     """Those that are there, and whole."""
-    found, query = {}, "SELECT * FROM thumbnails WHERE digest = ?"
+    found, query = dict[bytes, bytes](), "SELECT * FROM thumbnails WHERE digest = ?"
     with suppress(DamagedError), access.reading(folder, THUMBNAILS) as db:
         for digest in digests:
             found |= {row[0]: row[1] for row in db.execute(query, (digest,)) if is_sound(row)}

@@ -24,7 +24,7 @@ class AsciiJSON(JSONResponse):
 
 
 class Jpeg(Response):
-    """A picture, encoded afresh: no file's own bytes are ever served as a picture."""
+    """A picture, encoded afresh, so that it carries none of its file's metadata."""
 
     media_type = "image/jpeg"
 

@@ -15,6 +15,9 @@ from sketchspace.index import Index
 from sketchspace.web.exchange import AsciiJSON, Jpeg, PhotoId
 
 _MOST_AT_ONCE = 1000
+_SHOWN_BY_BROWSERS = {kind: f"image/{kind}" for kind in ("jpeg", "png", "webp", "gif", "avif")} | {
+    "jpg": "image/jpeg"
+}
 _KEEP = {"cache-control": "private, max-age=86400"}
 
 
@@ -43,7 +46,6 @@ def router(index: Index) -> APIRouter:
                 found.append(index.details(photo))
         return AsciiJSON({"photos": found})
 
-    @api.api_route("/photos/{photo}/original", methods=["HEAD"], include_in_schema=False)
     @api.get("/photos/{photo}/original", response_class=Response)
     def original(photo: PhotoId, path: Annotated[str, Query(max_length=4096)] = "") -> Response:
         """The untouched file, under its own name. `path` chooses among copies."""
@@ -51,7 +53,8 @@ def router(index: Index) -> APIRouter:
         with suppress(NotFoundError):
             chosen = facts["path"] if (facts := index.details(path))["id"] == photo else chosen
         headers = attachment(chosen.rpartition("/")[2])
-        return Response(index.read_photo(chosen), 200, headers, "application/octet-stream")
+        kind = _SHOWN_BY_BROWSERS.get(chosen.rpartition(".")[2].lower(), "application/octet-stream")
+        return Response(index.read_photo(chosen), 200, headers | _KEEP, kind)
 
     @api.get("/photos/{photo}/full", response_class=Jpeg)
     def full(photo: PhotoId) -> Jpeg:

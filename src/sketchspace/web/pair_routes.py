@@ -32,7 +32,9 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
     )
     def add_pair(sent: Upload, photo: Annotated[str, Query(pattern=ID_PATTERN)]) -> AsciiJSON:
         """Record that a sketch depicts the photo with this id."""
-        return AsciiJSON(asdict(index.add_pair(sent.only_sketch(), photo)), 201)
+        pair = index.add_pair(sent.only_sketch(), photo)
+        retrainer.forget()
+        return AsciiJSON(asdict(pair), 201)
 
     @api.get("/pairs.zip", response_class=Response)
     def export() -> Response:
@@ -48,6 +50,7 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
     def delete_pair(pair: int) -> None:
         """Forget a pair."""
         index.delete_pair(pair)
+        retrainer.forget()
 
     @api.get("/pairs/{pair}/sketch", response_class=Jpeg)
     def pair_sketch(pair: int, size: Side = 256) -> Jpeg:

@@ -46,8 +46,9 @@ class Retrainer:
             return self._read() | {"running": True}
 
     def forget(self) -> None:
-        """After another change of model, the last verdict would mislead."""
-        self._write()
+        """After a change of the model or the pairs, the last verdict would mislead."""
+        with suppress(Timeout), FileLock(self._lock, timeout=0.1):
+            self._note.unlink(missing_ok=True)
 
     def _report(self, job: Job) -> None:
         if stopping.is_set():

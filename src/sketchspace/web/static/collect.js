@@ -1,5 +1,6 @@
 // The collecting view: show a photo briefly, and ask for a sketch of it.
-// Each step of the drawing's history names its photo, so undo brings both back together.
+// Each step of the drawing's history names its photo, so undo brings both back together, and
+// shows the photo again. What is saved leaves the history.
 
 import { call, deletePair, photoUrl, savePair } from "./api.js";
 import { pad } from "./desk.js";
@@ -14,6 +15,8 @@ const shown = new Set();
 let collecting = false;
 let countdown;
 let turn = 0;
+let saving = false;
+let lastSeen = null;
 
 export function stopCollecting() {
   collecting = false;
@@ -23,18 +26,22 @@ export function stopCollecting() {
 
 export function startCollecting() {
   collecting = true;
+  lastSeen = pad.sketch.photo;
   showState();
-  if (pad.isBlank) nextPhoto();
+  if (pad.isBlank || !lastSeen) nextPhoto();
 }
+
+const startAfresh = (sketch) => { pad.state = { history: [sketch], position: 0 }; };
 
 const nextPhoto = reporting(async () => {
   const ticket = ++turn;
   const { photos } = await call("photos", { query: { k: 20, unpaired_first: true } });
-  const photo = photos.find(({ id }) => !shown.has(id)) ?? photos[0];
+  const photo = photos.find(({ id, offline }) => !shown.has(id) && !offline) ?? photos[0];
   if (ticket !== turn) return;
   shown.add(photo.id);
-  pad.set({ ...BLANK, photo });
-  await showPhoto();
+  lastSeen = null;
+  if (pad.isBlank || !pad.sketch.photo) startAfresh({ ...BLANK, photo });
+  else pad.set({ ...BLANK, photo });
 });
 
 async function showPhoto() {
@@ -51,7 +58,7 @@ async function showPhoto() {
   prompt.hidden = false;
   prompt.lastChild.textContent = left;
   prompt.scrollIntoView({ block: "nearest" });
-  say(status, "Look closely. Tap the photo when you are ready.");
+  showState();
   countdown = setInterval(() => {
     left -= 1;
     prompt.lastChild.textContent = left;
@@ -67,11 +74,18 @@ function hidePhoto() {
 
 function showState() {
   byId("collect-save").disabled = pad.isOnlyDots || !pad.sketch.photo;
-  const task = pad.isOnlyDots && !pad.isBlank ? "A dot is too little to learn from. Draw its outline." : "Now draw it from memory.";
-  say(status, collecting && pad.sketch.photo ? task : "");
+  let task = pad.isOnlyDots && !pad.isBlank ? "A dot is too little to learn from. Draw its outline." : "Now draw it from memory.";
+  if (!prompt.hidden) task = "Look closely. Tap the photo when you are ready.";
+  if (!pad.sketch.photo) task = pad.isBlank ? "" : "There is no photo to draw yet. Press “Another photo”.";
+  say(status, saving ? "Saving…" : collecting ? task : "");
 }
 
-pad.addEventListener("change", hidePhoto);
+pad.addEventListener("change", reporting(async () => {
+  hidePhoto();
+  if (!collecting || pad.sketch.photo?.id === lastSeen?.id) return;
+  lastSeen = pad.sketch.photo;
+  await showPhoto();
+}));
 prompt.onclick = hidePhoto;
 byId("collect-peek").onclick = reporting(showPhoto);
 byId("collect-skip").onclick = () => {
@@ -81,15 +95,21 @@ byId("collect-skip").onclick = () => {
 };
 byId("collect-save").onclick = once(async () => {
   const { sketch } = pad;
-  const ticket = turn;
-  say(status, "Saving…");
-  const pair = await savePair(sketch, sketch.photo).finally(showState);
+  saving = true;
+  showState();
+  const pair = await savePair(sketch, sketch.photo).finally(() => {
+    saving = false;
+    showState();
+  });
   toast("Saved.", {
     undo: async () => {
       await deletePair(pair);
+      turn += 1;
       if (collecting) pad.set(sketch);
       toast(collecting ? "The pair was deleted, and your drawing is back." : "The pair was deleted.");
     },
   });
-  if (ticket === turn) await nextPhoto();
+  if (!collecting || pad.sketch.photo !== sketch.photo) return;
+  startAfresh(BLANK);
+  await nextPhoto();
 });

@@ -2,9 +2,11 @@
 
 import { call } from "./api.js";
 import { byId, reporting, toast } from "./dom.js";
+import { keepFile, keptFile } from "./files.js";
+import { clearWordsAndColour, hasWordsOrColour } from "./filters.js";
 import { recall, remember } from "./memory.js";
 import { BLANK, Pad, SIZE } from "./pad.js";
-import { usePhoto } from "./photo.js";
+import { hasPhoto, removePhoto, usePhoto } from "./photo.js";
 
 const TRACE_SIZE = 256;
 const STEPS_REMEMBERED = 10;
@@ -14,37 +16,46 @@ export const pad = new Pad(byId("canvas"));
 const drawings = {}; // Searching and collecting each have their own.
 let owner = null;
 let loads = 0;
+let isOwnDrag = false;
+
+for (const view of ["search", "collect"]) {
+  const { history, position } = recall(`${view} drawing`, { history: [BLANK], position: 0 });
+  // A scan is searched with as a file; its strokes only show it.
+  const withFile = async (sketch) => ({ ...sketch, key: sketch.file, file: await keptFile(sketch.file) });
+  drawings[view] = { history: await Promise.all(history.map(withFile)), position };
+}
 
 export function handDeskTo(view) {
   if (view === owner) return;
   owner = view;
-  pad.state = drawings[view] ?? recall(`${view} drawing`, { history: [BLANK], position: 0 });
+  pad.state = drawings[view];
 }
 
 function keepDrawing() {
   const { history, position } = (drawings[owner] = pad.state);
   const recent = history.slice(Math.max(0, position - STEPS_REMEMBERED), position + 1);
-  remember(`${owner} drawing`, { history: recent.map((sketch) => ({ ...sketch, file: null })), position: recent.length - 1 });
+  remember(`${owner} drawing`, { history: recent.map((sketch) => ({ ...sketch, file: sketch.file && sketch.key })), position: recent.length - 1 });
 }
 
-function showTraced(strokes, file = null) {
+function showTraced(strokes, file = null, key = null) {
   const scale = SIZE / TRACE_SIZE;
-  pad.set({ ...pad.sketch, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file });
+  pad.set({ ...pad.sketch, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file, key });
 }
 
 // `kind` is "sketch" when the user has said so; otherwise the server's guess decides.
 const loadFile = reporting(async (chosen, kind = null) => {
-  if (!chosen) return;
+  if (!chosen || byId("desk").hidden) return;
   const ticket = ++loads;
   byId("paper").ariaBusy = true;
   try {
     // A copy, since the file on disk may be renamed or changed before the next search.
     const file = new Blob([await chosen.arrayBuffer()]);
     const traced = await call("trace", { method: "POST", sketch: { file } });
+    const key = await keepFile(file);
     if (ticket !== loads) return; // Something newer was drawn or loaded meanwhile.
     if ((kind ?? traced.kind) === "photo" && owner === "search") return await usePhoto(file);
     if (!traced.strokes.length) throw new Error("No lines can be found in that picture.");
-    showTraced(traced.strokes, file);
+    showTraced(traced.strokes, file, key);
     if (traced.kind === "photo" && !kind) toast("That looks like a photo, not a sketch.");
   } finally {
     byId("paper").ariaBusy = false;
@@ -58,6 +69,21 @@ function chooseTool(erasing) {
   byId("canvas").classList.toggle("erasing", erasing);
 }
 
+function showClear() {
+  byId("clear").disabled = pad.isBlank && !(owner === "search" && (hasPhoto() || hasWordsOrColour() || history.state?.detour));
+}
+
+// The pictures go first, so that one can draw again without typing again.
+function clear() {
+  if (owner !== "search") return pad.clear();
+  if (pad.isBlank && !hasPhoto() && !history.state?.detour) clearWordsAndColour();
+  loads += 1;
+  removePhoto();
+  pad.clear();
+  dispatchEvent(new Event("sketchchange"));
+}
+
+addEventListener("searching", showClear);
 pad.addEventListener("begin", () => {
   loads += 1;
   byId("hint").hidden = true;
@@ -69,7 +95,8 @@ pad.addEventListener("change", () => {
   byId("hint").hidden = !pad.isBlank;
   byId("undo").disabled = !pad.canUndo;
   byId("redo").disabled = !pad.canRedo;
-  byId("clear").disabled = byId("eraser").disabled = pad.isBlank;
+  byId("eraser").disabled = pad.isBlank;
+  showClear();
   if (pad.isBlank) chooseTool(false);
 });
 
@@ -77,7 +104,7 @@ byId("pen").onclick = () => chooseTool(false);
 byId("eraser").onclick = () => chooseTool(true);
 byId("undo").onclick = () => pad.undo();
 byId("redo").onclick = () => pad.redo();
-byId("clear").onclick = () => pad.clear();
+byId("clear").onclick = clear;
 byId("example").onclick = reporting(async () => {
   const ticket = ++loads;
   const { strokes } = await call("example");
@@ -95,9 +122,11 @@ byId("file").onchange = ({ target }) => {
 };
 
 addEventListener("paste", ({ clipboardData }) => loadFile(clipboardData.files[0]));
+for (const type of ["dragstart", "dragend", "pointerdown"]) addEventListener(type, () => { isOwnDrag = type === "dragstart"; });
 for (const type of ["dragover", "dragleave", "drop"]) {
   addEventListener(type, (event) => {
     event.preventDefault();
+    if (isOwnDrag) return;
     document.body.classList.toggle("dropping", type === "dragover");
     if (type === "drop") loadFile(event.dataTransfer.files[0]);
   });

@@ -30,13 +30,18 @@ export function fitFrame({ target }) {
 export function say(node, text, isError = false) {
   node.textContent = text;
   node.classList.toggle("error", isError);
+  const { top, bottom, height } = node.getBoundingClientRect();
+  if (isError && height && (bottom < 0 || top > innerHeight)) toast(text, { isError });
 }
 
 let toastTimer;
 
 export function toast(text, { isError = false, undo } = {}) {
   const node = byId("toast");
-  say(node, text, isError);
+  // An open dialog lies above all else.
+  (document.querySelector("dialog[open]") ?? document.body).append(node);
+  node.replaceChildren(element("span", { title: text }, text));
+  node.classList.toggle("error", isError);
   if (undo) {
     const onclick = reporting(() => {
       node.replaceChildren();
@@ -46,6 +51,11 @@ export function toast(text, { isError = false, undo } = {}) {
   }
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => node.replaceChildren(), 7000);
+}
+
+// What was said of the last action goes when the next begins, unless it can still be undone.
+export function dismissToast({ evenUndo = false } = {}) {
+  if (evenUndo || !byId("toast").querySelector("button")) byId("toast").replaceChildren();
 }
 
 // Wraps an event handler so that its failure is shown.
@@ -72,3 +82,5 @@ export function timeLeft(seconds) {
   if (!(seconds >= 45)) return "";
   return `, about ${seconds < 5400 ? counted(Math.round(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour")} left`;
 }
+
+export const progressOf = ({ task, done, total, seconds_left: left }) => `${task}: ${done.toLocaleString()} of ${total.toLocaleString()}${timeLeft(left)}`;

@@ -82,7 +82,7 @@
       words.value = kept.text;
 
       const ask = async (route, options) => {
-        const response = await fetch(new URL(route, server), options);
+        const response = await fetch(new URL(route, server), { ...options, signal: AbortSignal.any([options.signal, AbortSignal.timeout(15_000)]) });
         const body = await response.json();
         if (!response.ok) throw Object.assign(new Error(body.detail), { told: true });
         return body;

@@ -7,19 +7,40 @@ const COLOURS = ["red", "orange", "yellow", "green", "turquoise", "blue", "purpl
 const FOLDERS_IN_A_MENU = 20;
 const TYPING_PAUSE = 300;
 
-const chosen = recall("filters", { text: "", color: "", mirror: true, tags: "", folder: "", facets: {} });
-let known = { fields: {}, tags: [], folders: [] };
+const chosen = recall("filters", { text: "", color: "", mirror: true, stack: true, tags: "", folder: "", facets: {} });
+let known = { fields: {}, details: {}, tags: [], folders: [] };
 let shown = "";
 let typing;
 
+const useful = ({ shown: isShown = true, values, min, max }) => isShown && (values ? values.length > 1 : min < max);
+// A shop's own colours take the place of ours in the one menu, and there they filter.
+const shopColours = () => (known.fields.color?.values && useful(known.fields.color) ? known.fields.color.values : null);
+
+function offered() {
+  const fields = Object.entries({ ...(!known.products && known.details), ...known.fields });
+  return Object.fromEntries(fields.filter(([name, field]) => name !== "color" && (useful(field) || name === "rating" && field.max > 0 && !(name in known.fields))));
+}
+
 export function asked() {
-  const facets = Object.entries(chosen.facets).filter(([start, value]) => value !== "" && start.replace(/[<>]?=$/, "") in known.fields);
+  const facets = Object.entries(chosen.facets).filter(([start, value]) => value !== "" && start.replace(/[<>]?=$/, "") in offered());
   const tags = chosen.tags.split(/[\s,;]+/).filter(Boolean);
   const where = [...facets.map(([start, value]) => start + value), ...tags.map((tag) => `tag=${tag}`)];
   const count = where.length + Boolean(chosen.folder);
   byId("filter-count").textContent = count || "";
   byId("reset-filters").hidden = !count;
-  return { text: chosen.text.trim(), color: chosen.color, folder: chosen.folder, where };
+  const isShops = shopColours()?.includes(chosen.color);
+  if (isShops) where.push(`color=${chosen.color}`);
+  const isOurs = chosen.color.startsWith("#") || COLOURS.includes(chosen.color.toLowerCase());
+  const stack = known.library && chosen.stack !== false ? true : "";
+  return { text: chosen.text.trim(), color: isOurs && !isShops ? chosen.color : "", folder: chosen.folder, where, stack };
+}
+
+export const hasWordsOrColour = () => Boolean(chosen.text || chosen.color);
+
+export function clearWordsAndColour() {
+  byId("words").value = chosen.text = chosen.color = "";
+  showColour();
+  remember("filters", chosen);
 }
 
 export const mirrors = () => chosen.mirror;
@@ -47,9 +68,14 @@ function facet([name, { min, max, values, counts }]) {
     const menu = element("select", { name }, new Option("Any", ""), ...options);
     return element("label", {}, title, bound(menu, chosen.facets, `${name}=`));
   }
+  if (name === "rating" && !(name in known.fields)) {
+    const stars = [1, 2, 3, 4, 5].map((n) => new Option(`${"★".repeat(n)}${n < 5 ? " or more" : ""}`, n));
+    return element("label", {}, title, bound(element("select", { name }, new Option("Any", ""), ...stars), chosen.facets, "rating>="));
+  }
+  const type = typeof min === "string" ? "date" : "number";
   const end = (sign, word, placeholder) =>
-    bound(element("input", { type: "number", step: "any", placeholder, ariaLabel: `${title} ${word}` }), chosen.facets, name + sign);
-  return element("label", {}, title, element("span", { className: "range" }, end(">=", "from", min), "–", end("<=", "to", max)));
+    bound(element("input", { type, step: "any", placeholder, ariaLabel: `${title} ${word}` }), chosen.facets, name + sign);
+  return element("label", { className: type }, title, element("span", { className: "range" }, end(">=", "from", min), "–", end("<=", "to", max)));
 }
 
 function folderControl(folders) {
@@ -57,47 +83,58 @@ function folderControl(folders) {
   if (folders.length <= FOLDERS_IN_A_MENU && (!chosen.folder || folders.includes(chosen.folder))) {
     return element("select", { id: "folder" }, new Option("All", ""), ...options);
   }
-  byId("folders").replaceChildren(...options);
+  byId("folder-names").replaceChildren(...options);
   const box = element("input", { id: "folder", type: "search", placeholder: "Type to find one", autocomplete: "off" });
-  box.setAttribute("list", "folders");
+  box.setAttribute("list", "folder-names");
   return box;
 }
 
 // Rebuilds the controls only if the index's choices have changed, since that would take the focus.
 export function showFilters(info, always = false) {
-  const { folders, tags, fields, spaces, products } = (known = info);
-  const choices = JSON.stringify([folders, tags, fields, spaces]);
+  const { folders, tags, fields, details, spaces, products, library } = (known = info);
+  const choices = JSON.stringify([folders, tags, fields, details, spaces]);
   if (choices === shown && !always) return;
   shown = choices;
   const reads = spaces.includes("words");
-  byId("words").placeholder = reads ? "Words, such as red leather" : products ? "Words in titles" : "Words (index with --words first)";
+  byId("words").placeholder = reads ? "Words, such as red leather" : products ? "Words in titles" : info.owner ? "Names, keywords or captions" : "Words";
   byId("folder").replaceWith(bound(folderControl(folders), chosen, "folder"));
   byId("folder-field").hidden = !folders.length;
   byId("vocabulary").replaceChildren(...tags.map((tag) => new Option(tag, tag)));
   byId("tags-field").hidden = !tags.length;
   bound(byId("tags"), chosen, "tags");
-  const useful = ({ shown: isShown, values, min, max }) => isShown && (values ? values.length > 1 : min < max);
-  byId("facets").replaceChildren(...Object.entries(fields).filter(([, field]) => useful(field)).map(facet));
-}
-
-function showColour() {
-  const isSwatch = chosen.color.startsWith("#");
-  byId("colour").value = isSwatch ? "swatch" : chosen.color;
-  byId("swatch").hidden = !isSwatch;
-  if (isSwatch) byId("swatch").value = chosen.color;
-}
-
-byId("colour").append(...COLOURS.map((name) => new Option(name, name)), new Option("a swatch…", "swatch"));
-byId("colour").oninput = byId("swatch").oninput = () => {
-  chosen.color = byId(byId("colour").value === "swatch" ? "swatch" : "colour").value;
+  byId("facets").replaceChildren(...Object.entries(offered()).map(facet));
+  byId("stack").closest("label").hidden = !library || products > 0;
   showColour();
-  changed(chosen.color.startsWith("#") ? TYPING_PAUSE : 0);
+}
+
+// The swatch is never on show: the menu opens its picker, and then holds what was picked.
+function showColour() {
+  const names = new Set([...(shopColours() ?? COLOURS), ...(chosen.color ? [chosen.color] : [])]);
+  const others = shopColours() ? [] : [new Option("another…", "swatch")];
+  byId("colour").replaceChildren(new Option("Any colour", ""), ...[...names].map((name) => new Option(name, name)), ...others);
+  byId("colour").value = chosen.color;
+  byId("colour").style.borderLeft = CSS.supports("color", chosen.color) ? `.6rem solid ${chosen.color}` : "";
+}
+
+function chooseColour(colour, pause) {
+  chosen.color = colour;
+  showColour();
+  changed(pause);
+}
+
+byId("colour").oninput = ({ target }) => {
+  if (target.value !== "swatch") return chooseColour(target.value, 0);
+  target.value = chosen.color;
+  byId("swatch").click();
 };
-byId("mirror").checked = chosen.mirror;
-byId("mirror").onchange = ({ target }) => {
-  chosen.mirror = target.checked;
-  changed();
-};
+byId("swatch").oninput = ({ target }) => chooseColour(target.value, TYPING_PAUSE);
+for (const name of ["mirror", "stack"]) {
+  byId(name).checked = chosen[name] !== false;
+  byId(name).onchange = ({ target }) => {
+    chosen[name] = target.checked;
+    changed();
+  };
+}
 byId("reset-filters").onclick = () => {
   Object.assign(chosen, { tags: "", folder: "", facets: {} });
   showFilters(known, true);

@@ -1,15 +1,20 @@
-// Switches between the three views, and keeps them in step with the index.
+// Switches between the views, and keeps them in step with the index.
 
 import { call } from "./api.js";
+import { showBoard } from "./boards.js";
+import { hasLibrary } from "./cards.js";
 import { startCollecting, stopCollecting } from "./collect.js";
 import { handDeskTo, pad } from "./desk.js";
-import { byId, counted, reporting, timeLeft } from "./dom.js";
+import { byId, counted, dismissToast, progressOf, reporting } from "./dom.js";
 import { showFilters } from "./filters.js";
+import { followLibrary } from "./folders.js";
 import { showPairs, sourceOf } from "./pairs.js";
-import { followHistory, refresh } from "./search.js";
+import { loadBoards } from "./pinning.js";
+import { comeBack, followHistory } from "./search.js";
 import { showViewer } from "./viewer.js";
 
 const WATCH_MS = 3000;
+const { classList: is } = document.body;
 
 let view = null;
 let switching = false;
@@ -17,53 +22,69 @@ let latest = 0;
 let watching;
 let wasIndexing = false;
 
-function progressOf({ progress }) {
-  if (!progress) return "";
-  if (!progress.running) return "Indexing has stopped; run sketchspace index to go on.";
-  const { task, done, total, seconds_left: left } = progress;
-  return `${task}: ${done.toLocaleString()} of ${total.toLocaleString()}${timeLeft(left)}`;
+function showProgress(progress) {
+  const stopped = "Indexing has stopped; run sketchspace index to go on.";
+  byId("indexing").textContent = progress ? (progress.running ? progressOf(progress) : stopped) : "";
+  if (progress?.running) watching = setTimeout(showIndex, WATCH_MS);
+  // Results that moved with every batch could not be clicked, so they wait for the end.
+  if (wasIndexing && !progress) comeBack();
+  wasIndexing = Boolean(progress);
 }
 
 async function showIndex() {
   const ticket = ++latest;
   clearTimeout(watching);
-  const info = await call("info").catch(() => null); // A search says when the server is away.
-  if (!info || ticket !== latest) return;
+  const info = await call("info").catch((error) => ({ error })); // A search says when the server is away.
+  // Under `sketchspace open`, the page is there before the index is.
+  if (info.kept || info.error?.status) await followLibrary();
+  if (ticket !== latest) return;
+  const wasEmpty = is.contains("empty");
+  is.toggle("empty", Boolean(info.error) && is.contains("kept") && !hasLibrary());
+  if (info.error) return;
   const size = info.products ? `${counted(info.products, "product")} · ${counted(info.photos, "photo")}` : counted(info.photos, "photo");
   byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;
-  byId("indexing").textContent = progressOf(info);
-  if (info.progress?.running) watching = setTimeout(showIndex, WATCH_MS);
-  // Results that moved with every batch could not be clicked, so they wait for the end.
-  if (wasIndexing && !info.progress) refresh();
-  wasIndexing = Boolean(info.progress);
+  if (!info.kept) showProgress(info.progress);
   byId("pair-count").textContent = info.pairs || "";
-  document.body.classList.toggle("visitor", !info.owner);
-  document.body.classList.toggle("shop", info.products > 0);
+  is.toggle("visitor", !info.owner);
+  is.toggle("library", info.library);
+  is.toggle("shop", info.products > 0);
   showFilters(info);
-  if (info.owner) await reporting(showPairs)(info);
+  if (wasEmpty) showView();
+  await Promise.all([info.owner && reporting(showPairs)(info), info.library && reporting(loadBoards)()]);
+}
+
+function wantedView() {
+  if (is.contains("empty")) return "folders";
+  const isThere = { collect: !is.contains("visitor"), pairs: !is.contains("visitor"), boards: hasLibrary(), folders: is.contains("kept") };
+  return Object.keys(isThere).find((name) => isThere[name] && location.hash === `#${name}`) ?? "search";
 }
 
 function showView() {
-  const wanted = document.body.classList.contains("visitor") ? null : ["collect", "pairs"].find((name) => location.hash === `#${name}`);
-  if (view === (wanted ?? "search")) return followHistory();
-  view = wanted ?? "search";
+  if (view === wantedView()) return followHistory();
+  view = wantedView();
+  const hasDesk = view === "search" || view === "collect";
   for (const part of document.querySelectorAll("[data-view]")) part.hidden = part.dataset.view !== view;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
-  byId("desk").hidden = view === "pairs";
+  byId("desk").hidden = !hasDesk;
   stopCollecting();
   switching = true;
-  if (view !== "pairs") handDeskTo(view);
+  if (hasDesk) handDeskTo(view);
   switching = false;
   if (view === "collect") startCollecting();
-  if (view === "pairs") showIndex();
+  if (view === "pairs" || view === "boards") showIndex();
+  showBoard();
   showViewer();
-  refresh();
+  comeBack();
 }
 
 pad.addEventListener("change", () => view === "search" && !switching && dispatchEvent(new Event("sketchchange")));
+pad.addEventListener("begin", () => dismissToast({ evenUndo: true }));
+for (const type of ["pointerdown", "keydown", "change", "drop", "paste", "hashchange"]) addEventListener(type, () => dismissToast(), { capture: true });
+addEventListener("close", () => document.body.append(byId("toast")), { capture: true });
 addEventListener("popstate", showView);
 addEventListener("indexchange", showIndex);
 addEventListener("focus", showIndex);
-addEventListener("retry", () => showIndex().then(() => refresh()));
+addEventListener("photoschange", () => showIndex().then(comeBack));
+addEventListener("retry", () => Promise.all([showIndex(), comeBack()]));
 handDeskTo(location.hash === "#collect" ? "collect" : "search"); // Drawing need not wait for the server.
 showIndex().then(showView);

@@ -5,7 +5,7 @@ export const BLANK = Object.freeze({ strokes: [], file: null });
 const PEN_WIDTH = 3;
 const ERASER_RADIUS = 14;
 const DOT_SIZE = 10;
-const PALM_WIDTH = 70;
+const PALM_WIDTH = 160; // iOS gives a flat finger up to 130.
 const PEN_NEARBY_MS = 600;
 
 export const asQuickDraw = (strokes) => strokes.map((line) => [line.map(([x]) => x), line.map(([, y]) => y)]);

@@ -1,6 +1,6 @@
 // The pairs view: review what was collected, and retrain on it.
 
-import { announceChange, call, deletePair } from "./api.js";
+import { LONG_PATIENCE, announceChange, call, deletePair } from "./api.js";
 import { byId, caption, counted, element, once, say, timeLeft } from "./dom.js";
 
 const POLL_MS = 600;
@@ -12,7 +12,8 @@ let hasAsked = false;
 
 export const sourceOf = (model) => (model.pairs ? counted(model.pairs, "pair") : "the photos alone");
 
-export async function showPairs({ pairs: count, can_restore: canRestore, model, models, problems }) {
+export async function showPairs({ pairs: count, can_restore: canRestore, model, models, problems, deleted_pairs: deleted }) {
+  byId("knows-deleted").textContent = deleted ? `The model in use learned from ${counted(deleted, "pair")} that you have deleted. Retrain to unlearn ${deleted > 1 ? "them" : "it"}.` : "";
   byId("retrain").disabled = working || !(count || model.pairs);
   byId("restore").disabled = working || !canRestore;
   byId("export").hidden = !count;
@@ -92,14 +93,14 @@ byId("retrain").onclick = () => {
   let isStarting = true;
   setWorking("Retraining…");
   // Its failure, or that another is under way, is in what the server reports.
-  call("retrain", { method: "POST" }).catch(() => {}).then(() => { isStarting = false; });
+  call("retrain", { method: "POST", seconds: LONG_PATIENCE }).catch(() => {}).then(() => { isStarting = false; });
   followRetraining(() => isStarting);
 };
 
 const restoring = (to) => async () => {
   setWorking("Restoring…");
   try {
-    await call("restore", { method: "POST", query: { to } });
+    await call("restore", { method: "POST", query: { to }, seconds: LONG_PATIENCE });
     const model = (await call("info")).models.find(({ in_use: inUse }) => inUse);
     say(status, `Model ${model.number}, learned from ${sourceOf(model)}, is now in use.`);
   } catch (error) {
@@ -109,3 +110,9 @@ const restoring = (to) => async () => {
 };
 
 byId("restore").onclick = restoring("");
+// A verdict is about the pairs as they were.
+addEventListener("pairschange", () => {
+  if (working) return;
+  say(status, "");
+  byId("scores").hidden = true;
+});

@@ -1,13 +1,14 @@
 // A photo as the query, and the box that is dragged on it.
 
 import { send } from "./api.js";
-import { byId, placeBox } from "./dom.js";
+import { byId, fitFrame, placeBox } from "./dom.js";
+import { keepFile, keptFile } from "./files.js";
 import { asBlob, asDataUrl, recall, remember } from "./memory.js";
 
 const SMALLEST_BOX = 0.03;
 const frame = byId("query-frame");
 
-let photo = recall("photo", null); // {url, box}, where the URL holds the picture itself.
+let photo = recall("photo", null); // {url, box, key}, where the URL holds the picture itself.
 let original = null;
 let corner = null;
 
@@ -16,8 +17,12 @@ export const askedPhoto = () => photo && { file: asBlob(photo.url), box: photo.b
 export async function usePhoto(file) {
   const preview = await (await send("preview", { method: "POST", photo: file })).blob();
   original = file;
-  change({ url: await asDataUrl(preview), box: null });
+  change({ url: await asDataUrl(preview), box: null, key: await keepFile(file) });
+  frame.scrollIntoView({ block: "nearest" });
 }
+
+export const hasPhoto = () => Boolean(photo);
+export const removePhoto = () => photo && change(null);
 
 function change(next) {
   remember("photo", (photo = next));
@@ -57,8 +62,10 @@ byId("remove-photo").onclick = () => {
   change(null);
   byId("upload").focus();
 };
-byId("as-sketch").onclick = () => {
-  dispatchEvent(new CustomEvent("takeassketch", { detail: original ?? asBlob(photo.url) }));
+frame.firstChild.onload = fitFrame;
+byId("as-sketch").onclick = async () => {
+  const { key, url } = photo;
+  dispatchEvent(new CustomEvent("takeassketch", { detail: original ?? await keptFile(key) ?? asBlob(url) }));
   change(null);
 };
 show();

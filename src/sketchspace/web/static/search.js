@@ -1,34 +1,59 @@
 // The search view: results for what is asked, or for a photo chosen from them.
 
-import { call, deletePair, fetched, photoUrl, savePair } from "./api.js";
+import { call } from "./api.js";
+import { hasLibrary, photoCard } from "./cards.js";
 import { pad } from "./desk.js";
-import { byId, caption, element, fitFrame, once, placeBox, say, toast } from "./dom.js";
+import { byId, caption, element, once, say } from "./dom.js";
 import { asked, mirrors } from "./filters.js";
+import { canPair, markButton } from "./marks.js";
+import { recall, remember } from "./memory.js";
 import { askedPhoto } from "./photo.js";
-import { priceOf } from "./products.js";
-import { closeViewer, enlarge, showViewer, viewed } from "./viewer.js";
+import { pinButton } from "./pinning.js";
+import { enlarge, paging, showSteps, showViewer, viewed } from "./viewer.js";
 
 const PAGE = 30;
+const MOST_RESTORED = 3000;
 const RETRY_MS = 3000;
 const grid = byId("results");
 
 let asking = null;
 let retrying;
 let shownDetour;
+let settled = null; // The name of the list on show, unless another is on its way.
+// For the search and each detour from it: how many results were loaded, and how far down.
+let places = recall("places", {});
 
 // {route: "similar" | "sketches", photo} while an indexed photo is the query.
 const detour = () => history.state?.detour;
-const canPair = () => !pad.isOnlyDots && !document.body.classList.contains("visitor");
+const listName = () => JSON.stringify(detour() ?? null);
+const loaded = () => grid.querySelectorAll(":scope > :not(.member)").length;
+const isKept = () => document.body.classList.contains("kept");
 
-export async function refresh(offset = 0) {
+function keepPlace(more = {}) {
+  if (settled !== listName() || grid.closest("section").hidden) return;
+  places[settled] = { ...places[settled], count: loaded(), top: scrollY, ...more };
+}
+
+// Shows the list as it was left.
+export const comeBack = () => refresh(0, places[listName()]);
+
+function askAfresh() {
+  places = {};
+  refresh();
+}
+
+async function refresh(offset = 0, place = null) {
   asking?.abort(); // A late answer never replaces a newer one.
   clearTimeout(retrying);
   if (grid.closest("section").hidden) return;
   const { signal } = (asking = new AbortController());
   shownDetour = JSON.stringify(detour());
+  if (!offset) settled = null;
+  const k = Math.min(Math.max(place?.count ?? 0, PAGE), MOST_RESTORED);
+  dispatchEvent(new Event("searching"));
   grid.ariaBusy = byId("more").disabled = true;
   byId("back").hidden = !detour();
-  const view = await fetchView(offset, signal).catch((error) => ({ title: "Matches", cards: [], error }));
+  const view = await fetchView({ k: document.body.classList.contains("visitor") ? Math.min(k, 90) : k, offset, ...asked() }, place, signal).catch((error) => ({ title: "Matches", cards: [], error }));
   if (signal.aborted) return;
   grid.ariaBusy = byId("more").disabled = false;
   byId("results-title").textContent = view.title;
@@ -40,19 +65,20 @@ export async function refresh(offset = 0) {
     return;
   }
   grid.classList.toggle("ranked", Boolean(view.ranked));
-  byId("more").hidden = !view.ranked && !view.paged || view.cards.length < PAGE;
-  if (offset) {
-    grid.append(...view.cards);
-    view.cards[0]?.querySelector("button")?.focus({ preventScroll: true });
-    return;
-  }
-  grid.replaceChildren(...view.cards);
-  if (grid.getBoundingClientRect().top < 0) scrollTo({ top: 0 });
+  byId("more").hidden = !view.ranked && !view.paged || view.cards.length < PAGE || view.cards.length % PAGE > 0;
+  if (offset) grid.append(...view.cards);
+  else grid.replaceChildren(...view.cards);
+  if (place) scrollTo({ top: place.top });
+  else if (!offset && grid.getBoundingClientRect().top < 0) scrollTo({ top: 0 });
+  settled = listName();
+  keepPlace({ random: view.random });
+  showSteps();
+  return view.cards;
 }
 
-async function fetchView(offset, signal) {
-  const query = { k: PAGE, offset, ...asked() };
-  const cardsOf = (results, card = photoCard) => results.map((found, n) => card(found, offset + n + 1));
+async function fetchView(query, place, signal) {
+  const { offset } = query;
+  const cardsOf = (results, card = resultCard) => results.map((found, n) => card(found, offset + n + 1));
   if (detour()?.route === "sketches") {
     const { photo } = detour();
     const { results } = await call(`photos/${photo.id}/sketches`, { query: { k: PAGE }, signal });
@@ -68,12 +94,14 @@ async function fetchView(offset, signal) {
   const photo = askedPhoto();
   const ranked = Boolean(!pad.isBlank || photo || query.text || query.color);
   const sketch = pad.isBlank ? null : pad.sketch;
-  if (!ranked && !query.where.length && !query.folder && !document.body.classList.contains("shop")) {
-    const { photos } = await call("photos", { query: { k: PAGE }, signal });
+  const isUnasked = !ranked && !query.where.length && !query.folder;
+  const isShop = document.body.classList.contains("shop");
+  if (isUnasked && !isShop && !isKept()) {
+    const { photos } = place?.random ? await recalled(place.random, signal) : await call("photos", { query: { k: PAGE }, signal });
     const status = "Draw one of these, or try the example. Matches appear after every stroke.";
-    return { title: "From your catalogue", status, cards: cardsOf(photos) };
+    return { title: "From your catalogue", status, random: photos, cards: cardsOf(photos) };
   }
-  if (!ranked && !query.where.length && !query.folder) query.where.push("product");
+  if (isUnasked) query.where.push(isShop ? "product" : "folder=/");
   Object.assign(query, { box: photo?.box, mirror: mirrors() ? "" : false });
   const { results, warnings } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
   let status = `Best first.${canPair() ? " “This is it” saves a pair to learn from." : ""}`;
@@ -84,22 +112,34 @@ async function fetchView(offset, signal) {
   return { title: ranked ? "Matches" : "From your catalogue", status, warnings: others, ranked, paged: true, cards: cardsOf(results) };
 }
 
-async function confirm(photo) {
-  closeViewer();
-  const pair = await savePair(pad.sketch, photo);
-  toast(`Saved your sketch with ${photo.path}.`, { undo: () => deletePair(pair).then(() => toast("The pair was deleted.")) });
+async function recalled(photos, signal) {
+  const known = hasLibrary() ? await call("details", { method: "POST", json: { photos: photos.map(({ path }) => path) }, signal }) : { photos };
+  return known.photos.length === photos.length ? known : call("photos", { query: { k: PAGE }, signal });
 }
 
-function photoCard(photo, rank) {
-  const picture = element("img", { src: photoUrl(photo.id, 320), alt: photo.path, draggable: false, onload: fitFrame });
-  const frame = element("span", { className: "frame" }, picture, placeBox(element("span", { className: "box" }), photo.box));
-  picture.onerror = () => fetched(picture.src).catch((error) => frame.replaceWith(element("small", {}, error.message)));
-  const open = element("button", { className: "open stage", title: "Enlarge", onclick: (click) => enlarge(photo, click) }, frame);
-  const card = element("li", { className: "card" }, element("span", { className: "rank" }, rank), open);
-  card.append(photo.product ? caption(photo.product.title, priceOf(photo.product), true) : caption(photo.path));
-  if (photo.product?.availability === "out_of_stock") card.append(element("small", { className: "stock" }, "Sold out"));
-  if (canPair()) card.append(element("button", { onclick: once(() => confirm(photo)) }, "This is it"));
+function resultCard(photo, rank) {
+  const card = photoCard(photo, (click) => enlarge(photo, click));
+  if (rank) card.prepend(element("span", { className: "rank" }, rank));
+  if (hasLibrary()) card.append(pinButton(photo));
+  if (photo.stack?.length > 1) card.append(stackButton(card, photo.stack.slice(1)));
+  if (canPair()) card.append(markButton(photo));
   return card;
+}
+
+// A stack opens in place: its other photos follow it in the grid.
+function stackButton(card, others) {
+  let members = [];
+  const onclick = once(async () => {
+    const { photos } = members.length ? { photos: [] } : await call("details", { method: "POST", json: { photos: others.slice(0, 1000) } });
+    for (const member of members) member.remove();
+    members = photos.map((photo) => resultCard(photo));
+    for (const member of members) member.classList.add("member");
+    card.after(...members);
+    button.ariaExpanded = members.length > 0;
+  });
+  const title = `A stack of ${others.length + 1} photos`;
+  const button = element("button", { className: "stack", title, ariaLabel: title, ariaExpanded: false, onclick }, `×${others.length + 1}`);
+  return button;
 }
 
 function sketchCard(pair) {
@@ -110,26 +150,38 @@ function sketchCard(pair) {
 // After Back or Forward within this view.
 export function followHistory() {
   showViewer();
-  if (JSON.stringify(detour()) !== shownDetour) refresh();
+  if (JSON.stringify(detour()) !== shownDetour) comeBack();
 }
 
 for (const route of ["similar", "sketches"]) {
   byId(`viewer-${route}`).onclick = () => {
-    history.replaceState({ detour: { route, photo: viewed() } }, "");
-    followHistory();
+    history.replaceState({ detour: { route, photo: viewed() } }, "", location.hash === "#boards" ? "#search" : location.href);
+    delete places[listName()];
+    dispatchEvent(new Event("popstate"));
     byId("back").focus();
   };
 }
 
-function backToSketch() {
+function leaveDetour() {
   if (detour()) history.pushState(null, "");
-  refresh();
 }
 
-pad.addEventListener("change", () => { byId("viewer-pair").hidden = !canPair(); });
-addEventListener("sketchchange", backToSketch);
-addEventListener("querychange", () => refresh());
-byId("back").onclick = backToSketch;
-byId("more").onclick = () => refresh(grid.childElementCount);
+paging.hasMore = () => byId("more").offsetParent !== null;
+paging.more = () => refresh(loaded());
+history.scrollRestoration = "manual"; // The browser would do it before the results are there.
+addEventListener("scroll", () => keepPlace(), { passive: true });
+addEventListener("click", () => keepPlace(), { capture: true });
+addEventListener("pagehide", () => remember("places", places));
+addEventListener("sketchchange", () => {
+  leaveDetour();
+  askAfresh();
+});
+addEventListener("querychange", askAfresh);
+byId("back").onclick = () => {
+  leaveDetour();
+  comeBack();
+};
+byId("more").onclick = async () => (await paging.more())?.[0]?.querySelector("button")?.focus({ preventScroll: true });
 byId("retry").onclick = () => dispatchEvent(new Event("retry"));
-byId("viewer-pair").onclick = once(() => confirm(viewed()));
+// A library scrolls on by itself.
+new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && isKept() && !byId("more").disabled && paging.more(), { rootMargin: "600px" }).observe(byId("more"));
