@@ -1,9 +1,12 @@
 import os
+import shlex
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from helpers import serving
 from hypothesis import settings
 
 from sketchspace import Index
@@ -85,13 +88,68 @@ def shop(home, demo, photos):
     return Index(home)
 
 
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames and metafunc.definition.get_closest_marker("firefox"):
+        metafunc.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
+
+def program(variable, *names):
+    given = os.environ.get(variable)
+    if found := next(filter(None, map(shutil.which, [given] if given else names)), None):
+        return found
+    pytest.skip(f"neither {variable} nor PATH leads to {names[-1]}")
+
+
 @pytest.fixture(scope="session")
-def browser():
-    chromium = shutil.which(os.environ.get("SKETCHSPACE_CHROMIUM") or "chromium")
-    if not chromium:
-        pytest.skip("neither SKETCHSPACE_CHROMIUM nor PATH leads to Chromium")
+def driver():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def chromium(request):
+    path = program("SKETCHSPACE_CHROMIUM", "chromium")
+    return request.getfixturevalue("driver").chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def firefox(request, tmp_path_factory):
+    path = program("SKETCHSPACE_FIREFOX", "firefox-esr", "firefox")
+    command = shlex.join([sys.executable, str(Path(__file__).with_name("firefox.py")), path])
+    (starter := tmp_path_factory.mktemp("firefox") / "start").write_text(
+        f'#!/bin/sh\nexec {command} "$@"'
+    )
+    starter.chmod(0o755)
+    kind = request.getfixturevalue("driver").firefox
+    return kind.launch(channel="moz-firefox", executable_path=starter)
+
+
+@pytest.fixture
+def browser(request):
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
+
+
+@pytest.fixture
+def visit(browser, home):
+    """Opens the page; afterwards checks that no script failed and nothing came from outside."""
+    from playwright.sync_api import expect
+
+    failures, requests, pages = [], [], []
+    with serving(home) as url:
+
+        def opened(**device):
+            pages.append(page := browser.new_page(**device))
+            page.on("pageerror", lambda error: failures.append(error))
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(url)
+            expect(page.locator("#results .card").first).to_be_visible()
+            return page
+
+        yield opened
+        for page in pages:
+            page.close()
+    assert not failures
+    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)

@@ -131,3 +131,45 @@ def tiny_backbone(folder, family="Dinov2", seed=0):
         values.data += 0.2 * torch.randn_like(values) * (values.ndim == 1 or values.shape[-1] == 24)
     network.save_pretrained(folder)
     return folder
+
+
+@contextmanager
+def opened(*arguments, **options):
+    """`sketchspace open` on a free loopback port; yields its address."""
+    command = ("open", *arguments, "--no-browser", "--port", 0)
+    with start(*command, stdout=subprocess.PIPE, **options) as server:
+        try:
+            yield server.stdout.readline().split()[2]
+        finally:
+            server.kill()
+
+
+def xmp(rating, *keywords, caption=""):
+    return f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
+        <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+        <rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="{rating}"
+        xmlns:dc="http://purl.org/dc/elements/1.1/">
+        <dc:subject><rdf:Bag>{"".join(f"<rdf:li>{k}</rdf:li>" for k in keywords)}</rdf:Bag>
+        </dc:subject><dc:description><rdf:Alt><rdf:li>{caption}</rdf:li></rdf:Alt></dc:description>
+        </rdf:Description></rdf:RDF></x:xmpmeta>""".encode()
+
+
+def exif(taken, model="Canon EOS 5D", orientation=1):
+    tags = Image.Exif()
+    tags.update({271: "Canon", 272: model, 274: orientation})
+    tags.get_ifd(0x8769)[36867] = taken
+    return tags
+
+
+def write_dng(file, picture, orientation=1):
+    """A sensor of noise, so that only the preview can look like the picture; None for none."""
+    import tifffile
+
+    sensor = np.random.default_rng(0).integers(0, 4000, (600, 800), np.uint16)
+    camera = [(50706, "B", 4, (1, 4, 0, 0)), (271, "s", 0, "Leica"), (272, "s", 0, "M9")]
+    camera += [(274, "H", 1, orientation), (36867, "s", 0, "2015:03:04 05:06:07")]
+    mosaic = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(file) as tiff:
+        if picture is not None:
+            tiff.write(np.asarray(picture), subfiletype=1, subifds=1, extratags=camera)
+        tiff.write(sensor, photometric="cfa", extratags=mosaic + camera * (picture is None))

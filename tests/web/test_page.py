@@ -1,55 +1,11 @@
-"""The drawing page, in Chromium, with real pointer events."""
+"""The drawing page, with real pointer events."""
 
 import shutil
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
+from pages import SQUARE, best, draw, placed, strokes_in
 from playwright.sync_api import expect
-
-SQUARE = [[[90, 380, 380, 380, 90, 90, 90], [90, 90, 200, 380, 380, 200, 90]]]
-
-
-@pytest.fixture
-def visit(browser, home):
-    """Opens the page; afterwards checks that no script failed and nothing came from outside."""
-    failures, requests, pages = [], [], []
-    with serving(home) as url:
-
-        def opened(**device):
-            pages.append(page := browser.new_page(**device))
-            page.on("pageerror", lambda error: failures.append(error))
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(url)
-            expect(page.locator("#results .card").first).to_be_visible()
-            return page
-
-        yield opened
-        for page in pages:
-            page.close()
-    assert not failures
-    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)
-
-
-def placed(page, stroke):
-    box = page.locator("canvas").bounding_box()
-    points = zip(*stroke, strict=True)
-    return [
-        (box["x"] + x / 480 * box["width"], box["y"] + y / 480 * box["height"]) for x, y in points
-    ]
-
-
-def draw(page, strokes):
-    for stroke in strokes:
-        first, *rest = placed(page, stroke)
-        page.mouse.move(*first)
-        page.mouse.down()
-        for point in rest[::3] + rest[-1:]:
-            page.mouse.move(*point)
-        page.mouse.up()
-
-
-def best(page):
-    return expect(page.locator("#results.ranked[aria-busy=false] bdi").first)
 
 
 def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
@@ -83,6 +39,7 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     expect(page.locator("#retrain-status")).to_contain_text("Model 2, learned from 12 pairs")
 
 
+@pytest.mark.firefox
 def test_eraser_undo_redo_and_clear_by_keyboard(visit):
     page = visit()
 
@@ -156,10 +113,7 @@ def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
     assert index.pairs()[0].photo_id in source
 
 
-def strokes_in(page):
-    return page.evaluate("import('./static/desk.js').then(({pad}) => pad.sketch.strokes.length)")
-
-
+@pytest.mark.firefox
 def test_history_and_reloads_keep_the_search(visit, sketch):
     page = visit()
     draw(page, strokes_of(sketch))
@@ -294,6 +248,7 @@ def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, de
     assert (len(index.pairs()), strokes_in(page)) == (19, 2)
 
 
+@pytest.mark.firefox
 def test_facets_filter_products(shop, visit):
     page = visit()
     page.select_option("select[name=product_type]", "Mugs")

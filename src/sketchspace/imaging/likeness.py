@@ -6,7 +6,7 @@ import numpy as np
 from sketchspace.common.types import Array
 
 MOST_BITS_APART = 10
-MOST_FOR_A_COPY = 20.0
+MOST_FOR_A_COPY = 30.0
 _MOST_FOR_A_BURST = 24.0
 _SIDE = 40
 

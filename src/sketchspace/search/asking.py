@@ -143,9 +143,10 @@ class Asking:
         if self._text and self._snapshot.products:
             query = replace(query, words=query.words or (self._text,))
             asked.append(parts.ProductWords(catalog.products.matching(query.words)))
-        if self._text and self._details:
+        # A shop's texts are its products'.
+        if self._text and self._details and not self._snapshot.products:
             named = names.matching(catalog, self._snapshot, self._text, tuple(_FILLERS))
-            has_other_use = WORDS in self._snapshot.spaces or self._snapshot.products
+            has_other_use = WORDS in self._snapshot.spaces
             asked += [named] if named.of_regions or not has_other_use else []
             if not (named.of_regions or has_other_use):
                 self._warnings.append(

@@ -98,9 +98,9 @@ class Details(Tables):
         return Counter(tag for words in self.tags().values() for tag in words.split())
 
     def with_term(self, term: str) -> list[tuple[bytes, int]]:
-        """The paths that have it, each with every region. A product has its own texts instead."""
+        """The paths that have it, each with every region."""
         query = """SELECT path, id FROM details CROSS JOIN regions USING (content)
-            WHERE instr(terms, ?) AND path NOT IN (SELECT path FROM product_photos)"""
+            WHERE instr(terms, ?)"""
         return self._db.execute(query, (f" {term} ",)).fetchall()
 
     def looks(self) -> list[Look]:

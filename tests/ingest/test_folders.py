@@ -1,0 +1,118 @@
+"""Remembered folders, disks that come and go, and limits on what an update may lose."""
+
+import shutil
+
+import pytest
+from helpers import cli, paths, ranking
+
+from sketchspace import Index
+from sketchspace.errors import InputError, NotFoundError
+
+
+@pytest.mark.parametrize("kind", ["root", "emptied root", "link", "mount point", "linked files"])
+def test_an_unplugged_disk_keeps_photos_tags_and_thumbnails(kind, photos, demo, sketch, tmp_path):
+    disk, away, roots = photos / "teapots", tmp_path / "away", [photos]
+    if "root" in kind:
+        roots = [disk, photos / "mugs"]
+    elif kind == "link":
+        disk = disk.rename(tmp_path / "disk")
+        (photos / "teapots").symlink_to(disk)
+    elif kind == "linked files":
+        disk = disk.rename(tmp_path / "disk")
+        (photos / "teapots").mkdir()
+        for file in disk.iterdir():
+            (photos / "teapots" / file.name).symlink_to(file)
+    (tmp_path / "tags.csv").write_text("photo,tags\nteapots/teapot-02.jpg,sale\n")
+    (index := Index(tmp_path / "index")).update(roots, tags=tmp_path / "tags.csv")
+    before = ranking(index, sketch)
+    disk.rename(away)
+    if kind in ("emptied root", "mount point"):
+        disk.mkdir()
+    for named in ((), roots):
+        assert (index.update(named).removed, ranking(index, sketch)) == (0, before)
+    (hit,) = index.search(where="tag=sale")
+    assert (hit.offline, index.thumbnail(hit.id)[:2]) == (True, b"\xff\xd8")
+    with pytest.raises(NotFoundError, match="on a disk that is not connected"):
+        index.read_photo(hit.id)
+    with pytest.raises(InputError, match="connect its disk"):
+        index.update(features="hog")
+    assert index.update(rebuild=True).photos == len(before)
+    away.replace(disk)
+    assert index.update().encoded == 0
+    assert [hit.offline for hit in index.search(where="tag=sale")] == [False]
+    assert not [folder for folder in index.folders()["folders"] if folder["offline"]]
+
+
+def test_photos_that_were_moved_or_forgotten_are_not_kept_as_offline(index, photos, tmp_path):
+    for file in list(photos.glob("mugs/*")):
+        file.rename(photos / file.name)
+    for file in list(photos.glob("lamps/*")):
+        file.unlink()
+    assert index.update().photos == 20
+    assert sorted(paths(index.search(where="tag=mug"))) == [f"mug-0{n}.jpg" for n in range(1, 5)]
+    assert index.update(forget=photos / "lamps").photos == 16
+
+
+def test_folders_and_exclusions_are_remembered(photos, tmp_path):
+    home, mugs, lamps = tmp_path / "index", photos / "mugs", photos / "lamps"
+    (index := Index(home)).update(mugs)
+    assert index.update(add=lamps, exclude=["*-01.JPG", "lamps/lamp-02.jpg"]).photos == 5
+    shutil.copy(photos / "vases/vase-02.jpg", lamps)
+    assert "6 photos indexed: 1 added" in cli("index", "--index", home).stdout
+    assert index.update(include="*-01.JPG").photos == 8
+    assert (index.update(forget=mugs).photos, index.roots) == (4, [lamps])
+    assert index.update(add=mugs).encoded == 0
+    for mistake in ({"forget": [mugs, lamps]}, {"forget": photos}, {"include": "x"}):
+        with pytest.raises(InputError, match=r"needs a folder|not one of|not among"):
+            index.update(**mistake)
+    assert index.roots == [lamps, mugs]
+
+
+def test_max_loss_refuses_and_a_wiping_tags_file_is_told_of(index, photos, tmp_path, caplog):
+    (tags := tmp_path / "tags.csv").write_text("photo,tags\n")
+    with pytest.raises(InputError, match="over the limit of 50%"):
+        index.update(tags=tags, max_loss=50)
+    shutil.rmtree(photos / "mugs")
+    (photos / "lamps").rename(photos / "lights")
+    with pytest.raises(InputError, match="4 of the 20 photos would be lost"):
+        index.update(max_loss=19)
+    assert (len(index), len(index.search(where="tag=mug"))) == (20, 4)
+    assert index.update(max_loss=20).photos == 16
+    index.update(tags=tags)
+    assert "leaves 16 of the 16 tagged photos with no tags" in caplog.text
+
+
+def test_only_the_originals_of_other_programs_libraries_count(photos, tmp_path):
+    kept = [
+        "A.photoslibrary/originals/0",
+        "B.aplibrary/Masters",
+        "Previews",
+        "resources/derivatives",
+    ]
+    made = [
+        "A.photoslibrary/resources/derivatives/0",
+        "B.aplibrary/Thumbnails",
+        "C Previews.lrdata/1",
+    ]
+    for name in (*kept, *made, "CaptureOne/Cache/Proxies"):
+        (folder := tmp_path / "library" / name).mkdir(parents=True)
+        shutil.copy(photos / "mugs/mug-01.jpg", folder / "a.jpg")
+    (index := Index(tmp_path / "index")).update(tmp_path / "library")
+    assert sorted(paths(index.search(where="width>0"))) == [f"{name}/a.jpg" for name in kept]
+    assert index.update(tmp_path / "library/A.photoslibrary").photos == 1
+
+
+def test_a_folder_of_unread_files_says_which_kinds(tmp_path):
+    for name in ("a.mov", "b.MOV", "c.ai"):
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match=r"2 \.mov, 1 \.ai"):
+        Index(tmp_path / "index").update(tmp_path)
+
+
+@pytest.mark.parametrize("content", [None, b"damaged" * 1000])
+def test_lost_thumbnails_are_made_again(content, index, home, photos, tmp_path):
+    before, file = index.thumbnail("mugs/mug-01.jpg"), home / "thumbnails.sqlite"
+    file.write_bytes(content) if content else file.unlink()
+    assert index.update().encoded == 0
+    photos.rename(tmp_path / "away")
+    assert index.thumbnail("mugs/mug-01.jpg")[:2] == before[:2]

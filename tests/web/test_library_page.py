@@ -1,0 +1,205 @@
+"""The page as a photo library, and its wrong turns."""
+
+import zipfile
+
+import pytest
+from helpers import add_variations, collect_misleading_pairs, exif, opened
+from pages import SQUARE, best, draw, strokes_in
+from PIL import Image
+from playwright.sync_api import expect
+
+from sketchspace.imaging.sources import only_drawing, pixels_of
+
+PHONE = {"viewport": {"width": 375, "height": 667}}
+
+
+def downloaded(page, button, file):
+    with page.expect_download() as download:
+        page.click(button)
+    download.value.save_as(file)
+    return download.value.suggested_filename
+
+
+@pytest.mark.firefox
+def test_from_nothing_to_an_exported_board_without_the_terminal(browser, photos, sketch, tmp_path):
+    disk = (photos / "teapots").rename(tmp_path / "disk")
+    with opened("--index", tmp_path / "index") as url, browser.new_page() as page:
+        page.goto(url)
+        for folder, count in ((photos, 16), (disk, 20)):
+            page.click("nav >> text=Folders")
+            page.click("#add-folder")
+            page.fill("#chooser-path", str(folder))
+            page.click("#chooser-ok")
+            expect(page.locator("#summary")).to_contain_text(f"{count} photos", timeout=90_000)
+        page.click("nav >> text=Search")
+        page.set_input_files("#file", sketch)
+        best(page).to_have_text("teapot-01.jpg")
+        for number in range(10):
+            page.locator("#results .pin").nth(number).click()
+            expect(page.locator("#results .pin[aria-pressed=true]")).to_have_count(number + 1)
+        disk.rename(tmp_path / "unplugged")
+        expect(page.locator("#results .card").first).to_contain_text("not connected")
+        page.locator(".open").first.click()
+        expect(page.locator("#viewer-status")).to_contain_text("not connected")
+        page.click("#viewer-close")
+        (tmp_path / "unplugged").rename(disk)
+        expect(page.locator("#results .away")).to_have_count(0)
+        page.click("nav >> text=Boards")
+        page.get_by_label("Move later").first.click()
+        expect(page.locator("#board bdi").nth(1)).to_have_text("teapot-01.jpg")
+        assert downloaded(page, "#board-zip", tmp_path / "out.zip") == "My board.zip"
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        assert (len(archive.namelist()), archive.namelist()[1]) == (10, "teapot-01.jpg")
+        assert archive.read("teapot-01.jpg") == (disk / "teapot-01.jpg").read_bytes()
+
+
+@pytest.mark.firefox
+def test_a_stack_opens_and_the_viewer_steps_zooms_and_gives_the_original(
+    visit, index, photos, sketch, tmp_path
+):
+    large = Image.open(photos / "teapots/teapot-01.jpg").resize((2400, 2400))
+    large.save(photos / "große Kanne.tif", exif=exif("2012:06:30 10:00:00").tobytes())
+    index.update()
+    page = visit()
+    page.set_input_files("#file", sketch)
+    page.locator("#results.ranked .stack").click()
+    expect(page.locator("#results .card")).to_have_count(21)
+    page.locator(".open").nth(2).click()
+    page.keyboard.press("ArrowLeft")
+    if page.locator("#results bdi").first.text_content() == "große Kanne.tif":
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator("#viewer-facts")).to_contain_text("2400 × 2400")
+    expect(page.locator("#viewer-facts")).to_contain_text(str(photos / "große Kanne.tif"))
+    page.click("#viewer-zoom")
+    expect(page.locator("#viewer-photo")).to_have_js_property("naturalWidth", 2400)
+    expect(page.locator("#viewer-photo")).to_have_js_property("width", 2400)
+    assert downloaded(page, "#viewer-download", tmp_path / "saved") == "große Kanne.tif"
+    assert (tmp_path / "saved").read_bytes() == (photos / "große Kanne.tif").read_bytes()
+    page.click("#viewer-copy")
+    expect(page.locator("#viewer-status")).to_have_text("Copied.")
+    dragged = """(picture) => {
+        const event = new DragEvent("dragstart", {dataTransfer: new DataTransfer()});
+        picture.dispatchEvent(event);
+        return event.dataTransfer.getData("DownloadURL");
+    }"""
+    assert ":große Kanne.tif:http" in page.locator("#viewer-photo").evaluate(dragged)
+    page.click("#viewer-zoom")
+    for kind, x in (("pointerdown", 300), ("pointerup", 100)):
+        finger = {"pointerType": "touch", "isPrimary": True, "clientX": x, "clientY": 200}
+        page.locator("#viewer .stage").dispatch_event(kind, finger)
+    expect(page.locator("#viewer-name")).to_contain_text("teapot")
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
+
+
+@pytest.mark.firefox
+def test_a_scan_survives_a_reload_and_clear_empties_the_query(visit, photos, sketch, tmp_path):
+    Image.fromarray(pixels_of(only_drawing(sketch))).save(tmp_path / "scan.png")
+    page = visit()
+    page.set_input_files("#file", tmp_path / "scan.png")
+    best(page).to_have_text("teapot-01.jpg")
+    before = page.locator("#results bdi").all_text_contents()
+    page.reload()
+    expect(page.locator("#taken-as-sketch")).to_be_visible()
+    expect(page.locator("#results.ranked bdi")).to_have_text(before)
+    page.click("#clear")
+    page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
+    best(page).to_have_text("lamp-03.jpg")
+    page.click("#clear")
+    expect(page.locator("#results-title")).to_have_text("From your catalogue")
+    expect(page.locator("#query-photo")).to_be_hidden()
+
+
+def test_pages_and_place_come_back_and_trouble_is_in_view(visit, index, photos, sketch):
+    add_variations(photos, 75)
+    index.update()
+    page = visit()
+    page.set_input_files("#file", sketch)
+    best(page).to_be_visible()
+    for count in (60, 90):
+        page.click("#more")
+        expect(page.locator("#results .card")).to_have_count(count)
+    page.locator(".open").nth(75).click()
+    top = page.evaluate("scrollY")
+    page.click("#viewer-similar", delay=600)
+    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    for wrong_turn in (page.go_back, page.reload):
+        wrong_turn()
+        expect(page.locator("#results .card")).to_have_count(90)
+        assert page.evaluate("scrollY") == top > 1000
+    page.clock.install()
+    page.route("**/api/search*", lambda route: None, times=1)
+    with page.expect_request("**/api/search*"):
+        page.click("#more")
+    page.clock.fast_forward(15_500)
+    expect(page.get_by_text("took too long")).to_be_in_viewport()
+    expect(page.locator("#retry")).to_be_in_viewport()
+    expect(page.locator("#status")).to_contain_text("Best first")
+    expect(page.locator("#results .card")).to_have_count(90)
+
+
+def test_on_a_phone_marks_show_toasts_spare_the_tabs_and_a_box_has_room(visit, index, photos):
+    page = visit(**PHONE)
+    for kind, x in (("pointerdown", 30), ("pointermove", 150), ("pointerup", 150)):
+        finger = {"pointerType": "touch", "width": 130, "height": 130, "clientX": x, "clientY": 200}
+        page.locator("canvas").dispatch_event(kind, finger)
+    assert strokes_in(page) == 1
+    (mark := page.locator("#results.ranked[aria-busy=false] .mark").first).click()
+    expect(mark).to_have_text("✓ Saved")
+    toast, tabs = (page.locator(part).bounding_box() for part in ("#toast", "nav"))
+    assert toast["y"] + toast["height"] <= tabs["y"]
+    mark.click()
+    expect(mark).to_have_text("This is it")
+    assert index.pairs() == []
+    page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
+    expect(page.locator("#query-frame")).to_be_in_viewport(ratio=0.99)
+    assert page.locator("#query-frame").bounding_box()["width"] > 340
+
+
+@pytest.mark.firefox
+def test_undo_after_saving_cannot_reach_another_photo_and_an_error_goes(visit, index, tmp_path):
+    page, shown = visit(), []
+    page.click("nav >> text=Collect")
+    for count in (1, 2):
+        expect(page.locator("#prompt")).to_be_visible()
+        shown.append(page.locator("#prompt img").get_attribute("src"))
+        page.click("#prompt")
+        for _ in range(4):
+            page.keyboard.press("Control+z")
+        draw(page, SQUARE)
+        page.click("#collect-save")
+        expect(page.locator("#pair-count")).to_have_text(str(count))
+    assert [pair.photo_id for pair in index.pairs()] == [url[11:43] for url in shown]
+    (tmp_path / "words.png").write_text("no picture")
+    page.set_input_files("#file", tmp_path / "words.png")
+    expect(page.locator("#toast")).to_contain_text("not a picture")
+    page.click("#collect-skip")
+    assert page.locator("#toast").text_content() == ""
+
+
+def test_a_restored_model_that_knows_a_deleted_pair_is_told_of(visit, index, demo, caplog):
+    collect_misleading_pairs(index, demo)
+    index.retrain()
+    index.delete_pair(1)
+    page = visit()
+    page.click("nav >> text=Pairs")
+    page.click("#retrain")
+    expect(page.locator("#retrain-status")).to_contain_text("deleted pair")
+    expect(page.locator("#knows-deleted")).to_be_empty()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.locator("#pair-list button").first.click()
+    expect(page.locator("#retrain-status")).to_be_empty()
+    page.click("#restore")
+    expect(page.locator("#knows-deleted")).to_contain_text("2 pairs that you have deleted")
+    index.restore_model(2)
+    assert "2 pairs that you have deleted" in caplog.text
+
+
+def test_a_shop_has_one_control_for_colour(shop, visit):
+    page = visit()
+    expect(page.locator("select[name=color]")).to_have_count(0)
+    page.select_option("#colour", index=1)
+    colour = page.input_value("#colour")
+    expect(page.locator("#results .card")).to_have_count(
+        len(shop.search(k=30, where=f"color={colour}"))
+    )
