@@ -116,7 +116,12 @@ def chromium(request):
 
 
 @pytest.fixture(scope="session")
-def firefox(request, tmp_path_factory):
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def firefox(request, tmp_path_factory, downloads):
     path = program("SKETCHSPACE_FIREFOX", "firefox-esr", "firefox")
     command = shlex.join([sys.executable, str(Path(__file__).with_name("firefox.py")), path])
     (starter := tmp_path_factory.mktemp("firefox") / "start").write_text(
@@ -124,7 +129,7 @@ def firefox(request, tmp_path_factory):
     )
     starter.chmod(0o755)
     kind = request.getfixturevalue("driver").firefox
-    return kind.launch(channel="moz-firefox", executable_path=starter)
+    return kind.launch(channel="moz-firefox", executable_path=starter, downloads_path=downloads)
 
 
 @pytest.fixture

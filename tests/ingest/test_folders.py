@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import cli, paths, ranking
+from helpers import cli, paths, ranking, sql
 
 from sketchspace import Index
 from sketchspace.errors import InputError, NotFoundError
@@ -116,3 +116,16 @@ def test_lost_thumbnails_are_made_again(content, index, home, photos, tmp_path):
     assert index.update().encoded == 0
     photos.rename(tmp_path / "away")
     assert index.thumbnail("mugs/mug-01.jpg")[:2] == before[:2]
+
+
+def test_neither_a_feed_nor_damage_costs_an_offline_disk_anything(
+    shop, home, photos, demo, tmp_path
+):
+    disk = (photos / "mugs").rename(tmp_path / "disk")
+    (photos / "mugs").symlink_to(disk)
+    shop.update()
+    disk.rename(tmp_path / "away")
+    with pytest.raises(InputError, match="connect its disk"):
+        shop.update(products=demo / "feed.csv")
+    sql(home / "catalog.sqlite", "UPDATE tags SET words = 'x' WHERE rowid = 1")
+    assert (shop.update().photos, len(shop.search(where="product", folder="mugs"))) == (20, 4)

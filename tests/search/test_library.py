@@ -93,6 +93,14 @@ def test_raw_and_psd_files_are_seen_by_their_pictures(library, demo, tmp_path):
     assert photo_pixels(tmp_path / "bare.dng").shape == (300, 400, 3)
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+def test_each_format_gives_its_date_and_upright_size(kind):
+    tags = exif("2012:06:30 10:00:00", orientation=6).tobytes()
+    facts = facts_of(data := encoded(Image.new("RGB", (40, 30)), kind, exif=tags))
+    assert (facts["height"], facts["width"]) == photo_pixels(data).shape[:2] == (40, 30)
+    assert (facts["taken"], facts["camera"]) == ("2012-06-30T10:00:00", "Canon EOS 5D")
+
+
 def test_a_sidecar_is_followed_and_a_flawed_one_costs_nothing(index, photos, sketch):
     sidecar = photos / "teapots/teapot-03.jpg.xmp"
     for content, expected in ((xmp(5, "gift"), 1), (xmp(1), 0), (xmp(5), 1), (b"<x:", 0)):
@@ -128,6 +136,8 @@ def test_copies_exports_bursts_and_raw_pairs_stack_and_nothing_else(index, photo
         hit for at in range(0, 30, 3) for hit in index.search(sketch, 3, offset=at, stack=True)
     ]
     assert pages == hits
+    (found,) = index.search(photo=photos / "small.png", k=1, stack=True, where="width<500")
+    assert (found.path, found.largest["path"]) == ("small.png", "copy.jpg")
     assert len(index.search(sketch, stack=True, folder="teapots")[0].stack) == 2
 
 

@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-from helpers import add_variations, collect_misleading_pairs, exif, opened
+from helpers import add_variations, collect_misleading_pairs, exif, opened, wait_until
 from pages import SQUARE, best, draw, strokes_in
 from PIL import Image
 from playwright.sync_api import expect
@@ -13,15 +13,28 @@ from sketchspace.imaging.sources import only_drawing, pixels_of
 PHONE = {"viewport": {"width": 375, "height": 667}}
 
 
-def downloaded(page, button, file):
-    with page.expect_download() as download:
-        page.click(button)
-    download.value.save_as(file)
-    return download.value.suggested_filename
+@pytest.fixture
+def downloaded(downloads):
+    """Presses a button, and returns the file that the browser saves under that name."""
+
+    def press(page, button, name):
+        file = downloads / name
+        if page.context.browser.browser_type.name == "firefox":  # Its driver misses the event.
+            page.click(button)
+            wait_until(lambda: file.exists() and file.stat().st_size, 20)
+        else:
+            with page.expect_download() as download:
+                page.click(button)
+            download.value.save_as(downloads / download.value.suggested_filename)
+        return file.replace(downloads / "latest")
+
+    return press
 
 
 @pytest.mark.firefox
-def test_from_nothing_to_an_exported_board_without_the_terminal(browser, photos, sketch, tmp_path):
+def test_from_nothing_to_an_exported_board_without_the_terminal(
+    browser, downloaded, photos, sketch, tmp_path
+):
     disk = (photos / "teapots").rename(tmp_path / "disk")
     with opened("--index", tmp_path / "index") as url, browser.new_page() as page:
         page.goto(url)
@@ -47,15 +60,15 @@ def test_from_nothing_to_an_exported_board_without_the_terminal(browser, photos,
         page.click("nav >> text=Boards")
         page.get_by_label("Move later").first.click()
         expect(page.locator("#board bdi").nth(1)).to_have_text("teapot-01.jpg")
-        assert downloaded(page, "#board-zip", tmp_path / "out.zip") == "My board.zip"
-    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        saved = downloaded(page, "#board-zip", "My board.zip")
+    with zipfile.ZipFile(saved) as archive:
         assert (len(archive.namelist()), archive.namelist()[1]) == (10, "teapot-01.jpg")
         assert archive.read("teapot-01.jpg") == (disk / "teapot-01.jpg").read_bytes()
 
 
 @pytest.mark.firefox
 def test_a_stack_opens_and_the_viewer_steps_zooms_and_gives_the_original(
-    visit, index, photos, sketch, tmp_path
+    visit, downloaded, index, photos, sketch
 ):
     large = Image.open(photos / "teapots/teapot-01.jpg").resize((2400, 2400))
     large.save(photos / "große Kanne.tif", exif=exif("2012:06:30 10:00:00").tobytes())
@@ -64,17 +77,15 @@ def test_a_stack_opens_and_the_viewer_steps_zooms_and_gives_the_original(
     page.set_input_files("#file", sketch)
     page.locator("#results.ranked .stack").click()
     expect(page.locator("#results .card")).to_have_count(21)
-    page.locator(".open").nth(2).click()
+    page.locator(".open").nth(1).click()
     page.keyboard.press("ArrowLeft")
-    if page.locator("#results bdi").first.text_content() == "große Kanne.tif":
-        page.keyboard.press("ArrowLeft")
     expect(page.locator("#viewer-facts")).to_contain_text("2400 × 2400")
     expect(page.locator("#viewer-facts")).to_contain_text(str(photos / "große Kanne.tif"))
     page.click("#viewer-zoom")
     expect(page.locator("#viewer-photo")).to_have_js_property("naturalWidth", 2400)
     expect(page.locator("#viewer-photo")).to_have_js_property("width", 2400)
-    assert downloaded(page, "#viewer-download", tmp_path / "saved") == "große Kanne.tif"
-    assert (tmp_path / "saved").read_bytes() == (photos / "große Kanne.tif").read_bytes()
+    saved = downloaded(page, "#viewer-download", "große Kanne.tif")
+    assert saved.read_bytes() == (photos / "große Kanne.tif").read_bytes()
     page.click("#viewer-copy")
     expect(page.locator("#viewer-status")).to_have_text("Copied.")
     dragged = """(picture) => {

@@ -41,7 +41,7 @@ def facts_of(data: bytes) -> Facts:
                 exif = Image.Exif()
                 # Some makers put a number of their own in place of TIFF's.
                 exif.load({b"II": b"II*\0", b"MM": b"MM\0*"}[data[:2]] + data[4:])
-                facts |= _of_exif(exif) | of_xmp(exif.get(_TAG.XMLPacket, b""))
+                facts = _merged(facts | _of_exif(exif), of_xmp(exif.get(_TAG.XMLPacket, b"")))
     return facts
 
 
@@ -80,12 +80,16 @@ def _of_image(image: Image.Image) -> Facts:
         facts |= _of_exif(exif)
     with suppress(Exception), quietly():
         if _PSD_IPTC in resources:
-            facts |= _of_iptc(_iptc_records(resources[_PSD_IPTC]), facts)
+            facts = _merged(facts, _of_iptc(_iptc_records(resources[_PSD_IPTC])))
         else:
-            facts |= _of_iptc(IptcImagePlugin.getiptcinfo(image) or {}, facts)  # type: ignore[arg-type]
-    xmp = of_xmp(resources.get(_PSD_XMP) or image.info.get("xmp") or b"")
-    # A camera's own date is surer than the day on which an editor made the file.
-    return facts | xmp | _known(taken=facts.get("taken"))
+            facts = _merged(facts, _of_iptc(IptcImagePlugin.getiptcinfo(image) or {}))  # type: ignore[arg-type]
+    return _merged(facts, of_xmp(resources.get(_PSD_XMP) or image.info.get("xmp") or b""))
+
+
+def _merged(older: Facts, newer: Facts) -> Facts:
+    """Keywords add up. A camera's own date is surer than the day on which an editor made a file."""
+    keywords = _keywords([*older.get("keywords", ()), *newer.get("keywords", ())])
+    return older | newer | _known(taken=older.get("taken"), keywords=keywords)
 
 
 def _of_exif(exif: Image.Exif) -> Facts:
@@ -116,13 +120,13 @@ def _iptc_records(data: bytes) -> dict[tuple[int, int], list[bytes]]:
     return records
 
 
-def _of_iptc(records: dict[tuple[int, int], Any], so_far: Facts) -> Facts:
+def _of_iptc(records: dict[tuple[int, int], Any]) -> Facts:
     def texts(number: int) -> list[str]:
         given = records.get((2, number)) or []
         return list(map(_text, given if isinstance(given, list) else [given]))
 
     return _known(
-        taken=so_far.get("taken") or _date(" ".join(texts(55) + texts(60))),
+        taken=_date(" ".join(texts(55) + texts(60))),
         keywords=_keywords(texts(25)),
         caption=_joined(*texts(5), *texts(120)),
     )

@@ -89,7 +89,10 @@ class Wanted:
     @cached_property
     def _starts(self) -> dict[Path, tuple[str, str]]:
         top = common_root(self.roots)
-        return {r: (f"{r.as_posix().rstrip('/')}/", prefix_of(r, top) or f"{r.name}/") for r in self.roots}
+        return {
+            r: (f"{r.as_posix().rstrip('/')}/", prefix_of(r, top) or f"{r.name}/")
+            for r in self.roots
+        }
 
 
 def described(catalog: Catalog) -> dict[str, Any]:

@@ -90,6 +90,11 @@ def update(
             listing = list_files(
                 catalog, replace(wanted, roots=roots), left_out, may_be_empty=may_be_empty
             )
+            if feed and (away := listing.offline.keys() & {*roots, *listing.anchors}):
+                raise InputError(
+                    f"The feed's products would lose the photos in {min(away)}: connect its disk, "
+                    "or forget it. The index was left as it is."
+                )
             if request.features == AUTO:
                 extractor = suited(catalog, root, request.backbone)
             elif request.backbone and not request.features:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from sketchspace.errors import InputError, LimitError
 from sketchspace.features import colour, words
 from sketchspace.features.blocks import COLOUR, WORDS
 from sketchspace.imaging.boxes import WHOLE, as_box, crop, overlap
+from sketchspace.imaging.disks import Disks
 from sketchspace.imaging.kinds import is_photo
 from sketchspace.imaging.sources import (
     PictureSource,
@@ -27,7 +29,7 @@ from sketchspace.model.scoring import Poses
 from sketchspace.search import names, parts, where
 from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
-from sketchspace.search.query import Hits, Query
+from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.conditions import HasTag, InFolder
@@ -159,9 +161,7 @@ class Asking:
         hits = search(catalog, self._snapshot, replace(query, parts=tuple(asked)))
         if self._details:
             disks, root = catalog.folders.disks(), catalog.photos.root()
-            hits = [
-                replace(h, offline=True) if disks.offline_place(root / h.path) else h for h in hits
-            ]
+            hits = [_located(hit, disks, root) for hit in hits]
         warnings, unfinished = [*self._warnings, *self._unknown(bool(hits))], self._unfinished()
         # A server would otherwise log every batch.
         for warning in warnings + unfinished * self._snapshot.is_first:
@@ -200,3 +200,10 @@ class Asking:
                 yield f"No photo is in the folder {condition.names[0]!r}."
             if isinstance(condition, HasTag) and not catalog.photos.any_meets(condition):
                 yield f"No photo has the tag {condition.tags[0]!r}."
+
+
+def _located(hit: Hit, disks: Disks, root: Path) -> Hit:
+    """A larger copy is of no use while its disk is away."""
+    if hit.largest and disks.offline_place(root / hit.largest["path"]):
+        hit = replace(hit, largest=None)
+    return replace(hit, offline=True) if disks.offline_place(root / hit.path) else hit

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,18 +18,15 @@ from sketchspace.store.catalog import Catalog
 from sketchspace.store.vectors import Place
 
 _WIDENING = 4
-StackOf = Callable[[bytes], tuple[bytes, ...]]
 
 
 def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
     """A page of products, and of photos that show none. Equal scores are ordered by region."""
     candidates, needed = Candidates(catalog, snapshot, query), query.offset + query.k
     among = candidates.among
-    stack_of: StackOf = _alone
+    stacks = None
     if query.stack:
-        stack_of = snapshot.kept(
-            "stacks", lambda: Stacks(catalog.folder, catalog.details.looks())
-        ).of
+        stacks = snapshot.kept("stacks", lambda: Stacks(catalog.folder, catalog.details.looks()))
     allowed = snapshot.regions if among is None else among.count
     regions_a_result = -(-snapshot.regions // (snapshot.products or snapshot.photos))
     count = min((needed + (query.without is not None)) * min(regions_a_result, 8), allowed)
@@ -45,7 +42,7 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         totals = scores[close][[place.position for place in places]]
         for part in query.parts:
             totals += part.gains(places)
-        best = _collapse(places, totals, floor, needed, stack_of)
+        best = _collapse(places, totals, floor, needed, stacks)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
             masks = variants, filtering.coloured(catalog, snapshot, query.words)
@@ -53,7 +50,7 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
                 _hit(catalog, query, score, place, [m for m in masks if m is not None])
                 for score, place in best[query.offset :]
             ]
-            return [_stacked(catalog, query, h, stack_of) for h in hits] if query.stack else hits
+            return [_stacked(catalog, query, h, stacks) for h in hits] if stacks else hits
         count = min(_WIDENING * count, allowed)
     return []
 
@@ -79,7 +76,7 @@ def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
 
 
 def _collapse(
-    places: Sequence[Place], totals: Array, floor: float, needed: int, stack_of: StackOf
+    places: Sequence[Place], totals: Array, floor: float, needed: int, stacks: Stacks | None
 ) -> list[tuple[float, Place]]:
     """Each photo's best region, and then each product's or stack's best photo."""
     scored = zip(totals.tolist(), places, strict=True)
@@ -89,19 +86,16 @@ def _collapse(
     ):
         if score < floor - 1e-6 or len(best) == needed:
             break
-        key = stack_of(place.path)[0] if place.product is None else place.product
-        best.setdefault(key, (score, place))
+        photo = stacks.of(place.path)[0] if stacks else place.path
+        best.setdefault(photo if place.product is None else place.product, (score, place))
     return list(best.values())
 
 
-def _alone(path: bytes) -> tuple[bytes, ...]:
-    return (path,)
-
-
-def _stacked(catalog: Catalog, query: Query, hit: Hit, stack_of: StackOf) -> Hit:
-    others = (path for path in stack_of(os.fsencode(hit.path)) if os.fsdecode(path) != hit.path)
-    passing = catalog.details.passing(others, query.filter.of_photos)
-    return replace(hit, stack=(hit.path, *map(os.fsdecode, passing)))
+def _stacked(catalog: Catalog, query: Query, hit: Hit, stacks: Stacks) -> Hit:
+    own = os.fsencode(hit.path)
+    others = (path for path in stacks.of(own) if path != own)
+    paths = [own, *catalog.details.passing(others, query.filter.of_photos)]
+    return replace(hit, stack=tuple(map(os.fsdecode, paths)), largest=stacks.largest(paths))
 
 
 def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequence[Array]) -> Hit:

@@ -36,8 +36,8 @@ class Hit:
     """A photo found: its path within `Index.root`, its score, and a hash of its content.
 
     `box` is where it matched: x, y, width and height, as fractions of the upright photo.
-    `stack`, if asked for, has its own path and those that it stands for. An `offline` photo is
-    on a disk that is not connected.
+    `stack`, if asked for, has its own path and those that it stands for, and `largest` the path
+    and id of any with far more pixels. An `offline` photo is on a disk that is not connected.
     """
 
     path: str
@@ -47,11 +47,17 @@ class Hit:
     product: dict[str, Any] | None = field(default=None, hash=False)
     stack: tuple[str, ...] = ()
     offline: bool = False
+    largest: dict[str, str] | None = field(default=None, hash=False)
 
     def as_record(self) -> dict[str, Any]:
         """The hit as the command line and the HTTP API both print it."""
         record = {"path": self.path, "score": round(self.score, 6), "id": self.id}
-        extras = {"product": self.product, "stack": list(self.stack), "offline": self.offline}
+        extras: dict[str, Any] = {
+            "product": self.product,
+            "stack": list(self.stack),
+            "offline": self.offline,
+        }
+        extras["largest"] = self.largest
         return record | {"box": list(self.box)} | {n: value for n, value in extras.items() if value}
 
 

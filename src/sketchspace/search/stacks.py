@@ -1,8 +1,7 @@
 """Stacks: copies, resized exports, bursts, and RAW files with their JPEGs, as one result."""
 
 import os
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from sketchspace.store.thumbnails import read_thumbnails
 
 _BURST = np.timedelta64(2, "s")
 _MOST_OUT_OF_SHAPE = 0.02
+_FAR_LARGER = 1.2  # A sensor has a few more pixels than its JPEG.
 _MINIATURES_KEPT = 8192
 _RAW = tuple(map(os.fsencode, RAW_SUFFIXES))
 
@@ -32,7 +32,7 @@ class Stacks:
             for key in (look.digest, _stem(look)):
                 self._alike.setdefault(key, []).append(row)
         self._stacks: dict[bytes, tuple[bytes, ...]] = {}
-        self._miniature = _miniatures(folder)
+        self._folder, self._kept = folder, dict[bytes, Array]()
 
     def of(self, path: bytes) -> tuple[bytes, ...]:
         """The paths of its stack, in order."""
@@ -46,32 +46,46 @@ class Stacks:
             self._stacks.update(dict.fromkeys(paths, paths))
         return self._stacks.get(path, (path,))
 
+    def largest(self, paths: Sequence[bytes]) -> dict[str, str] | None:
+        """The one that the first is a smaller export of, if there is one."""
+        if len(paths) < 2:
+            return None
+        looks = [self._looks[self._rows[path]] for path in paths]
+        if _pixels(best := max(looks, key=_pixels)) <= _FAR_LARGER * _pixels(looks[0]):
+            return None
+        return {"path": os.fsdecode(best.path), "id": best.digest.hex()}
+
     def _neighbours(self, row: int, found: set[int]) -> Iterator[int]:
         look, looks = self._looks[row], self._looks
         yield from set(self._alike[look.digest]) - found
         yield from (n for n in set(self._alike[_stem(look)]) - found if _is_pair(look, looks[n]))
-        if (own := self._miniature(look.digest)) is None:
-            return
         apart = np.bitwise_count(self._signatures ^ self._signatures[row])
         is_in_shape = np.abs(self._shapes - self._shapes[row]) <= _MOST_OUT_OF_SHAPE
         copies = set(np.flatnonzero(is_in_shape & (apart <= likeness.MOST_BITS_APART)).tolist())
         soon = np.flatnonzero(is_in_shape & (np.abs(self._times - self._times[row]) <= _BURST))
         burst = {n for n in soon.tolist() if look.camera and looks[n].camera == look.camera}
-        for other in (copies | burst) - found:
-            if (theirs := self._miniature(looks[other].digest)) is not None and (
+        others = (copies | burst) - found
+        small = self._miniatures({looks[n].digest for n in (row, *others)}) if others else {}
+        if (own := small.get(look.digest)) is None:
+            return
+        for other in others:
+            if (theirs := small.get(looks[other].digest)) is not None and (
                 likeness.difference(own, theirs) <= likeness.MOST_FOR_A_COPY
                 or (other in burst and likeness.is_same_scene(own, theirs))
             ):
                 yield other
 
+    def _miniatures(self, digests: set[bytes]) -> dict[bytes, Array]:
+        """It holds these, if they have thumbnails, and others that were lately compared."""
+        kept = self._kept = self._kept if len(self._kept) < _MINIATURES_KEPT else {}
+        if lacking := [digest for digest in digests if digest not in kept]:
+            stored = read_thumbnails(self._folder, lacking)
+            kept |= {digest: likeness.miniature(data) for digest, data in stored.items()}
+        return kept
 
-def _miniatures(folder: Path) -> Callable[[bytes], Array | None]:
-    @lru_cache(_MINIATURES_KEPT)
-    def miniature(digest: bytes) -> Array | None:
-        stored = read_thumbnails(folder, [digest])
-        return likeness.miniature(stored[digest]) if stored else None
 
-    return miniature
+def _pixels(look: Look) -> int:
+    return (look.width or 0) * (look.height or 0)
 
 
 def _stem(look: Look) -> bytes:

@@ -43,12 +43,16 @@ def drop_bad_rows(db: sqlite3.Connection, table: str) -> None:
 
 
 def drop_orphans(db: sqlite3.Connection) -> None:
-    """Leave a salvaged catalogue with nothing that rests on a lost row."""
+    """Leave a salvaged catalogue with nothing that rests on a lost row.
+
+    Each photo counts as changed, so that it is looked for again, and is kept if it is offline.
+    """
     run(
         db,
         """
         DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
         DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents);
+        INSERT INTO scanned SELECT path, -1, 0, content, NULL FROM photos;
         DELETE FROM models WHERE extractor NOT IN (SELECT id FROM extractors)
             OR pairs AND number NOT IN (SELECT number FROM model_files);
         DELETE FROM model_files WHERE number NOT IN (SELECT number FROM models);

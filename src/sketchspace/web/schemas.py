@@ -22,6 +22,7 @@ class Result(Photo):
     product: dict[str, Any] | None = None
     stack: list[str] = []
     offline: bool = False
+    largest: Photo | None = None
 
 
 class Results(BaseModel):

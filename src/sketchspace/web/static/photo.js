@@ -18,6 +18,8 @@ export async function usePhoto(file) {
   const preview = await (await send("preview", { method: "POST", photo: file })).blob();
   original = file;
   change({ url: await asDataUrl(preview), box: null, key: await keepFile(file) });
+  await frame.firstChild.decode().catch(() => {}); // It may have been removed already.
+  fitFrame({ target: frame.firstChild });
   frame.scrollIntoView({ block: "nearest" });
 }
 

@@ -117,11 +117,13 @@ async function recalled(photos, signal) {
   return known.photos.length === photos.length ? known : call("photos", { query: { k: PAGE }, signal });
 }
 
-function resultCard(photo, rank) {
+function resultCard(found, rank) {
+  // Whoever takes a stack's photo away wants the original, not an export of it.
+  const photo = found.largest ? { ...found, ...found.largest, offline: false } : found;
   const card = photoCard(photo, (click) => enlarge(photo, click));
   if (rank) card.prepend(element("span", { className: "rank" }, rank));
   if (hasLibrary()) card.append(pinButton(photo));
-  if (photo.stack?.length > 1) card.append(stackButton(card, photo.stack.slice(1)));
+  if (photo.stack?.length > 1) card.append(stackButton(card, photo.stack.filter((path) => path !== photo.path)));
   if (canPair()) card.append(markButton(photo));
   return card;
 }
