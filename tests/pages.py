@@ -29,3 +29,12 @@ def best(page):
 
 def strokes_in(page):
     return page.evaluate("import('./static/desk.js').then(({pad}) => pad.sketch.strokes.length)")
+
+
+def go(page, steps):
+    """Back or forward within the page, which Firefox's driver does not always notice."""
+    script = """(steps) => new Promise((arrived) => {
+        addEventListener("popstate", () => arrived());
+        history.go(steps);
+    })"""
+    page.evaluate(script, steps)

@@ -136,7 +136,7 @@ def test_copies_exports_bursts_and_raw_pairs_stack_and_nothing_else(index, photo
         hit for at in range(0, 30, 3) for hit in index.search(sketch, 3, offset=at, stack=True)
     ]
     assert pages == hits
-    (found,) = index.search(photo=photos / "small.png", k=1, stack=True, where="width<500")
+    (found,) = index.search(text="small", k=1, stack=True, where="width<500")
     assert (found.path, found.largest["path"]) == ("small.png", "copy.jpg")
     assert len(index.search(sketch, stack=True, folder="teapots")[0].stack) == 2
 

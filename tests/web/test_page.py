@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
-from pages import SQUARE, best, draw, placed, strokes_in
+from pages import SQUARE, best, draw, go, placed, strokes_in
 from playwright.sync_api import expect
 
 
@@ -39,7 +39,6 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     expect(page.locator("#retrain-status")).to_contain_text("Model 2, learned from 12 pairs")
 
 
-@pytest.mark.firefox
 def test_eraser_undo_redo_and_clear_by_keyboard(visit):
     page = visit()
 
@@ -123,17 +122,17 @@ def test_history_and_reloads_keep_the_search(visit, sketch):
     drawn = strokes_in(page)
     page.locator(".open").first.dblclick(delay=30)
     expect(page.locator("#viewer .box")).to_be_visible()
-    page.go_back()
+    go(page, -1)
     expect(page.locator("#viewer")).to_be_hidden()
-    page.go_forward()
+    go(page, 1)
     page.click("#viewer-similar")
     expect(page.locator("#results .card")).to_have_count(3)
     page.click("nav >> text=Collect")
     assert strokes_in(page) == 0
     page.reload()
-    page.go_back()
+    go(page, -1)
     expect(page.locator("#results-title")).to_contain_text("Photos like")
-    page.go_back()
+    go(page, -1)
     page.reload()
     best(page).to_have_text("teapot-01.jpg")
     assert (strokes_in(page), page.input_value("#tags"), page.input_value("#colour")) == (
@@ -170,6 +169,7 @@ def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketc
     expect(page.locator("#viewer-status")).to_contain_text("has moved or changed")
 
 
+@pytest.mark.firefox
 def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, photos):
     page = visit()
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
@@ -257,6 +257,7 @@ def test_facets_filter_products(shop, visit):
     expect(page.locator("#results")).to_contain_text("€36.90")
 
 
+@pytest.mark.firefox
 def test_a_visitor_signs_in_on_a_page(browser, home):
     with serving(home, "--token", "sesame") as url, browser.new_page() as page:
         page.goto(url)
@@ -266,6 +267,7 @@ def test_a_visitor_signs_in_on_a_page(browser, home):
             expect(page.locator(".error" if token == "wrong" else ".card").first).to_be_visible()
 
 
+@pytest.mark.firefox
 def test_the_widget_on_another_origin(browser, index, home, photos, demo, sketch, tmp_path):
     feed = (
         (demo / "feed.csv").read_text().replace("Red teapot no. 1", "<img src=x onerror=alert(1)>")

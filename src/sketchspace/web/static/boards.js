@@ -53,7 +53,7 @@ byId("rename-board").onclick = once(async () => {
   if (to?.trim()) await changeBoard("rename", shelf.name, [], { to });
 });
 byId("delete-board").onclick = once(async () => {
-  if (!confirm(`Delete the board ${shelf.name}? Its photos stay where they are.`)) return;
+  if (!confirm(`Remove the board ${shelf.name}? Its photos stay where they are.`)) return;
   await call("board", { method: "DELETE", query: { name: shelf.name } });
   await loadBoards();
 });
