@@ -61,6 +61,7 @@ def test_mistakes_change_nothing(index):
         boards.add(name, MUG)
     for mistake in (
         lambda: boards.add("c", [LAMP, "none.jpg"]),
+        lambda: boards.add("c", "\ud800"),
         lambda: boards.add(" ", LAMP),
         lambda: boards.add("\x1b", LAMP),
         lambda: boards.remove("a", [MUG, LAMP]),

@@ -24,6 +24,8 @@ def test_open_remembers_watches_pauses_and_obeys_only_this_machine(photos, tmp_p
         assert counts() == ("paused", [5, 0])
         web.post("api/library/resume")
         wait_until(lambda: counts()[1] == [4, 5])
+        for path in ("relative", "/" + "long" * 99, "/\0", 5):
+            assert web.post("api/library/add", json={"path": path}).status_code == 400
         for header in ({"x-forwarded-for": "127.0.0.1"}, {"origin": "http://localhost:1"}):
             asked = web.post("api/library/browse", json={"path": str(photos)}, headers=header)
             assert asked.status_code == 403

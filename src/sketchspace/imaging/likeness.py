@@ -5,7 +5,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 
-MOST_BITS_APART = 10
+MOST_BITS_APART = 5
 MOST_FOR_A_COPY = 30.0
 _MOST_FOR_A_BURST = 24.0
 _SIDE = 40

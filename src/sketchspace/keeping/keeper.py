@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import os
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
@@ -73,9 +74,9 @@ class Keeper:
             }
 
     def add(self, folders: Iterable[Path]) -> None:
-        paths, known = {f: str(f.resolve()) for f in folders}, self._listed()
+        paths, known = {f: os.path.realpath(f) for f in folders}, self._listed()
         for folder, path in paths.items():
-            if not folder.is_dir() and path not in known:
+            if path not in known and not os.path.isdir(path):  # noqa: PTH112 (it never raises)
                 raise InputError(f"There is no folder at {folder}.")
         self._wish(self._folders, dict.fromkeys(paths.values(), True))
 

@@ -31,11 +31,11 @@ def changes(folder: Path, stop: threading.Event) -> Iterator[None]:
             stop.wait(_LOOK_SECONDS / 4)
             continue
         due = 0.0
-        for has_changed, pause in _watch([p for p in before if before[p]], folder.resolve(), stop):
+        for has_changed in _watch([p for p in before if before[p]], folder.resolve(), stop):
             if disks.state() != before:
                 break
             if has_changed or time.monotonic() >= due:
-                due = time.monotonic() + pause
+                due = time.monotonic() + _SECONDS_BETWEEN_SCANS
                 yield
 
 
@@ -58,15 +58,13 @@ def _identity(place: Path) -> object:
     return None
 
 
-def _watch(
-    places: Sequence[Path], index: Path, stop: threading.Event
-) -> Iterator[tuple[bool, int]]:
-    """Every few seconds: whether files have changed, and how long a full scan may wait."""
+def _watch(places: Sequence[Path], index: Path, stop: threading.Event) -> Iterator[bool]:
+    """Every few seconds, whether files have changed. It ends a while after watching has failed."""
     from watchfiles import watch
 
     try:
-        for found in (
-            watch(
+        if places:
+            notices = watch(
                 *places,
                 watch_filter=partial(_matters, places, index),
                 debounce=_LONGEST_BURST_MS,
@@ -76,14 +74,14 @@ def _watch(
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             )
-            if places
-            else ()
-        ):
-            yield bool(found), _SECONDS_BETWEEN_SCANS
+            yield from map(bool, notices)
     except (OSError, RuntimeError, UnicodeError) as error:
-        log.warning("Cannot watch the folders (%s); they are scanned every 5 minutes.", error)
-    while not stop.wait(_LOOK_SECONDS):
-        yield False, _SECONDS_IF_UNWATCHED
+        log.warning("Cannot watch the folders (%s); trying again in 5 minutes.", error)
+        yield True
+    for _ in range(_SECONDS_IF_UNWATCHED // _LOOK_SECONDS):
+        if stop.wait(_LOOK_SECONDS):
+            return
+        yield False
 
 
 def _matters(places: Sequence[Path], index: Path, change: object, name: str) -> bool:

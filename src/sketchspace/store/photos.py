@@ -57,7 +57,8 @@ class Photos(Tables):
         """The photo at a path, or every copy of the photo with an id."""
         found = self.with_id(photo)
         for name in spellings(photo) + spellings(photo.replace("\\", "/")):
-            found = found or self._entries("WHERE path = ?", os.fsencode(name))
+            with suppress(UnicodeError):  # No file can have that name.
+                found = found or self._entries("WHERE path = ?", os.fsencode(name))
         if not found:
             raise NotFoundError(f"There is no photo {photo} in the index.")
         return found

@@ -14,7 +14,7 @@ from sketchspace.keeping.keeper import Keeper
 from sketchspace.web.access import is_at_this_machine
 from sketchspace.web.exchange import AsciiJSON
 
-_MOST_LISTED = 2000
+_MOST_LISTED, _LONGEST_PATH = 2000, 1000
 _DISKS = ("Volumes/*", "media/*/*", "run/media/*/*", "mnt/*")
 
 # A model would refuse a path that is not UTF-8.
@@ -90,9 +90,11 @@ def router(keeper: Keeper) -> APIRouter:
 
 
 def _text(body: dict[str, Any]) -> str:
-    if not (text := as_text(body.get("path"), "path")).strip() or len(text) > 1000:
-        raise InputError("Give a folder, in up to 1,000 characters.")
-    return text
+    text = as_text(body.get("path"), "path")
+    with suppress(UnicodeError):
+        if text.strip() and len(os.fsencode(text)) <= _LONGEST_PATH:
+            return text
+    raise InputError(f"Give a folder's path, in up to {_LONGEST_PATH:,} bytes.")
 
 
 def _folder(body: dict[str, Any]) -> Path:
