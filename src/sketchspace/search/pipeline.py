@@ -37,7 +37,7 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         places = catalog.vectors.places(ids[close], query.filter.of_photos)
         places = [p for p in places if _may_be_found(p, query, candidates)]
         if not query.terms and (lookups := [part for part in query.parts if part.is_lookup]):
-            found = np.sum([part.gains(places) for part in lookups], axis=0)
+            found = np.array([part.gains(places) for part in lookups]).sum(axis=0)
             places = [place for place, gain in zip(places, found, strict=True) if gain]
         totals = scores[close][[place.position for place in places]]
         for part in query.parts:
