@@ -1,55 +1,11 @@
-"""The drawing page, in Chromium, with real pointer events."""
+"""The drawing page, with real pointer events."""
 
 import shutil
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
+from pages import SQUARE, best, draw, go, placed, strokes_in
 from playwright.sync_api import expect
-
-SQUARE = [[[90, 380, 380, 380, 90, 90, 90], [90, 90, 200, 380, 380, 200, 90]]]
-
-
-@pytest.fixture
-def visit(browser, home):
-    """Opens the page; afterwards checks that no script failed and nothing came from outside."""
-    failures, requests, pages = [], [], []
-    with serving(home) as url:
-
-        def opened(**device):
-            pages.append(page := browser.new_page(**device))
-            page.on("pageerror", lambda error: failures.append(error))
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(url)
-            expect(page.locator("#results .card").first).to_be_visible()
-            return page
-
-        yield opened
-        for page in pages:
-            page.close()
-    assert not failures
-    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)
-
-
-def placed(page, stroke):
-    box = page.locator("canvas").bounding_box()
-    points = zip(*stroke, strict=True)
-    return [
-        (box["x"] + x / 480 * box["width"], box["y"] + y / 480 * box["height"]) for x, y in points
-    ]
-
-
-def draw(page, strokes):
-    for stroke in strokes:
-        first, *rest = placed(page, stroke)
-        page.mouse.move(*first)
-        page.mouse.down()
-        for point in rest[::3] + rest[-1:]:
-            page.mouse.move(*point)
-        page.mouse.up()
-
-
-def best(page):
-    return expect(page.locator("#results.ranked[aria-busy=false] bdi").first)
 
 
 def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
@@ -156,10 +112,7 @@ def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
     assert index.pairs()[0].photo_id in source
 
 
-def strokes_in(page):
-    return page.evaluate("import('./static/desk.js').then(({pad}) => pad.sketch.strokes.length)")
-
-
+@pytest.mark.firefox
 def test_history_and_reloads_keep_the_search(visit, sketch):
     page = visit()
     draw(page, strokes_of(sketch))
@@ -169,17 +122,17 @@ def test_history_and_reloads_keep_the_search(visit, sketch):
     drawn = strokes_in(page)
     page.locator(".open").first.dblclick(delay=30)
     expect(page.locator("#viewer .box")).to_be_visible()
-    page.go_back()
+    go(page, -1)
     expect(page.locator("#viewer")).to_be_hidden()
-    page.go_forward()
+    go(page, 1)
     page.click("#viewer-similar")
     expect(page.locator("#results .card")).to_have_count(3)
     page.click("nav >> text=Collect")
     assert strokes_in(page) == 0
     page.reload()
-    page.go_back()
+    go(page, -1)
     expect(page.locator("#results-title")).to_contain_text("Photos like")
-    page.go_back()
+    go(page, -1)
     page.reload()
     best(page).to_have_text("teapot-01.jpg")
     assert (strokes_in(page), page.input_value("#tags"), page.input_value("#colour")) == (
@@ -210,11 +163,13 @@ def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketc
     page.locator(".rank").last.scroll_into_view_if_needed()
     page.keyboard.press("x")
     expect(page.locator(".rank").first).to_be_in_viewport()
-    shutil.move(photos, tmp_path / "moved")
+    for file in photos.rglob("*.jpg"):
+        file.rename(file.with_suffix(".moved"))
     page.locator(".open").first.click()
     expect(page.locator("#viewer-status")).to_contain_text("has moved or changed")
 
 
+@pytest.mark.firefox
 def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, photos):
     page = visit()
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
@@ -293,6 +248,7 @@ def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, de
     assert (len(index.pairs()), strokes_in(page)) == (19, 2)
 
 
+@pytest.mark.firefox
 def test_facets_filter_products(shop, visit):
     page = visit()
     page.select_option("select[name=product_type]", "Mugs")
@@ -301,6 +257,7 @@ def test_facets_filter_products(shop, visit):
     expect(page.locator("#results")).to_contain_text("€36.90")
 
 
+@pytest.mark.firefox
 def test_a_visitor_signs_in_on_a_page(browser, home):
     with serving(home, "--token", "sesame") as url, browser.new_page() as page:
         page.goto(url)
@@ -310,6 +267,7 @@ def test_a_visitor_signs_in_on_a_page(browser, home):
             expect(page.locator(".error" if token == "wrong" else ".card").first).to_be_visible()
 
 
+@pytest.mark.firefox
 def test_the_widget_on_another_origin(browser, index, home, photos, demo, sketch, tmp_path):
     feed = (
         (demo / "feed.csv").read_text().replace("Red teapot no. 1", "<img src=x onerror=alert(1)>")

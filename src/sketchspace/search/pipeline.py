@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
 from sketchspace.search.query import Hit, Query
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.stacks import Stacks
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.vectors import Place
 
@@ -22,6 +24,9 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
     """A page of products, and of photos that show none. Equal scores are ordered by region."""
     candidates, needed = Candidates(catalog, snapshot, query), query.offset + query.k
     among = candidates.among
+    stacks = None
+    if query.stack:
+        stacks = snapshot.kept("stacks", lambda: Stacks(catalog.folder, catalog.details.looks()))
     allowed = snapshot.regions if among is None else among.count
     regions_a_result = -(-snapshot.regions // (snapshot.products or snapshot.photos))
     count = min((needed + (query.without is not None)) * min(regions_a_result, 8), allowed)
@@ -31,17 +36,21 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         close, floor = _leading(bounds, count, sum(part.reach for part in query.parts))
         places = catalog.vectors.places(ids[close], query.filter.of_photos)
         places = [p for p in places if _may_be_found(p, query, candidates)]
+        if not query.terms and (lookups := [part for part in query.parts if part.is_lookup]):
+            found = np.array([part.gains(places) for part in lookups]).sum(axis=0)
+            places = [place for place, gain in zip(places, found, strict=True) if gain]
         totals = scores[close][[place.position for place in places]]
         for part in query.parts:
             totals += part.gains(places)
-        best = _collapse(places, totals, floor, needed)
+        best = _collapse(places, totals, floor, needed, stacks)
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
             masks = variants, filtering.coloured(catalog, snapshot, query.words)
-            return [
+            hits = [
                 _hit(catalog, query, score, place, [m for m in masks if m is not None])
                 for score, place in best[query.offset :]
             ]
+            return [_stacked(catalog, query, h, stacks) for h in hits] if stacks else hits
         count = min(_WIDENING * count, allowed)
     return []
 
@@ -63,16 +72,13 @@ def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
 def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
     if place.digest == query.without or place.product in query.without_products:
         return False
-    gains = [part.of_products for part in query.parts if part.of_products is not None]
-    if gains and not query.terms and not any(place.product in some for some in gains):
-        return False
     return candidates.among is None or candidates.among.admits(place.product)
 
 
 def _collapse(
-    places: Sequence[Place], totals: Array, floor: float, needed: int
+    places: Sequence[Place], totals: Array, floor: float, needed: int, stacks: Stacks | None
 ) -> list[tuple[float, Place]]:
-    """Each photo's best region, and then each product's best photo."""
+    """Each photo's best region, and then each product's or stack's best photo."""
     scored = zip(totals.tolist(), places, strict=True)
     best: dict[bytes | int, tuple[float, Place]] = {}
     for score, place in sorted(
@@ -80,8 +86,16 @@ def _collapse(
     ):
         if score < floor - 1e-6 or len(best) == needed:
             break
-        best.setdefault(place.path if place.product is None else place.product, (score, place))
+        photo = stacks.of(place.path)[0] if stacks else place.path
+        best.setdefault(photo if place.product is None else place.product, (score, place))
     return list(best.values())
+
+
+def _stacked(catalog: Catalog, query: Query, hit: Hit, stacks: Stacks) -> Hit:
+    own = os.fsencode(hit.path)
+    others = (path for path in stacks.of(own) if path != own)
+    paths = [own, *catalog.details.passing(others, query.filter.of_photos)]
+    return replace(hit, stack=tuple(map(os.fsdecode, paths)), largest=stacks.largest(paths))
 
 
 def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequence[Array]) -> Hit:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sketchspace.store.database import connect, explaining, side_files, uri_of
-from sketchspace.store.formats import CATALOG, TEXT_SEARCH, Format
+from sketchspace.store.formats import CATALOG, PAIRS, TEXT_SEARCH, Format
 from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.rows import BadRowError, Row, is_sound, run, transaction
 from sketchspace.store.upgrade import climb, new_file
@@ -33,7 +33,7 @@ def bad_rows(db: sqlite3.Connection, kind: Format) -> dict[str, int]:
         table: db.execute(f"SELECT count(*) FROM {table} WHERE {failing}").fetchone()[0]
         for table, failing in _checked_tables(db).items()
     }
-    for table, query in (_MISSING if kind is CATALOG else _PAIRS_MISSING).items():
+    for table, query in {CATALOG: _MISSING, PAIRS: _PAIRS_MISSING}.get(kind, {}).items():
         counts[table] += len(db.execute(query).fetchall())
     return {table: count for table, count in counts.items() if count}
 
@@ -43,12 +43,16 @@ def drop_bad_rows(db: sqlite3.Connection, table: str) -> None:
 
 
 def drop_orphans(db: sqlite3.Connection) -> None:
-    """Leave a salvaged catalogue with nothing that rests on a lost row."""
+    """Leave a salvaged catalogue with nothing that rests on a lost row.
+
+    Each photo counts as changed, so that it is looked for again, and is kept if it is offline.
+    """
     run(
         db,
         """
         DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
         DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents);
+        INSERT INTO scanned SELECT path, -1, 0, content, NULL FROM photos;
         DELETE FROM models WHERE extractor NOT IN (SELECT id FROM extractors)
             OR pairs AND number NOT IN (SELECT number FROM model_files);
         DELETE FROM model_files WHERE number NOT IN (SELECT number FROM models);
