@@ -48,7 +48,10 @@ def measure(folder):
     header("Percent", "Of", "Ours", "SigLIP 2 cosine")
     counts = Counter(entry["product_type"] for entry in products.values())
     kinds = [kind for kind, count in counts.items() if kind and count >= 3]
-    firsts = [(kind, (index.search(text=kind, k=1)[0].path, *by_words(kind, 1))) for kind in kinds]
+    firsts = [
+        (kind, (index.search(text=kind, k=1, details=False)[0].path, *by_words(kind, 1)))
+        for kind in kinds
+    ]
     report(
         "A type finds that type first",
         [[products[p]["product_type"] == k for p in both] for k, both in firsts],

@@ -37,8 +37,12 @@ def shown(lists, wanted):
 
 
 def searched(index, sketches, texts=None):
+    """Without details, since Sketchy's folders are named after the kinds."""
     texts = texts or [None] * len(sketches)
-    return [index.search(sketch, text=text) for sketch, text in zip(sketches, texts, strict=True)]
+    return [
+        index.search(sketch, text=text, details=False)
+        for sketch, text in zip(sketches, texts, strict=True)
+    ]
 
 
 def ours(results, wanted):
@@ -55,14 +59,15 @@ def peer(photos, sketches, wanted):
 
 
 def stored(home):
-    """The size of the folder, and how much of that a photo adds."""
+    """What a photo adds to the folder, thumbnails aside, and what all photos share."""
     with reading(home) as catalog:
         (shared,) = catalog._db.execute(
             """SELECT (SELECT total(length(data)) FROM model_files) + total(length(data))
             + (SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size)
             FROM blocks WHERE name LIKE 'pseudo%'"""
         ).fetchone()
-        size, count = sum(f.stat().st_size for f in home.iterdir()), catalog.photos.count()
+        size = sum(f.stat().st_size for f in home.iterdir() if "thumbnail" not in f.name)
+        count = catalog.photos.count()
     return f"{(size - shared) / count / 1e3:.1f} kB a photo, and {shared / 1e6:.1f} MB"
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -80,6 +81,7 @@ def test_a_missing_extra_says_how_to_install_it(module, option, extra, photos, t
         tmp_path / "index",
         option,
     ]
-    done = subprocess.run(command, capture_output=True, text=True)
+    asking = os.environ | {"SKETCHSPACE_RUNTIME": "pytorch"}
+    done = subprocess.run(command, capture_output=True, text=True, env=asking)
     assert done.returncode == 1
     assert f'pip install ".[{extra}]"' in done.stderr

@@ -67,7 +67,9 @@ def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     """Embed the photos with another model. Their files are read only for features they lack."""
     stages = map(catalog.features.of, readers_of(catalog, choice.extractor))
     if any(stage.lacking("photos", stage.reader.blocks[:1]) for stage in stages):
-        listing = list_files(catalog, Wanted.of(catalog, Wishes()), withheld(catalog))
+        listing = list_files(
+            catalog, Wanted.of(catalog, Wishes()), withheld(catalog, catalog.photos.roots())
+        )
         sync(catalog, listing, choice, Extras(at_once=True), None, progress)
         return
     sample, describer = Sample(catalog, "photos", choice.extractor), Describer(choice.extractor)

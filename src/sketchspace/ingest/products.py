@@ -199,13 +199,26 @@ class Feed:
         return None
 
 
-def withheld(catalog: Catalog) -> set[str]:
+def withheld(catalog: Catalog, roots: Sequence[Path]) -> set[str]:
     """The files that feeds have hidden, and the copies that their pictures have by now."""
+    for key in ("withheld", "pictured"):
+        _follow_moves(catalog, key, roots)
     hidden = _stored_files(catalog, "withheld")
     if catalog.state["pictured"] is None:
         return set(map(str, hidden))
-    local = _photos_in(catalog.photos.roots())
+    local = _photos_in(roots)
     return _left_out(local, _stored_files(catalog, "pictured").intersection(local), hidden)
+
+
+def _follow_moves(catalog: Catalog, key: str, roots: Sequence[Path]) -> None:
+    """In a folder that takes another's place, a file is what its namesake was."""
+    old, files = set(catalog.photos.roots()), _stored_files(catalog, key)
+    moves = [(gone, new) for gone in old - set(roots) for new in set(roots) - old]
+    moved = {
+        new / f.relative_to(gone) for gone, new in moves for f in files if f.is_relative_to(gone)
+    }
+    if moved := set(filter(Path.exists, moved)):
+        catalog.state.update(**{key: json.dumps(sorted(map(str, files | moved)))})
 
 
 def _left_out(local: Iterable[Path], shown: set[Path], hidden: set[Path]) -> set[str]:

@@ -78,13 +78,14 @@ def update(
                 raise InputError(_NO_FOLDER)
             roots = [root for root in wanted.roots if root != downloads]
             if feed:
+                feed.check_loss(catalog, request.max_loss)
                 feed.find_pictures(roots, downloads, progress)
             has_downloads = feed.has_downloads if feed else downloads in catalog.photos.roots()
             roots = sorted({*roots, *[downloads] * has_downloads})
             if not roots:
                 raise InputError("None of the feed's pictures could be had; name a photo folder.")
             tag_rows = None if request.tags is None else read_tags(request.tags, roots)
-            left_out, root = feed.withheld if feed else withheld(catalog), common_root(roots)
+            left_out, root = feed.withheld if feed else withheld(catalog, roots), common_root(roots)
             # A folder may stand empty beside the downloads, unless it has just lost its photos.
             may_be_empty = has_downloads and not _has_own_photos(catalog, downloads)
             listing = list_files(
