@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import sql
 
 from sketchspace import Index, Model
 from sketchspace.datasets import read_pairs
@@ -31,12 +32,21 @@ def test_a_stored_index_searches_updates_and_exports(expected):
     originals = [Path("photos", pair.path).read_bytes() for pair in index.pairs()]
     assert [pair.photo.read_bytes() for pair in read_pairs("exported")] == originals
     assert len(originals) == 2
+    if "board" in expected:
+        assert [pin.path for pin in index.boards.photos("Finds")] == expected["board"]
 
 
 @pytest.mark.parametrize("with_network", [False, True])
 def test_the_stored_models_give_the_same_scores(with_network, expected):
     if with_network:
         pytest.importorskip("transformers", reason="the deep extra is not installed")
+    if with_network and "scene-index" in expected:
+        index = Index("scene-index")
+        for _ in range(2):  # The second time, its vectors are made again from its blocks.
+            scores = {hit.path: hit.score for hit in index.search(SKETCH)}
+            assert scores == pytest.approx(expected["scene-index"], abs=0.05)
+            sql("scene-index/catalog.sqlite", "INSERT INTO outdated SELECT id FROM contents")
+            assert index.update("photos", quick=True).encoded == 0
     for file in Path().glob("*.model"):
         if (file.stem in ("deep", "scene")) == with_network:
             model, photos = Model.load(file), sorted(Path().glob("photos/*/*"))

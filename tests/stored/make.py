@@ -18,6 +18,15 @@ from sketchspace.store.catalog import changing
 MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA", "scene": "SharedSubspace"}
 learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.
 
+
+def relocate(home):
+    """So that it finds its photos wherever it is unpacked."""
+    with changing(home) as catalog:
+        catalog.photos.replace_roots([Path("photos")])
+        catalog.state.update(scanned_root=b"photos")
+        catalog._db.execute("VACUUM")
+
+
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     sketch = write_demo(folder, per_kind=1)
@@ -27,15 +36,17 @@ with tempfile.TemporaryDirectory() as scratch:
     pairs = [Pair(folder / f"sketches/{p.stem}.ndjson", p, label=p.parent.name) for p in photos]
     for pair in pairs[:2]:
         index.add_pair(pair.sketch, pair.photo.relative_to(folder / "photos").as_posix())
-    expected = {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
+    index.boards.add("Finds", [photos[0].relative_to(folder / "photos").as_posix()])
+    expected = {"board": [pin.path for pin in index.boards.photos("Finds")]}
+    expected |= {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
     for features, method in MODELS.items():
         model = train(pairs[-3:], features=features, method=method)
         model.save(folder / f"{features}.model")
         scores = model.embed_photos(photos) @ model.embed_sketches([sketch])[0]
         expected[features] = scores.tolist()
-    with changing(folder / "index") as catalog:
-        catalog.photos.replace_roots([Path("photos")])
-        catalog.state.update(scanned_root=b"photos")
-        catalog._db.execute("VACUUM")
+    (scene := Index(folder / "scene-index")).update(folder / "photos", features="scene", quick=True)
+    expected["scene-index"] = {hit.path: hit.score for hit in scene.search(sketch)}
+    for name in ("index", "scene-index"):
+        relocate(folder / name)
     (folder / "expected.json").write_text(json.dumps(expected))
     shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", folder)
