@@ -57,7 +57,7 @@ def test_a_drafts_picture_stays_out_until_it_is_published(index, home, photos, t
             feed.find_pictures([folder], tmp_path / "downloads", silent)
             with catalog.transaction():
                 feed.publish(catalog)
-            assert withheld(catalog) == feed.withheld
+            assert withheld(catalog, [folder]) == feed.withheld
         return feed.withheld
 
     for _ in range(2):
