@@ -6,7 +6,7 @@ from helpers import cli, ranking, sql, tiny_backbone
 from PIL import Image
 
 from sketchspace import Index
-from sketchspace.errors import CancelledError, InputError
+from sketchspace.errors import CancelledError
 from sketchspace.features import scene, things
 from sketchspace.ingest import growth
 from sketchspace.networks.encoder import Encoder
@@ -44,8 +44,7 @@ def test_quick_needs_one_network_and_a_later_run_ends_as_a_single_one(
     assert index.update(library, features="scene", quick=True).encoded == 24
     assert (len(index.search(sketch, 99)), set(passes)) == (24, {"DINOv2"})
     assert "24 photos not refined yet" in cli("info", "--index", home).stdout
-    with pytest.raises(InputError, match="without --quick"):
-        index.search(text="a lamp")
+    assert "without --quick" in index.search(text="a lamp").warnings[0]
     stored = (home / "catalog.sqlite").read_bytes()
     assert index.update(library, quick=True).encoded == 0
     assert (home / "catalog.sqlite").read_bytes() == stored

@@ -65,9 +65,10 @@ def test_each_part_takes_its_own_best_region_and_the_first_gives_the_box(found):
 
 
 def test_a_photo_is_matched_by_a_region_and_by_all_that_is_round_it(found):
-    alone = np.where(VECTORS[WORDS].any(2), VECTORS[WORDS] @ ASKED[1], np.nan)
+    alone = VECTORS[WORDS] @ ASKED[1]
     scores, _ = found(Part(parts.looks(ASKED[1])))
-    assert scores[5:] == pytest.approx((alone.max(1) + 1.5 * alone[:, 0])[5:], abs=1e-4)
+    expected = alone.max(1) + 1.5 * (alone[:, 0] - alone[:, 0].mean())
+    assert scores[5:] == pytest.approx(expected[5:], abs=1e-4)
 
 
 def test_the_terms_of_one_part_meet_in_one_region(found):

@@ -1,7 +1,7 @@
 """Reading what has changed among the listed files, stage by stage, and publishing it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -91,7 +91,7 @@ def _sync(
     )
     with catalog.transaction():
         first, *later = map(catalog.features.of, passes)
-        _require_connected(first, listing)
+        _require_connected(first, listing, {*roots, *listing.anchors})
         changed = catalog.scanned.compare(first, extras.rebuild, listing.kept)
         if extras.rebuild and not listing.kept:
             first.forget_pseudo_sketches()
@@ -129,6 +129,8 @@ def _sync(
         )
         with catalog.transaction():
             follow_moves(catalog, listing)
+        # Only now is it known whether an empty subfolder's photos have just moved out of it.
+        _require_connected(first, listing, listing.offline)
         previews.fill(catalog, thumbnails, root, describer, listing.kept)
         encoded += fill(first)
         if not first.lowest_hashes("scanned", 1):
@@ -148,11 +150,11 @@ def _sync(
     return Changes(catalog.state["photos"], added, difference.removed, encoded, skipped)
 
 
-def _require_connected(blocks: Blocks, listing: Listing) -> None:
+def _require_connected(blocks: Blocks, listing: Listing, places: Container[Path]) -> None:
     """Other features can only be made from the files, and offline photos must not be lost."""
     lacking = {photo.path for photo in stages.lacking_boxes(blocks)} if listing.offline else set()
     for place, paths in listing.offline.items():
-        if lacking.intersection(paths):
+        if place in places and lacking.intersection(paths):
             raise InputError(
                 f"The photos in {place} must be read again: connect its disk, or forget it."
             )

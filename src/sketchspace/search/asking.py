@@ -91,6 +91,11 @@ class Asking:
                 "This index cannot be searched with words yet: let sketchspace index finish on its "
                 "folders, with --words and without --quick."
             )
+        if self._text and WORDS not in snapshot.spaces and len(self._model.extractor.stages()) > 1:
+            self._warnings.append(
+                "Words are not matched with the pictures until sketchspace index has refined them, "
+                "without --quick."
+            )
         if name := as_text(options.color or "", "color").strip():
             self._colours.append(Part(parts.colour(colour.wanted(name))))
             if COLOUR not in snapshot.spaces:

@@ -14,6 +14,7 @@ from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 
 _FOR_A_MIX = 2000
+_MAIN_AND_FRAME = 2
 
 
 class Candidates:
@@ -101,7 +102,10 @@ class Candidates:
         if term.context:
             photos = snapshot.kept("photos", catalog.vectors.photos)
             starts, counts = _runs(photos)
-            typical = scores = scores + term.context * scores[starts].repeat(counts)
+            if (is_busy := counts > _MAIN_AND_FRAME).any():
+                # Against one another only, so that a thing in a room is not behind one on its own.
+                lead = (scores[starts] - scores[starts[is_busy]].mean()) * is_busy
+                typical = scores = scores + term.context * lead.repeat(counts)
         if term.space == SKETCH:
             typical = scores = levelled(catalog, snapshot, term, scores)
         elif term.space == WORDS and 0 < (unread := snapshot.unread(catalog)).sum() < len(scores):

@@ -25,8 +25,8 @@ _DEVIATIONS_OF_NAMES = 3.0
 class Term:
     """It `scores` regions from their (probes, regions) products with its `probes`.
 
-    `poses` are set where FAISS can shortlist for them. With `context`, a region also gains so much
-    of the score of its photo's first.
+    `poses` are set where FAISS can shortlist for them. With `context`, a busy photo's regions also
+    gain so much of the lead of its first.
     """
 
     space: str
