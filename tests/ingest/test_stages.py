@@ -50,8 +50,8 @@ def test_quick_needs_one_network_and_a_later_run_ends_as_a_single_one(
     assert (home / "catalog.sqlite").read_bytes() == stored
     passes.clear()
     index.update(library)
-    # One for each photo and its pseudo-sketch, and three crops of each busy one.
-    assert (passes.count("SigLIP"), index.info()["unrefined"]) == (24 + 24 + 4 * 3, 0)
+    # One for each photo and its pseudo-sketch, and five crops of each busy one.
+    assert (passes.count("SigLIP"), index.info()["unrefined"]) == (24 + 24 + 4 * 5, 0)
     whole.update(library, features="scene", rebuild=True)
     assert ranking(index, sketch) == ranking(whole, sketch)
     assert (len(index.models()), index.info()["spaces"]) == (1, ["sketch", "colour", "words"])

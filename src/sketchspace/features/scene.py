@@ -39,7 +39,7 @@ from sketchspace.networks.runtimes import ANY
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _MASK_SIDE = 14
-_MOST_THINGS, _CROPPED_THINGS = 8, 3
+_MOST_THINGS, _CROPPED_THINGS = 8, 5
 _FIRST_THING = 2  # After the main object and the frame.
 
 

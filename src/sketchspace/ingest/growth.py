@@ -23,7 +23,7 @@ _SECONDS_BETWEEN, _MOST_SHARE_OF_TIME = 2.0, 0.1
 _GROWTH_TO_REFIT = 4
 # A pseudo-sketch costs as much as a photo, and these early ones will mostly be thrown away.
 _FEWEST_PSEUDO_SKETCHES, _PHOTOS_A_PSEUDO_SKETCH = 8, 16
-_SECONDS_WORTH_AN_ESTIMATE, _LATER_STAGES_AS_FIRST = 60, 2
+_SECONDS_WORTH_AN_ESTIMATE, _LATER_STAGES_AS_FIRST = 60, 3
 
 log = logging.getLogger("sketchspace")
 
