@@ -37,6 +37,14 @@ class NotFoundError(InputError):
     """No indexed photo or collected pair has that name."""
 
 
+class UnreachableError(InputError):
+    """The system would not hand a file over, which says nothing about its content."""
+
+
+class OverloadedError(UnreachableError):
+    """The machine is too busy to read a file now."""
+
+
 class StorageError(SketchspaceError):
     """An index or model is missing, damaged, too new, busy or cannot be written."""
 

@@ -22,12 +22,11 @@ from sketchspace.common.work import (
     ordered_map,
     silent,
 )
-from sketchspace.errors import InputError
+from sketchspace.errors import InputError, UnreachableError
 from sketchspace.features import cache
 from sketchspace.features.blocks import STYLE, Rows, as_stored, taken
 from sketchspace.features.extractor import Extractor, Reader
 from sketchspace.imaging.sources import (
-    UnreachableError,
     drawing_digest,
     file_bytes,
     lines_of,

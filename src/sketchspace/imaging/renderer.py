@@ -6,7 +6,6 @@ It imports nothing of sketchspace, so that it starts at once.
 import io
 import json
 import math
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -153,7 +152,6 @@ def _confine(job: dict[str, Any]) -> None:
     if sys.platform != "win32":
         import resource
 
-        os.nice(10)
         caps = {resource.RLIMIT_CPU: job["seconds"], resource.RLIMIT_DATA: job["memory"]}
         for kind, most in (caps | {resource.RLIMIT_CORE: 0}).items():
             with suppress(ValueError, OSError):  # The limit is lower already, or not supported.

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from sketchspace.common.types import Array, PathLike
-from sketchspace.errors import ArgumentError, InputError
+from sketchspace.errors import ArgumentError, InputError, UnreachableError
 from sketchspace.imaging.decoding import decode, from_memory
 from sketchspace.imaging.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.photo import Photo, normalise_photo
@@ -52,10 +52,6 @@ _VECTOR_SIDE = 1600
 _DOT_TAPS, _DOT_POINTS, _DOT_SHARE, _DOT_PIXELS, _DOT_CONTRAST = 3, 12, 0.01, 10, 40
 
 _onlooker: ContextVar[Callable[[bytes, Array], None] | None] = ContextVar("onlooker", default=None)
-
-
-class UnreachableError(InputError):
-    """The system would not hand a file over, which says nothing about its content."""
 
 
 def load_photo(source: PictureSource) -> Photo:

@@ -7,12 +7,15 @@ import sys
 from pathlib import Path
 
 from sketchspace.common.types import Array
-from sketchspace.errors import InputError, LimitError
+from sketchspace.errors import InputError, LimitError, OverloadedError
 from sketchspace.imaging import limits
 from sketchspace.imaging.decoding import decode
 
 _RENDERER = Path(__file__).with_name("renderer.py")
 _UNUSABLE, _OVER_A_LIMIT = 3, 4
+# The renderer limits its own processor time where it can. There, only a busy machine makes it late.
+_LIMITS_ITSELF = sys.platform != "win32"
+_LONGEST_WAIT = limits.MAX_RENDER_SECONDS * (4 if _LIMITS_ITSELF else 1)
 
 
 def render(kind: str, data: bytes, side: int, *, embedded: bool = False) -> Array:
@@ -31,12 +34,12 @@ def render(kind: str, data: bytes, side: int, *, embedded: bool = False) -> Arra
             [sys.executable, "-P", _RENDERER, json.dumps(job)],
             input=data,
             capture_output=True,
-            # The renderer limits its own processor time; this allows for a busy machine.
-            timeout=limits.MAX_RENDER_SECONDS * (1 if sys.platform == "win32" else 4),
+            timeout=_LONGEST_WAIT,
             check=False,
         )
-    except subprocess.TimeoutExpired:
-        raise too_hard from None
+    except (subprocess.TimeoutExpired, BlockingIOError):  # The second: no process could be made.
+        busy = OverloadedError(f"the machine is too busy to draw the {kind}; try again")
+        raise (busy if _LIMITS_ITSELF else too_hard) from None
     if done.returncode in (_UNUSABLE, _OVER_A_LIMIT):
         failure = InputError if done.returncode == _UNUSABLE else LimitError
         raise failure(done.stdout.decode(errors="replace"))
