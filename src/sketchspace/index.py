@@ -20,6 +20,7 @@ from sketchspace.features.registry import how_to_move
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.feedback.lookup import SketchLookup
 from sketchspace.feedback.retrain import Retraining, retrain
+from sketchspace.feedback.search_log import Search, SearchLog
 from sketchspace.imaging.sources import (
     PictureSource,
     SketchSource,
@@ -30,8 +31,9 @@ from sketchspace.imaging.sources import (
 from sketchspace.ingest.details import details_of
 from sketchspace.ingest.files import read_photo, read_thumbnail
 from sketchspace.ingest.folders import Wishes, described
+from sketchspace.ingest.health import Health, health_of
 from sketchspace.ingest.history import ModelRecord, history, restore
-from sketchspace.ingest.products import FeedReport
+from sketchspace.ingest.products import DOWNLOADS, FeedReport
 from sketchspace.ingest.stages import unrefined
 from sketchspace.ingest.sync import Changes
 from sketchspace.ingest.update import Request, update
@@ -39,7 +41,9 @@ from sketchspace.model.model import Model, given_model, read_sketch
 from sketchspace.search.asking import Asking, Options
 from sketchspace.search.query import Hit, Hits
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.storefront import Storefront
 from sketchspace.store import mending
+from sketchspace.store.backup import back_up
 from sketchspace.store.catalog import Catalog, changing, reading
 from sketchspace.store.conditions import InFolder
 from sketchspace.store.photos import MOST_LISTED
@@ -49,12 +53,16 @@ __all__ = [
     "Changes",
     "CollectedPair",
     "FeedReport",
+    "Health",
     "Hit",
     "Hits",
     "Index",
     "ModelRecord",
     "Pin",
     "Retraining",
+    "Search",
+    "SearchLog",
+    "Storefront",
 ]
 
 log = logging.getLogger("sketchspace")
@@ -339,6 +347,16 @@ class Index:
         """Read everything that is stored, and return a sentence for each kind of damage."""
         return mending.check(self._folder)
 
+    def health(self) -> Health:
+        """Look for the photos' files, and say how many are lost, and how old the feed is."""
+        with reading(self._folder) as catalog:
+            return health_of(catalog)
+
+    def backup(self, out: PathLike) -> list[str]:
+        """Copy the index to a new or empty folder, and return what `check` says of the copy."""
+        back_up(self._folder, copy := as_path(out, "The backup's folder"), [DOWNLOADS])
+        return mending.check(copy)
+
     def skipped(self) -> dict[str, str]:
         """The files that could not be read, with the reasons."""
         with reading(self._folder) as catalog:
@@ -348,6 +366,12 @@ class Index:
     def boards(self) -> Boards:
         """The user's collections of these photos."""
         return Boards(self._folder)
+
+    @property
+    def storefront(self) -> Storefront | None:
+        """What a feed has published, even if that is nothing; None if there never was one."""
+        with reading(self._folder) as catalog:
+            return None if catalog.state["products"] is None else Storefront(self._folder)
 
     @property
     def revision(self) -> str:

@@ -9,6 +9,7 @@ import typer
 
 from sketchspace import __version__
 from sketchspace.cli import (
+    backup,
     board,
     datasets,
     demo,
@@ -41,6 +42,7 @@ for command in (
     retrain.retrain,
     retrain.restore,
     info.info,
+    backup.backup,
 ):
     app.command()(command)
 app.add_typer(board.app, name="board")

@@ -46,6 +46,14 @@ def write_atomically(path: Path, data: bytes | memoryview) -> None:
 
 def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     """Fill a new or empty folder with all of the files, or with none."""
+    with filling(folder) as draft:
+        for name, data in files:
+            write_atomically(draft / name, data)
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """A draft for the block to make and fill, whose entries then move to a new or empty folder."""
     existed = folder.exists()
     if existed and not (folder.is_dir() and all(DRAFT.fullmatch(f.name) for f in folder.iterdir())):
         raise InputError(f"{folder} is in use; choose a new or empty folder.")
@@ -54,8 +62,7 @@ def write_folder(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     try:
         for leftover in folder.glob(".*.partial"):
             shutil.rmtree(leftover, ignore_errors=True)
-        for name, data in files:
-            write_atomically(draft / name, data)
+        yield draft
         for entry in sorted(draft.iterdir(), key=Path.is_file):  # A table follows what it lists.
             moved.append(entry.replace(folder / entry.name))
         draft.rmdir()

@@ -57,6 +57,7 @@ class Feed:
             raise InputError(f"The shop's address must start with https://, unlike {shop_url}.")
         self._path, self._shop_url = path, shop_url and f"{shop_url.rstrip('/')}/"
         self._format, items = read_feed(path)
+        self._exported = int(path.stat().st_mtime)
         self._items = [item for item in items if item.published]
         self._unpublished = [item for item in items if not item.published]
         self._files: dict[str, Path] = {}
@@ -146,6 +147,7 @@ class Feed:
             withheld=json.dumps(sorted(map(str, self._hidden))),
             pictured=json.dumps(sorted(set(map(str, self._files.values())))),
             shop_url=self._shop_url or None,
+            feed_time=self._exported,
         )
         findable = ([v.fields for v in p.variants] for p in products if p.photos)
         every = {name for p in products for v in p.variants for name in v.fields}

@@ -77,6 +77,14 @@ class HasDetail:
 
 
 @dataclass(frozen=True)
+class ShowsProduct:
+    """The photo belongs to a published product."""
+
+    def clause(self) -> Clause:
+        return "shown.product IS NOT NULL", ()
+
+
+@dataclass(frozen=True)
 class Not:
     """The condition does not hold."""
 

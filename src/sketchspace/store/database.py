@@ -3,10 +3,11 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+from sketchspace.common.files import replacing
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.formats import Format
 from sketchspace.store.rows import BadRowError, checksum
@@ -47,6 +48,13 @@ def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
         # Readers normally create a side file, which a full or read-only disk does not allow.
         return connect(f"{uri}?immutable=1")
     return db
+
+
+def copy_database(db: sqlite3.Connection, path: Path) -> None:
+    """All that `db` sees, with the changes that are still in its log."""
+    with replacing(path) as draft, closing(connect(uri_of(draft))) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        db.backup(copy)
 
 
 def version_of(db: sqlite3.Connection, path: Path, kind: Format) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sketchspace.imaging.folders import INDEX_MARKER
-from sketchspace.store.migrations import boards, catalog, pairs, thumbnails
+from sketchspace.store.migrations import boards, catalog, pairs, searches, thumbnails
 
 Migration = Callable[[sqlite3.Connection, Path], None]
 """Takes a database, in the given index folder, up one version. It runs inside a transaction."""
@@ -65,6 +65,14 @@ THUMBNAILS = Format(
     lock=CATALOG.lock,
     lock_seconds=CATALOG.lock_seconds,
     remedy="delete it, and sketchspace index makes it again",
+)
+SEARCHES = Format(
+    "searches.sqlite",
+    0x536B5365,
+    searches.LADDER,
+    lock="searches.lock",
+    lock_seconds=3,  # A server's thread waits for it.
+    remedy="restore it from a backup, or delete it to start counting afresh",
 )
 USERS_WORK = (PAIRS, BOARDS)
 """What cannot be computed again."""

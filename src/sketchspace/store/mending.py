@@ -10,7 +10,7 @@ from sketchspace.store.boards import BoardTables
 from sketchspace.store.caches import mapped
 from sketchspace.store.catalog import Catalog, no_index
 from sketchspace.store.database import locked
-from sketchspace.store.formats import BOARDS, CATALOG, PAIRS, USERS_WORK, Format
+from sketchspace.store.formats import BOARDS, CATALOG, PAIRS, SEARCHES, USERS_WORK, Format
 from sketchspace.store.migrations.blocks import WIDE_TABLES
 from sketchspace.store.pairs import Pairs
 
@@ -44,7 +44,7 @@ def check(folder: Path) -> list[str]:
                 "or delete the backup too."
             )
         problems += _problems(folder, work)
-    return problems
+    return problems + _problems(folder, SEARCHES)
 
 
 def mend_catalog(folder: Path, *, model_may_go: bool) -> bool:

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -92,6 +92,16 @@ class Photos(Tables):
         where, parameters = condition.clause()
         return bool(self._value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
 
+    def paths_meeting(self, condition: Condition) -> set[bytes]:
+        where, parameters = condition.clause()
+        rows = self._db.execute(f"SELECT photos.path FROM photos {JOINS} WHERE {where}", parameters)
+        return {path for (path,) in rows}
+
+    def sizes(self, most: int) -> list[tuple[bytes, int]]:
+        """Paths from all over the folders, and the size that each one's file had."""
+        query = "SELECT path, size FROM contents CROSS JOIN photos ON id = content ORDER BY digest"
+        return self._db.execute(f"{query} LIMIT ?", (most,)).fetchall()
+
     def folders(self) -> list[str]:
         """The subfolders that hold photos, at any depth; the shallowest, if there are very many."""
         paths = self._db.execute("SELECT path FROM photos WHERE typeof(path) = 'blob'")
@@ -105,8 +115,9 @@ class Photos(Tables):
         """Each path's tags, separated by spaces."""
         return {row[0]: verified(row)[1] for row in self._db.execute("SELECT * FROM tags")}
 
-    def tag_counts(self) -> Counter[str]:
-        return Counter(tag for words in self.tags().values() for tag in composed(words).split())
+    def tag_counts(self, among: Container[bytes] | None = None) -> Counter[str]:
+        tagged = (words for path, words in self.tags().items() if among is None or path in among)
+        return Counter(tag for words in tagged for tag in composed(words).split())
 
     def digests(self) -> dict[bytes, bytes]:
         """Each path's digest."""

@@ -12,6 +12,7 @@ from sketchspace.errors import DamagedError
 from sketchspace.store.database import (
     PAGE_BYTES,
     connect,
+    copy_database,
     explaining,
     open_file,
     side_files,
@@ -86,6 +87,4 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
 def _back_up(path: Path, kind: Format) -> None:
     with closing(open_file(path, write=False)) as db:
         backup = path.with_name(f"{path.stem}-backup-v{version_of(db, path, kind)}.sqlite")
-        with replacing(backup) as draft, closing(connect(uri_of(draft))) as copy:
-            copy.execute("PRAGMA journal_mode = OFF")
-            db.backup(copy)
+        copy_database(db, backup)

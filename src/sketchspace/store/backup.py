@@ -1,0 +1,64 @@
+"""Copying an index while others search it and write to it."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from sketchspace.common.files import DRAFT, filling
+from sketchspace.errors import DamagedError, InputError
+from sketchspace.store import caches
+from sketchspace.store.catalog import no_index
+from sketchspace.store.database import copy_database, explaining, open_file
+from sketchspace.store.formats import CATALOG, SEARCHES, THUMBNAILS, USERS_WORK, Format
+
+
+def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:
+    """Fill `out` with each database as of one moment, the catalogue's caches, and `subfolders`.
+
+    It takes no lock, so it neither waits for a writer nor makes one fail.
+    """
+    if not (folder / CATALOG.file).is_file():
+        raise no_index(folder)
+    if out.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{out} is inside the index, and would be lost with it; choose another.")
+    with filling(out) as draft:
+        _copy_catalog(folder, draft)
+        for kind in (*USERS_WORK, SEARCHES):
+            _copy(folder, draft, kind)
+        with suppress(DamagedError):  # They are made again unasked, so their damage is no loss.
+            _copy(folder, draft, THUMBNAILS)
+        for file in (file for name in subfolders for file in (folder / name).rglob("*")):
+            (copy := draft / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # A feed has just dropped it.
+                if file.is_file() and not DRAFT.fullmatch(file.name):
+                    shutil.copy2(file, copy)
+
+
+def _copy(folder: Path, draft: Path, kind: Format) -> None:
+    if (path := folder / kind.file).exists():
+        with explaining(path, kind), closing(open_file(path, write=False)) as db:
+            copy_database(db, draft / kind.file)
+
+
+def _copy_catalog(folder: Path, draft: Path) -> None:
+    """A writer deletes a cache once it has replaced it, so each is held open beforehand."""
+    path, held = folder / CATALOG.file, dict[str, BinaryIO]()
+
+    def hold_new() -> None:
+        names = {f.name for f in folder.iterdir() if caches.NAME.fullmatch(f.name)} - held.keys()
+        for name in names:
+            with suppress(FileNotFoundError):
+                held[name] = stack.enter_context((folder / name).open("rb"))
+
+    with explaining(path, CATALOG), ExitStack() as stack:
+        db = stack.enter_context(closing(open_file(path, write=False)))
+        hold_new()
+        db.execute("BEGIN")
+        db.execute("SELECT count(*) FROM sqlite_master").fetchall()  # This fixes the moment.
+        hold_new()
+        copy_database(db, draft / CATALOG.file)
+        for name, file in held.items():
+            with (draft / name).open("wb") as copy:
+                shutil.copyfileobj(file, copy)
