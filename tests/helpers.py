@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 COMMAND = [sys.executable, "-m", "sketchspace"]
+OWNER = {"authorization": "Bearer sesame"}
 
 
 def cli(*arguments, status=0, **options):
@@ -39,6 +40,38 @@ def serving(home, *arguments):
             yield server.stdout.readline().split()[2]
         finally:
             server.kill()
+
+
+@contextmanager
+def running(home, *arguments, **options):
+    """A server, its address, and a function that stops it and returns all that it wrote."""
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with start("serve", "--index", home, "--port", 0, *arguments, **options) as server:
+
+        def stop():
+            server.terminate()
+            output = first + server.communicate(timeout=15)[0]
+            assert (server.returncode, "Traceback" in output) == (0, False), output
+            return output
+
+        try:
+            first = server.stdout.readline()
+            yield server, first.split()[2], stop
+        finally:
+            server.kill()
+
+
+@contextmanager
+def in_process(home, **settings):
+    """A visitor of a public server that needs no process. With `OWNER`, it is the owner."""
+    from fastapi.testclient import TestClient
+
+    from sketchspace.web.app import create_app
+    from sketchspace.web.settings import Settings
+
+    usual = {"token": "sesame", "public": True, "widget": True, "rate": 10**6}
+    with TestClient(create_app(Settings(home, **usual | settings))) as api:
+        yield api
 
 
 def client(url, **options):

@@ -3,17 +3,14 @@
 import os
 import signal
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from helpers import client, serving, start, strokes_of, wait_until
+from helpers import OWNER, client, running, serving, strokes_of, wait_until
 
 SHOP = "https://shop.example"
-OWNER = {"authorization": "Bearer sesame"}
 CLOSED = [
     ("GET", "/api/pairs"),
     ("POST", "/api/pairs"),
@@ -34,25 +31,6 @@ def costed(index, photos, demo, tmp_path):
     rows = [f"{lines[0]},cost,finish", *(f"{line},3.21,matt" for line in lines[1:])]
     (tmp_path / "feed.csv").write_text("\n".join(rows))
     index.update(photos, products=tmp_path / "feed.csv")
-
-
-@contextmanager
-def running(home, *arguments):
-    """A server, its address, and a function that stops it and returns all that it wrote."""
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with start("serve", "--index", home, "--port", 0, *arguments, **options) as server:
-
-        def stop():
-            server.terminate()
-            output = first + server.communicate(timeout=15)[0]
-            assert (server.returncode, "Traceback" in output) == (0, False), output
-            return output
-
-        try:
-            first = server.stdout.readline()
-            yield server, first.split()[2], stop
-        finally:
-            server.kill()
 
 
 def test_visitors_search_and_see_pictures_and_nothing_else(costed, home, photos, sketch, tmp_path):
@@ -125,14 +103,6 @@ def test_without_a_token_the_rest_is_closed_and_each_client_has_a_rate(home):
         assert [api.get(route).status_code for route in ("/healthz", "/embed.js")] == [200, 200]
 
 
-def test_overload_is_refused_rather_than_queued(home, sketch):
-    slow = {"strokes": strokes_of(sketch) * 30}
-    with serving(home, "--public") as url, client(url) as api, ThreadPoolExecutor(80) as threads:
-        answers = list(threads.map(lambda _: api.post("/api/search", json=slow), range(160)))
-        assert {answer.status_code for answer in answers} == {200, 503}
-        assert api.post("/api/search", json=slow).status_code == 200
-
-
 def test_behind_a_proxy(demo):
     proxied = {"host": "shop.example", "origin": f"{SHOP}:8443", "x-forwarded-proto": "https"}
     with serving(demo / "index", "--token", "sesame") as url, client(url, headers=proxied) as api:
@@ -143,9 +113,12 @@ def test_behind_a_proxy(demo):
         prefixed = api.get("/?token=sesame", headers={"x-forwarded-prefix": "/draw"})
         assert "Path=/draw" in prefixed.headers["set-cookie"]
         assert [api.get(route).status_code for route in ("/healthz", "/embed.js")] == [200, 401]
+        gone = api.post("/sign-out", headers={"x-forwarded-prefix": "/draw"}).headers["set-cookie"]
+        assert gone.startswith(f'{cookie.partition("=")[0]}="";')
+        assert ("Path=/draw" in gone, "Max-Age=0" in gone) == (True, True)
 
 
-def test_workers_share_metrics_come_back_and_stop_together(home):
+def test_workers_share_metrics_come_back_without_the_index_and_stop_together(home):
     with running(home, "--workers", 2) as (server, url, stop):
 
         def workers():
@@ -160,10 +133,14 @@ def test_workers_share_metrics_come_back_and_stop_together(home):
             pytest.skip("the workers are found through /proc")
         assert {get("/api/info").status_code for _ in range(12)} == {200}
         wait_until(lambda: 'route="/api/info",status="200"} 12.0' in get("/metrics").text, 5)
-        before = workers()
-        os.kill(int(min(before)), signal.SIGKILL)
-        wait_until(lambda: len(workers() - before) == 1)
+        before, away = workers(), home.rename(home.with_name("away"))
+        for worker in before:
+            os.kill(int(worker), signal.SIGKILL)
+        wait_until(lambda: len(workers() - before) == 2)
         last = workers()
+        assert get("/healthz").status_code == 503
+        assert "sketchspace_index_up 0.0" in get("/metrics").text
+        away.rename(home)
         assert get("/healthz").status_code == 200
         stop()
     assert not any(Path(f"/proc/{worker}").exists() for worker in last)

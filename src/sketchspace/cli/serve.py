@@ -8,6 +8,8 @@ from urllib.parse import urlencode
 from typer import Option
 
 from sketchspace.cli.options import IndexFolder, Port
+from sketchspace.cli.output import note
+from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
     from sketchspace.web.settings import Settings
@@ -43,10 +45,31 @@ def serve(
     access_log: Annotated[
         bool, Option("--access-log", help="Log each request, as --public always does.")
     ] = False,
+    show_unlisted: Annotated[
+        bool, Option("--show-unlisted", help="Show visitors paths, and photos of no product.")
+    ] = False,
+    metrics_token: Annotated[
+        str | None,
+        Option(metavar="SECRET", envvar="SKETCHSPACE_METRICS_TOKEN", help="Opens only /metrics."),
+    ] = None,
+    analytics: Annotated[
+        bool, Option("--analytics", help="Count searches and clicks, for the page /analytics.")
+    ] = False,
+    analytics_days: Annotated[
+        int | None,
+        Option(min=1, max=3650, metavar="N", help="Keep a search this long; 90 by default."),
+    ] = None,
+    keep_drawings: Annotated[
+        bool, Option("--keep-drawings", help="Keep drawings that led to a click, for review.")
+    ] = False,
 ) -> None:
     """Serve the drawing page and the HTTP API."""
-    from sketchspace.web.settings import Settings, origin_of
+    from sketchspace.web.settings import ANALYTICS_DAYS, Settings, origin_of
 
+    if (analytics_days or keep_drawings) and not analytics:
+        raise InputError("--analytics-days and --keep-drawings need --analytics.")
+    if analytics and public and not token:
+        note("Searches will be counted, but reading the numbers needs a server with a token.")
     settings = Settings(
         folder,
         token or None,
@@ -58,24 +81,31 @@ def serve(
         workers=workers,
         access_log=access_log or public,
         widget=public,
+        show_unlisted=show_unlisted,
+        metrics_token=metrics_token or None,
+        analytics=analytics,
+        analytics_days=analytics_days or ANALYTICS_DAYS,
+        keep_drawings=keep_drawings,
     )
     start(settings, host, port, browser)
 
 
 def start(
-    settings: "Settings", host: str, port: int, browser: bool, note: Path | None = None
+    settings: "Settings", host: str, port: int, browser: bool, address_file: Path | None = None
 ) -> None:
-    """`note` is a file in which to leave the address."""
+    """The address is printed, and left in any `address_file`."""
     from sketchspace.web.server import run
 
     def announce(url: str) -> None:
         link = f"{url}?{urlencode({'token': settings.token})}" if settings.token else url
-        if note:
-            note.write_text(url)
+        if address_file:
+            address_file.write_text(url)
         # Anything but a terminal is a log, which must not hold the token.
         print(f"Draw at {link if sys.stdout.isatty() else url} (Ctrl-C stops the server)")
         if settings.widget:
             print(f"See the storefront widget at {url}widget")
+        if settings.analytics:
+            print(f"Read the numbers at {url}analytics")
         sys.stdout.flush()
         if browser:
             import threading

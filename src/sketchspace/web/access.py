@@ -5,6 +5,7 @@ import ipaddress
 import re
 import secrets
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from starlette.requests import Request
@@ -15,10 +16,12 @@ from sketchspace.web.settings import Settings
 _FOR_VISITORS = re.compile(
     r"(GET|HEAD) /(|widget|embed\.js|openapi\.json|static/.*)"
     r"|(GET|HEAD) /api/(info|example|photos(/\w+(/similar)?)?)"
-    r"|POST /api/(search|trace|preview)"
+    r"|POST /api/(search|trace|preview|clicks)"
 )
 _RELAYED = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _FOR_ANYONE = ("/healthz", "/static/style.css", "/static/icon.svg")
+_OWNERS_PAGES = ("/", "/sign-in", "/analytics")
+_PAGES = (*_OWNERS_PAGES, "/widget")
 _SIGN_IN = (Path(__file__).with_name("static") / "sign-in.html").read_text(encoding="utf-8")
 
 
@@ -44,6 +47,11 @@ def is_at_this_machine(request: Request) -> bool:
     return is_owner(request) and not is_relayed and all(map(is_loopback, names))
 
 
+def is_signed_in(request: Request) -> bool:
+    """The owner, in a browser that can sign out."""
+    return is_owner(request) and _cookie_name(request) in request.cookies
+
+
 def refusal(status: int, reason: str, **headers: str) -> Response:
     return JSONResponse(
         {"detail": reason}, status, {n.replace("_", "-"): v for n, v in headers.items()}
@@ -56,6 +64,7 @@ class Access:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._secret = _hashed(settings.token) if settings.token else None
+        self._metrics_secret = _hashed(settings.metrics_token) if settings.metrics_token else None
 
     def allows_origin(self, origin: str | None) -> bool:
         return origin is not None and bool({origin, "*"} & set(self._settings.origins))
@@ -64,11 +73,10 @@ class Access:
         """Another site never acts with the owner's cookie, or as the user of this machine."""
         if self._secret is None:
             return not self._settings.public and not _is_from_elsewhere(request)
-        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if self._is_secret(_hashed(bearer if scheme.lower() == "bearer" else scheme)):
+        if _is_same(_bearer(request), self._secret):
             return True
         cookie = request.cookies.get(_cookie_name(request), "")
-        return self._is_secret(cookie) and not _is_from_elsewhere(request)
+        return _is_same(cookie, self._secret) and not _is_from_elsewhere(request)
 
     async def intercept(self, request: Request) -> Response | None:
         """The answer, unless the request may go on to its route."""
@@ -96,44 +104,55 @@ class Access:
                 return self._signed_in(request, form.get("token", [""])[0])
             if "token" in request.query_params:
                 return self._signed_in(request, request.query_params["token"])
+        if (request.method, path) == ("POST", "/sign-out"):
+            farewell = RedirectResponse("./", 303)
+            farewell.delete_cookie(_cookie_name(request), **_cookie_terms(request))
+            return farewell
+        if path == "/metrics" and _is_same(_bearer(request), self._metrics_secret):
+            return None
         if is_owner(request) or (for_visitors and (settings.public or self._secret is None)):
             return None
         if self._secret is None:
             return refusal(403, "This is closed to the public; start the server with a token.")
-        if path in ("/", "/sign-in"):
+        if path in _OWNERS_PAGES:
             return _sign_in_page(wrong=False)
         reason = "A token is needed: open /?token=..., or send it as Bearer."
         return refusal(401, reason, www_authenticate="Bearer")
 
     def _signed_in(self, request: Request, token: str) -> Response:
-        if not self._is_secret(_hashed(token)):
+        if not _is_same(_hashed(token), self._secret):
             return _sign_in_page(wrong=True)
-        prefix = request.headers.get("x-forwarded-prefix", "")
-        scheme = request.headers.get("x-forwarded-proto", request.url.scheme)
         welcome = RedirectResponse("./", 303)
-        welcome.set_cookie(
-            _cookie_name(request),
-            str(self._secret),
-            # Without a path the browser takes the page's own folder, wherever a proxy has put it.
-            path=prefix if re.fullmatch(r"/[\w/.~-]*", prefix, re.ASCII) else None,
-            secure=scheme.lower().startswith("https"),
-            httponly=True,
-        )
+        welcome.set_cookie(_cookie_name(request), str(self._secret), **_cookie_terms(request))
         return welcome
 
-    def _is_secret(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(), str(self._secret).encode())
+
+def _is_same(given: str, secret: str | None) -> bool:
+    return secret is not None and secrets.compare_digest(given.encode(), secret.encode())
+
+
+def _bearer(request: Request) -> str:
+    """The hash of the token that a program sent."""
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return _hashed(token if scheme.lower() == "bearer" else scheme)
+
+
+def _cookie_terms(request: Request) -> dict[str, Any]:
+    prefix = request.headers.get("x-forwarded-prefix", "")
+    scheme = request.headers.get("x-forwarded-proto", request.url.scheme)
+    return {
+        # Without a path the browser takes the page's own folder, wherever a proxy has put it.
+        "path": prefix if re.fullmatch(r"/[\w/.~-]*", prefix, re.ASCII) else None,
+        "secure": scheme.lower().startswith("https"),
+        "httponly": True,
+    }
 
 
 def _is_from_elsewhere(request: Request) -> bool:
     headers = request.headers
     site, origin = headers.get("sec-fetch-site"), headers.get("origin")
     if site in ("cross-site", "same-site"):
-        opens_page = request.method == "GET" and request.scope["path"] in (
-            "/",
-            "/sign-in",
-            "/widget",
-        )
+        opens_page = request.method == "GET" and request.scope["path"] in _PAGES
         return not opens_page or origin is not None
     if origin is None or site == "same-origin":
         return False

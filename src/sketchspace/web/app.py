@@ -1,6 +1,5 @@
 """The application: routes, static files, and errors as responses."""
 
-import logging
 import mimetypes
 import os
 import tempfile
@@ -13,14 +12,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect
 
 from sketchspace import __version__, errors
 from sketchspace.index import Index
 from sketchspace.web import (
+    analytics_routes,
     board_routes,
     folder_routes,
+    health_routes,
     original_routes,
     pair_routes,
     photo_routes,
@@ -28,13 +28,15 @@ from sketchspace.web import (
 )
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
+from sketchspace.web.counting import Counting
 from sketchspace.web.exchange import AsciiJSON
 from sketchspace.web.guard import Guard
 from sketchspace.web.retraining import Retrainer
 from sketchspace.web.schemas import Problem
 from sketchspace.web.settings import Settings
+from sketchspace.web.shares import BUSY
 from sketchspace.web.uploads import SLOW_AT_ONCE
-from sketchspace.web.watching import Metrics, Watcher
+from sketchspace.web.watching import Metrics, Watcher, keep_visitors_out_of_the_log, server_log
 
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {
@@ -50,8 +52,6 @@ _STATUSES = (
     (errors.BusyError, 409),
     (errors.SketchspaceError, 503),
 )
-
-log = logging.getLogger("sketchspace")
 
 
 def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI:
@@ -71,26 +71,21 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
     if settings.shared is None:
         app.state.scratch = tempfile.TemporaryDirectory()
     audience, shared = Audience(index, settings), settings.shared or Path(app.state.scratch.name)
-    app.include_router(search_routes.router(index, audience))
+    counting, retrainer = Counting(settings), Retrainer(index, shared)
+    app.include_router(search_routes.router(index, audience, counting))
     app.include_router(photo_routes.router(index, audience, settings))
-    app.include_router(pair_routes.router(index, Retrainer(index, shared)))
+    app.include_router(pair_routes.router(index, retrainer))
+    app.include_router(health_routes.router(index, metrics))
+    if settings.analytics:
+        app.include_router(analytics_routes.router(index, audience, counting, retrainer, settings))
     if not settings.public:
         app.include_router(original_routes.router(index))
         app.include_router(board_routes.router(index.boards))
         if settings.keeper:
             app.include_router(folder_routes.router(settings.keeper))
     _add_files(app, settings)
-
-    @app.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
-    def health() -> AsciiJSON:
-        len(index)
-        return AsciiJSON({"status": "ok"})
-
-    @app.get("/metrics", include_in_schema=False)
-    def measurements() -> Response:
-        return Response(metrics.text(len(index)), media_type=CONTENT_TYPE_LATEST)
-
     _explain_errors(app)
+    keep_visitors_out_of_the_log()
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(Watcher, metrics=metrics, access_log=settings.access_log)
     return app
@@ -102,6 +97,7 @@ def _add_files(app: FastAPI, settings: Settings) -> None:
     app.mount("/static", StaticFiles(directory=_STATIC))
     widget = {"/embed.js": "embed.js", "/widget": "widget.html"} if settings.widget else {}
     files = {"/": "index.html", "/sign-in": "index.html"} | widget
+    files |= {"/analytics": "analytics.html"} if settings.analytics else {}
 
     async def file(request: Request) -> FileResponse:
         return FileResponse(_STATIC / files[request.scope["route"].path])
@@ -115,11 +111,16 @@ def _explain_errors(app: FastAPI) -> None:
     async def refuse(request: Request, error: errors.SketchspaceError) -> AsciiJSON:
         status, reason = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
         if not is_owner(request) and status not in (400, 413):  # These name files.
-            log.warning("%s", reason)
+            if status != 404:  # That one quotes what the visitor asked for.
+                server_log.warning("%s", reason)
             reason = (
                 "That photo is not available." if status == 404 else "The index is not available."
             )
         return AsciiJSON({"detail": reason}, status)
+
+    @app.exception_handler(errors.OverloadedError)
+    async def put_off(request: Request, error: errors.OverloadedError) -> AsciiJSON:
+        return AsciiJSON({"detail": BUSY}, 503, {"retry-after": "2"})
 
     @app.exception_handler(RequestValidationError)
     async def explain(request: Request, error: RequestValidationError) -> AsciiJSON:

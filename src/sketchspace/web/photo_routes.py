@@ -58,9 +58,11 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
             return Jpeg(photo_thumbnail(sent.photo, size))
 
     @api.get("/example", response_model=schemas.Strokes)
-    def example() -> AsciiJSON:
+    def example(request: Request) -> AsciiJSON:
         """A pseudo-sketch of a random indexed photo, as strokes on a square of 256."""
-        photo = index.random_photos(1)[0][1]
+        if not (found := audience.random(request, 1)):
+            raise NotFoundError("There is no photo to make an example of.")
+        photo = found[0][1]
         data = (index.thumbnail if index.details(photo)["offline"] else index.read_photo)(photo)
         (drawn,) = pseudo_sketches(load_photo(data), 1, np.random.default_rng())
         with naming(data):
@@ -74,7 +76,7 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         """Indexed photos, chosen at random."""
         owner = is_owner(request)
         count = k if owner else min(k, VISITOR_RESULTS)
-        found = index.random_photos(count, folder=folder, unpaired_first=unpaired_first and owner)
+        found = audience.random(request, count, folder, unpaired_first)
         records: list[dict[str, Any]] = [{"path": path, "id": photo} for path, photo in found]
         for record in records if owner else ():
             record |= {"offline": True} if index.details(record["path"])["offline"] else {}
@@ -87,7 +89,10 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
     def picture(request: Request, photo: PhotoId, size: Side = 320) -> Response:
         """An indexed photo. An id is a hash of the content, so the answer never changes."""
         index.path_of(photo)  # One that has left the index is no longer shown.
-        tag, scope = f'"{photo}-{size}"', "public" if settings.public else "private"
+        audience.require_shown(request, photo)
+        # A shared cache must not hand a visitor what only the owner may see.
+        scope = "public" if settings.public and not is_owner(request) else "private"
+        tag = f'"{photo}-{size}"'
         headers = {"etag": tag, "cache-control": f"{scope}, max-age=86400"}
         if tag in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)

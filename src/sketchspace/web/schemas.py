@@ -79,6 +79,8 @@ class Info(BaseModel):
     owner: bool
     library: bool
     kept: bool
+    signed_in: bool
+    analytics: bool
     details: dict[str, dict[str, Any]]
     deleted_pairs: int
     unrefined: int

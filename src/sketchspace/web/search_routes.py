@@ -12,9 +12,10 @@ from sketchspace.index import Hits, Index
 from sketchspace.web import schemas
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
+from sketchspace.web.counting import VISIT, Counting, begin_search
 from sketchspace.web.exchange import AsciiJSON, Count, Folder, PhotoId, ignored
 from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
-from sketchspace.web.uploads import NO_SKETCH, Upload, described_body
+from sketchspace.web.uploads import NO_SKETCH, Sent, Upload, described_body
 
 _CLIENT_HAS_GONE = 499
 
@@ -56,18 +57,20 @@ async def _options(
 Options = Annotated[_Options, Depends(_options)]
 
 
-def router(index: Index, audience: Audience) -> APIRouter:
+def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
     """The routes for `index`."""
-    api = APIRouter(prefix="/api", tags=["photos"])
+    api = APIRouter(prefix="/api", tags=["photos"], dependencies=[Depends(begin_search)])
 
     def arguments(request: Request, options: _Options) -> dict[str, Any]:
-        fields = audience.fields(request) if options.where else None
-        return vars(options) | {"fields": fields, "details": is_owner(request)}
+        return audience.arguments(request, vars(options))
 
-    def answer(request: Request, query: str, hits: Hits, unknown: Iterable[str]) -> AsciiJSON:
+    def answer(
+        request: Request, query: str, hits: Hits, unknown: Iterable[str], sent: Sent | None = None
+    ) -> AsciiJSON:
         results = audience.records(request, [hit.as_record() for hit in hits])
-        warnings = ignored(unknown) + hits.warnings
-        return AsciiJSON({"query": query, "results": results, "warnings": warnings})
+        warnings = ignored(n for n in unknown if n != VISIT) + audience.warnings(request, hits)
+        found = {"query": query, "results": results, "warnings": warnings}
+        return AsciiJSON(found, background=counting.search(request, hits, sent or Sent()))
 
     @api.post(
         "/search", response_model=schemas.Results, openapi_extra=described_body("sketch", "photo")
@@ -86,7 +89,7 @@ def router(index: Index, audience: Audience) -> APIRouter:
             hits = index.search(
                 sketch, photo=sent.photo, mirror=mirror, **arguments(request, options)
             )
-            return answer(request, sent.name or asked or "", hits, unknown + sent.unknown)
+            return answer(request, sent.name or asked or "", hits, unknown + sent.unknown, sent)
 
         # A search that a newer stroke replaced while it waited its turn is never run.
         async with request.app.state.searching:
@@ -97,6 +100,7 @@ def router(index: Index, audience: Audience) -> APIRouter:
     @api.get("/photos/{photo}/similar", response_model=schemas.Results)
     def similar(request: Request, photo: PhotoId, options: Options) -> AsciiJSON:
         """The photos most like this one, or like its region at `box`."""
+        audience.require_shown(request, photo)
         hits = index.similar(photo, **arguments(request, options))
         return answer(
             request, photo, hits, (n for n in request.query_params if n not in vars(options))

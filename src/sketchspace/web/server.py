@@ -11,18 +11,22 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from multiprocessing.connection import wait
+from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import FrameType
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from sketchspace.errors import BusyError, InputError, SketchspaceError
 from sketchspace.web.access import is_loopback
+from sketchspace.web.connections import ACCEPTED_AT_ONCE, Connection
 from sketchspace.web.settings import Settings, stopping
 
 _GRACE = 20
+_BACKLOG = 2048
+_SECONDS_BETWEEN_STARTS = 0.5
 
 log = logging.getLogger("sketchspace")
 
@@ -35,7 +39,7 @@ def run(settings: Settings, host: str, port: int, announce: Callable[[str], None
         )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=512)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         reason = str(error.strerror).partition(" (")[0].lower()
         raise InputError(f"Cannot listen on {host} port {port}: {reason}.") from None
@@ -52,12 +56,19 @@ def run(settings: Settings, host: str, port: int, announce: Callable[[str], None
 
 
 class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # asyncio has one number for how many it accepts at once, and how many may wait for that.
+        for listener in sockets or ():
+            listener.listen(_BACKLOG)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         stopping.set()
         super().handle_exit(sig, frame)
 
 
-def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None] | None) -> None:
+    """Without `ready`, it replaces a worker, and answers 503 for as long as the index is away."""
     import cv2
     from threadpoolctl import threadpool_limits
 
@@ -76,18 +87,26 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
     if settings.keeper:  # It makes or mends the index, and the page need not wait for a network.
         threading.Thread(target=warm_up, args=(SketchspaceError,), daemon=True).start()
     else:  # A broken index should fail now, but the page can wait for its first photos.
-        warm_up(BusyError)
-    config = uvicorn.Config(
-        create_app(settings, index),
-        log_level="warning",
-        access_log=False,
-        forwarded_allow_ips=["127.0.0.1", "::1", *settings.proxies],
-        timeout_graceful_shutdown=_GRACE,
-    )
+        warm_up(BusyError if ready else SketchspaceError)
+    config = _config(create_app(settings, index), settings.proxies)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     if not stopping.is_set():
-        ready()
+        if ready:
+            ready()
         _Server(config).run([listener])
+
+
+def _config(app: ASGIApp, proxies: tuple[str, ...]) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        http=Connection,
+        ws="none",
+        backlog=ACCEPTED_AT_ONCE,
+        log_level="error",  # Its warnings are about malformed requests, which anyone can send.
+        access_log=False,
+        forwarded_allow_ips=["127.0.0.1", "::1", *proxies],
+        timeout_graceful_shutdown=_GRACE,
+    )
 
 
 def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
@@ -97,25 +116,27 @@ def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], 
     context = multiprocessing.get_context("spawn")
     news, workers = context.SimpleQueue(), list[BaseProcess]()
 
-    def start(count: int) -> None:
-        for _ in range(count):
-            workers.append(context.Process(target=_work, args=(settings, listener, news.put)))
-            workers[-1].start()
-        for _ in range(count):
+    def start(tell: Callable[[str], None] | None) -> None:
+        while len(workers) < settings.workers:
+            (worker := context.Process(target=_work, args=(settings, listener, tell))).start()
+            workers.append(worker)
+
+    try:
+        start(news.put)
+        for _ in workers:
             while news.empty() and not stopping.wait(0.02):
-                if not all(worker.is_alive() for worker in workers[-count:]) and news.empty():
+                if not all(worker.is_alive() for worker in workers) and news.empty():
                     raise SketchspaceError("A worker could not start.")
             if not stopping.is_set() and (problem := news.get()):
                 raise SketchspaceError(problem)
-
-    try:
-        start(settings.workers)
         ready()
-        while not stopping.is_set():
-            if wait([worker.sentinel for worker in workers], 0.2) and not stopping.wait(0.2):
+        # From here on nothing that befalls a worker ends the others.
+        while not stopping.wait(_SECONDS_BETWEEN_STARTS):
+            workers[:] = [worker for worker in workers if worker.is_alive()]
+            if len(workers) < settings.workers and not stopping.wait(0.2):
                 log.warning("A worker has ended; starting another.")
-                workers[:] = [worker for worker in workers if worker.is_alive()]
-                start(settings.workers - len(workers))
+                with suppress(OSError):  # No process can be made just now.
+                    start(None)
     finally:
         listener.close()
         for worker in workers:
@@ -125,7 +146,7 @@ def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], 
             worker.kill()
 
 
-def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], None]) -> None:
+def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], None] | None) -> None:
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -134,9 +155,9 @@ def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], Non
     threading.Thread(target=follow_parent, daemon=True).start()
     try:
         with suppress(KeyboardInterrupt):
-            _serve(settings, listener, lambda: tell(""))
+            _serve(settings, listener, partial(tell, "") if tell else None)
     except SketchspaceError as error:
-        tell(str(error))
+        (tell or log.warning)(str(error))
         sys.exit(1)
 
 

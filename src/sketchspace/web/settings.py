@@ -15,6 +15,7 @@ MAX_REQUEST_BYTES = 64 * 2**20
 VISITOR_REQUEST_BYTES = 10 * 2**20
 VISITOR_PIXELS = 52_000_000
 VISITOR_RESULTS, VISITOR_OFFSET = 100, 5000
+ANALYTICS_DAYS = 90
 
 stopping = threading.Event()
 """Set once this process has been told to stop."""
@@ -34,6 +35,11 @@ class Settings:
     workers: int = 1
     access_log: bool = False
     widget: bool = False
+    show_unlisted: bool = False
+    metrics_token: str | None = None
+    analytics: bool = False
+    analytics_days: int = ANALYTICS_DAYS
+    keep_drawings: bool = False
     shared: Path | None = None
     keeper: "Keeper | None" = None
 

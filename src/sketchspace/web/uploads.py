@@ -131,7 +131,7 @@ async def _slow_lane(request: Request) -> AsyncIterator[None]:
             has_turn = True
     if not has_turn:
         reason = "Too many large uploads are waiting; try again in a moment."
-        raise HTTPException(429, reason, {"retry-after": "2"})
+        raise HTTPException(503, reason, {"retry-after": "2"})
     try:
         yield
     finally:

@@ -1,18 +1,33 @@
 """What an operator sees: the access log, and Prometheus's metrics."""
 
+import logging
 import sys
 import time
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sketchspace.web.settings import Settings
 
 _METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")
+
+serving_visitor = ContextVar("serving_visitor", default=False)
+server_log = logging.getLogger("sketchspace.server")
+"""For the server's own troubles. It is heard whoever is being served."""
+
+
+def keep_visitors_out_of_the_log() -> None:
+    """The library's warnings quote the query, and a visitor gets them in the answer anyway."""
+    logging.getLogger("sketchspace").addFilter(_is_not_for_a_visitor)
+
+
+def _is_not_for_a_visitor(record: logging.LogRecord) -> bool:
+    return not serving_visitor.get()
 
 
 class Metrics:
@@ -21,13 +36,11 @@ class Metrics:
         own: dict[str, Any] = {"namespace": "sketchspace", "registry": self._registry}
         self.requests = Counter("requests", "Requests.", ["method", "route", "status"], **own)
         self.seconds = Histogram("request_seconds", "Time to answer.", ["route"], **own)
-        self._photos = Gauge("photos", "Indexed photos.", multiprocess_mode="mostrecent", **own)
         if settings.workers > 1:
             self._exposed = CollectorRegistry()
             MultiProcessCollector(self._exposed)  # type: ignore[no-untyped-call]
 
-    def text(self, photos: int) -> bytes:
-        self._photos.set(photos)
+    def text(self) -> bytes:
         return generate_latest(self._exposed)
 
 

@@ -45,6 +45,8 @@ async function showIndex() {
   byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;
   if (!info.kept) showProgress(info.progress);
   byId("pair-count").textContent = info.pairs || "";
+  byId("sign-out").hidden = !info.signed_in;
+  byId("numbers-link").hidden = !info.analytics;
   is.toggle("visitor", !info.owner);
   is.toggle("library", info.library);
   is.toggle("shop", info.products > 0);
