@@ -9,6 +9,7 @@ from helpers import sql
 
 from sketchspace import Index, Model
 from sketchspace.datasets import read_pairs
+from sketchspace.index import SearchLog
 
 SKETCH = "sketches/teapot-01.ndjson"
 
@@ -54,3 +55,15 @@ def test_the_stored_models_give_the_same_scores(with_network, expected):
             # Only some processors multiply in bfloat16.
             rounding = 0.05 if with_network else 0.01
             assert scores[0] == pytest.approx(expected[file.stem], abs=rounding)
+
+
+def test_a_stored_search_log_opens_whole(tmp_path):
+    shutil.copy(
+        Path(__file__).with_name("stored") / "searches-1.sqlite", tmp_path / "searches.sqlite"
+    )
+    log = SearchLog(tmp_path, days=36_500)
+    numbers = log.report(36_500)
+    assert [numbers[name] for name in ("searches", "clicked", "empty", "weak")] == [3, 1, 1, 1]
+    assert [words["name"] for words in numbers["top_words"]] == ["sofa", "weiße"]
+    assert numbers["ranks"] == [{"rank": 2, "clicks": 1}]
+    assert log.possible_pair(1) == ([[[0, 9, 9], [0, 0, 9]]], "ab" * 16)

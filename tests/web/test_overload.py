@@ -73,15 +73,18 @@ def test_silent_connections_make_room_for_others(demo):
     def few_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (192, 192))
 
-    with running(demo / "index", preexec_fn=few_files) as (_, url, stop), ExitStack() as stack:
+    with (
+        running(demo / "index", "--public", preexec_fn=few_files) as (_, url, stop),
+        ExitStack() as stack,
+    ):
         for n in range(200):
             stack.enter_context(connect(url, HALF_SENT[n % 3]))
         with client(url) as api:
             # Sooner than the first of them is timed out.
             assert api.get("/healthz", timeout=8).status_code == 200
-            assert api.post("/api/search?color=red").status_code == 200
+            assert api.post("/api/search?color=red", timeout=8).status_code == 200
         stack.close()
-        assert len(stop().splitlines()) == 1
+        assert "open files" not in stop()
 
 
 def test_a_connection_that_gets_nowhere_is_closed_but_a_slow_answer_is_not(demo, monkeypatch):

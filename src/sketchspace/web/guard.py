@@ -1,5 +1,6 @@
 """What every request must pass, and the headers of every answer."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from functools import partial
@@ -21,6 +22,7 @@ from sketchspace.web.shares import Shares
 from sketchspace.web.watching import serving_visitor
 
 _PATIENCE = 30
+_READ_AHEAD = 2**16
 
 
 class Guard:
@@ -55,13 +57,15 @@ class Guard:
                     given.setdefault(name, value)
             await send(message)
 
+        length = request.headers.get("content-length", "")
         async with AsyncExitStack() as held:
             try:
                 if not owner and scope["path"] != "/healthz":
+                    await body.read_ahead(length)
                     await held.enter_async_context(self._shares.turn(request))
                     body.waiting = partial(self._shares.uploading, request)
                 answer = await self._access.intercept(request)
-                body.check(request.headers.get("content-length", "") * (answer is None))
+                body.check(length * (answer is None))
             except HTTPException as error:
                 answer = refusal(error.status_code, error.detail, **error.headers or {})
             except ClientDisconnect:
@@ -85,16 +89,27 @@ class _Body:
 
     def __init__(self, receive: Receive, most: int) -> None:
         self._receive, self._most, self._received = receive, most, 0
-        self._is_whole = False
+        self._is_whole, self._ahead = False, deque[Message]()
         self.waiting: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def check(self, length: str) -> None:
-        if length.isdecimal() and (len(length) > 18 or int(length) > self._most):
+        if self._is_too_long(length):
             raise HTTPException(413, f"The request is over the limit of {self._most >> 20} MB.")
 
+    async def read_ahead(self, length: str) -> None:
+        """All of a small body, so that one which stalls holds no turn meanwhile."""
+        while not (self._is_whole or self._received >= _READ_AHEAD or self._is_too_long(length)):
+            self._ahead.append(await self._next())
+
     async def __call__(self) -> Message:
-        if self._is_whole:
-            return await self._receive()
+        if self._ahead:
+            return self._ahead.popleft()
+        return await (self._receive() if self._is_whole else self._next())
+
+    def _is_too_long(self, length: str) -> bool:
+        return length.isdecimal() and (len(length) > 18 or int(length) > self._most)
+
+    async def _next(self) -> Message:
         for _ in range(_PATIENCE):
             with anyio.move_on_after(1), self.waiting():
                 message = await self._receive()
