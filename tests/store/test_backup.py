@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from helpers import add_variations, cli, ranking, sql
+from helpers import add_variations, cli, disk_of, ranking, sql
 
 from sketchspace import Index
 from sketchspace.errors import InputError, StorageError
@@ -65,6 +65,8 @@ def test_a_backup_overwrites_nothing_and_tells_of_damage(index, home, photos, sk
             index.backup(out)
     with pytest.raises(StorageError, match="no index"):
         Index(tmp_path / "nowhere").backup(tmp_path / "out")
+    full = cli("backup", tmp_path / "out", "--index", home, status=1, preexec_fn=disk_of(2**16))
+    assert f"Cannot write {tmp_path / 'out'}: a disk is full" in full.stderr
     index.add_pair(sketch, "teapots/teapot-01.jpg")
     sql(home / "pairs.sqlite", "UPDATE pairs SET created = 'never'")
     assert "pairs.sqlite is damaged" in index.backup(tmp_path / "damaged")[0]

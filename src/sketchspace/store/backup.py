@@ -1,6 +1,8 @@
 """Copying an index while others search it and write to it."""
 
+import errno
 import shutil
+import sqlite3
 from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
@@ -39,7 +41,14 @@ def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:
 def _copy(folder: Path, draft: Path, kind: Format) -> None:
     if (path := folder / kind.file).exists():
         with explaining(path, kind), closing(open_file(path, write=False)) as db:
-            copy_database(db, draft / kind.file)
+            _write(db, draft / kind.file)
+
+
+def _write(db: sqlite3.Connection, copy: Path) -> None:
+    try:
+        copy_database(db, copy)
+    except sqlite3.OperationalError as error:  # It would be taken for a fault of the original.
+        raise OSError(errno.EIO, "a disk is full or failing") from error
 
 
 def _copy_catalog(folder: Path, draft: Path) -> None:
@@ -58,7 +67,7 @@ def _copy_catalog(folder: Path, draft: Path) -> None:
         db.execute("BEGIN")
         db.execute("SELECT count(*) FROM sqlite_master").fetchall()  # This fixes the moment.
         hold_new()
-        copy_database(db, draft / CATALOG.file)
+        _write(db, draft / CATALOG.file)
         for name, file in held.items():
             with (draft / name).open("wb") as copy:
                 shutil.copyfileobj(file, copy)
