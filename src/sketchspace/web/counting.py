@@ -37,14 +37,14 @@ class Counting:
         self._trouble = ""
 
     def search(self, request: Request, hits: Hits, sent: Sent) -> BackgroundTask | None:
-        """A filter alone is browsing, and a further page is the same search."""
+        """A filter alone is browsing, as is a product's page. A further page is no new search."""
         given = request.query_params
         parts = {
             "sketch": sent.sketch,
             "words": given.get("text", "").strip(),
             "photo": sent.photo,
             "colour": given.get("color"),
-            "similar": request.scope["path"].endswith("/similar") or given.get("like"),
+            "similar": "photo" in request.path_params or given.get("like"),
         }
         kinds = tuple(kind for kind, part in parts.items() if part)
         if not self._counts(request) or not kinds or given.get("offset", "0").strip("0"):

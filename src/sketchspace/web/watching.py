@@ -27,7 +27,7 @@ def keep_visitors_out_of_the_log() -> None:
 
 
 def _is_not_for_a_visitor(record: logging.LogRecord) -> bool:
-    return not serving_visitor.get()
+    return not (serving_visitor.get() and record.args)  # With none, it can quote nothing.
 
 
 class Metrics:
