@@ -4,17 +4,21 @@ import resource
 import select
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from helpers import client, in_process, running, wait_until
+from starlette.requests import Request
 
 from sketchspace import Hits, Index
 from sketchspace.imaging import vector
 from sketchspace.web import connections, server
 from sketchspace.web.settings import Settings
+from sketchspace.web.shares import Shares
 
 SVG = b'<svg viewBox="0 0 9 9"><circle cx="5" cy="5" r="3"/></svg>'
 HEAD = b"POST /api/search HTTP/1.1\r\nHost: localhost\r\n"
@@ -125,3 +129,18 @@ def test_a_drawing_that_a_busy_machine_cannot_render_is_not_blamed(home, photos,
         Index(home).update()
         assert "too busy" in Index(home).skipped()["disc.svg"]
     assert Index(home).update().added == 1
+
+
+def test_a_client_that_has_left_is_forgotten(monkeypatch):
+    shares, later = Shares(rate=10**6), time.time() + 61
+
+    async def ask(address):
+        scope = {"type": "http", "method": "POST", "path": "/", "client": (address, 1)}
+        async with shares.turn(Request(scope)):
+            shares._rates.storage.timer.join()  # It sweeps after each request.
+        return repr([vars(shares._rates.storage), list(shares._queues)])
+
+    with start_blocking_portal() as portal:
+        assert "192.0.2.1" in portal.call(ask, "192.0.2.1")
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert "192.0.2.1" not in portal.call(ask, "198.51.100.1")

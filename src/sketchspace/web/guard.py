@@ -61,7 +61,8 @@ class Guard:
         async with AsyncExitStack() as held:
             try:
                 if not owner and scope["path"] != "/healthz":
-                    await body.read_ahead(length)
+                    if length.strip("0") or "transfer-encoding" in request.headers:
+                        await body.read_ahead(length)
                     await held.enter_async_context(self._shares.turn(request))
                     body.waiting = partial(self._shares.uploading, request)
                 answer = await self._access.intercept(request)

@@ -32,7 +32,8 @@ _ALLOWANCES = {"search": _Allowance(1, 24, 4, 12), "other": _Allowance(30, 400, 
 class Shares:
     def __init__(self, rate: int) -> None:
         self._rate = rate
-        self._rates = strategies.MovingWindowRateLimiter(storage.MemoryStorage())
+        # A moving window would remember every client for good, and go over them all each time.
+        self._rates = strategies.FixedWindowRateLimiter(storage.MemoryStorage())
         self._at_work = Counter[str]()
         self._queues = WeakValueDictionary[tuple[str, str], anyio.Semaphore]()
 
