@@ -17,9 +17,10 @@ from sketchspace.imaging.raster import (
 )
 from sketchspace.imaging.ruling import without_ruling
 from sketchspace.imaging.thinning import thin
+from sketchspace.imaging.washes import unwashed
 
 SIDE = 256
-_CONTENT = 224
+CONTENT = 224
 _FAINTEST_INK, _STRONGEST_GRAIN, _GRAIN_COVER = 10, 40, 0.15
 _WIDEST_PEN, _WIDEST_ON_PAPER, _LOUDEST_VOTE = 16, 15, 24
 _CLEAR_INK, _INK_EDGE = 0.45, 0.4  # As shares of typical ink, and of its steepness.
@@ -34,7 +35,21 @@ def normalise_sketch(pixels: Array, *, on_paper: bool = True) -> Array:
 
     Strokes that were never `on_paper` are all part of the drawing.
     """
-    ink: Array = _ink_alone(_on_paper(pixels)) if on_paper else 255 - cv2.extractChannel(pixels, 0)
+    return lines_and_wash(pixels)[0] if on_paper else _lines(255 - cv2.extractChannel(pixels, 0))
+
+
+def lines_and_wash(pixels: Array) -> tuple[Array, str | None]:
+    """The normalised lines of a drawing on paper, and the colour that it is shaded with."""
+    rgb, wash = unwashed(_on_paper(pixels))
+    return _lines(_ink_alone(rgb)), wash
+
+
+def enlarged(lines: Array) -> Array:
+    """Part of a normalised sketch, as a normalised sketch of its own."""
+    return _lines(lines)
+
+
+def _lines(ink: Array) -> Array:
     strongest = _ink_level(ink)
     # Faint pixels count only where they continue a line that is clearly drawn.
     faint, clear = ink > strongest // 5, ink > int(_CLEAR_INK * strongest)
@@ -55,7 +70,7 @@ def reframe(lines: Array, linear: Array | None = None) -> Array:
     matrix = np.eye(2) if linear is None else linear
     points = matrix @ inked.reshape(-1, 2).T
     low, high = points.min(axis=1), points.max(axis=1)
-    scale = _CONTENT / (float((high - low).max()) + 1)
+    scale = CONTENT / (float((high - low).max()) + 1)
     shift = (SIDE - 1) / 2 - scale * (low + high) / 2
     return cv2.warpAffine(lines, np.column_stack([matrix * scale, shift]), (SIDE, SIDE))
 
@@ -186,10 +201,10 @@ def _ink_level(ink: Array) -> int:
 
 def _centre_lines(ink: Array) -> Array:
     # Widening first stops hairlines from fading away as the picture shrinks.
-    shrink = round(max(ink.shape) / _CONTENT)
+    shrink = round(max(ink.shape) / CONTENT)
     if shrink > 1:
         ink = cv2.dilate(ink, square(shrink))
-    ink = centre_on_square(resize(ink, _CONTENT), SIDE, 0)
+    ink = centre_on_square(resize(ink, CONTENT), SIDE, 0)
     ridge = cv2.dilate(ink, square(5))
     mask = (ink > _LINE_OF_RIDGE * ridge) & (ink > _LINE_OF_DARKEST * ink.max())
     lines = thin(mask.astype(np.uint8), _WIDEST_PEN // 2)

@@ -9,6 +9,7 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.limits import MAX_STROKE_POINTS, MAX_VECTOR_BYTES
+from sketchspace.imaging.sketch import CONTENT, SIDE
 
 _LAYOUT = "each stroke must be [[x, ...], [y, ...]] with as many numbers in x as in y"
 _SUBPIXEL_BITS, _TRACE_TOLERANCE = 4, 0.9
@@ -74,6 +75,28 @@ def draw_strokes(strokes: list[Array], side: int = 512) -> Array:
         line = np.rint(np.vstack([placed, placed[-1:]]) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [line], False, (0,), 2, cv2.LINE_AA, _SUBPIXEL_BITS)
     return cv2.cvtColor(canvas, cv2.COLOR_GRAY2RGB)
+
+
+def in_frame(strokes: list[Array]) -> list[Array]:
+    """As the pixels at which a normalised sketch has them."""
+    points = np.concatenate(strokes)
+    low, high = points.min(axis=0), points.max(axis=0)
+    scale = (CONTENT - 1) / max(float((high - low).max()), 1e-9)
+    placed = ((stroke - (low + high) / 2) * scale + (SIDE - 1) / 2 for stroke in strokes)
+    return [np.rint(stroke).astype(np.int32) for stroke in placed]
+
+
+def lines_through(placed: list[Array]) -> Array:
+    """The normalised lines of strokes that are `in_frame`."""
+    lines = np.zeros((SIDE, SIDE), np.uint8)
+    return cv2.polylines(lines, [np.vstack([one, one[-1:]]) for one in placed], False, (255,))
+
+
+def evenly(points: Array) -> Array:
+    """The same line, with a point every two units."""
+    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
+    steps = np.arange(0, along[-1] + 2, 2.0)
+    return np.column_stack([np.interp(steps, along, axis) for axis in points.T])
 
 
 def traced(lines: Array) -> list[list[list[int]]]:

@@ -7,6 +7,7 @@ from sketchspace.common.types import Array
 from sketchspace.imaging.photo import SIDE, Photo, framed_object
 from sketchspace.imaging.raster import resize, square
 from sketchspace.imaging.sketch import reframe
+from sketchspace.imaging.strokes import evenly
 
 _CUT_SIDE, _FEWEST_SEEDS = 128, 20
 _SURELY_OUT, _PROBABLY_IN, _SURELY_IN = 0.02, 0.45, 0.97
@@ -50,8 +51,6 @@ def traced_by_hand(photo: Photo, rng: np.random.Generator) -> Array:
 
 
 def _smoothed(points: Array, blur: float) -> Array:
-    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(points, axis=0).T))])
-    steps = np.arange(0, along[-1] + 2, 2.0)
-    even = np.column_stack([np.interp(steps, along, axis) for axis in points.T])
+    even = evenly(points)
     bent = cv2.GaussianBlur(even, (1, 0), 0, sigmaY=blur, borderType=cv2.BORDER_REPLICATE)
     return np.rint(bent).astype(np.int32)
