@@ -2,11 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ from sketchspace.ingest.sync import Changes
 from sketchspace.ingest.update import Request, update
 from sketchspace.model.model import Model, given_model, read_sketch
 from sketchspace.search.asking import Asking, Options
+from sketchspace.search.drawn import is_photo
 from sketchspace.search.query import Hit, Hits
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.storefront import Storefront
@@ -145,12 +146,16 @@ class Index:
         k: int = 10,
         *,
         text: str | None = None,
-        photo: PictureSource | None = None,
+        photo: PictureSource | Sequence[PictureSource] | None = None,
+        things: Sequence[Mapping[str, Any]] | None = None,
         box: Sequence[float] | str | None = None,
         color: str | None = None,
         mirror: bool = True,
         where: str | Iterable[str] = (),
         offset: int = 0,
+        like: str | Iterable[str] = (),
+        unlike: str | Iterable[str] = (),
+        without: str | Iterable[str] | None = None,
         tags: str | Iterable[str] = (),
         folder: str | None = None,
         fields: Iterable[str] | None = None,
@@ -160,19 +165,26 @@ class Index:
         """The `k` best photos, or products, for any mix of a sketch, words, a photo and a colour.
 
         A sketch is a path, file content, image, array or list of strokes. `photo` is any picture,
-        and `box` a part of it. All of `where`, such as "price<50", must hold, on no feed fields
+        and `box` a part of it; a list of photos asks for all their things together. So does a
+        sketch of several things, which `things` may group and describe. The photos to `like` and
+        `unlike`, and the words to be `without`, steer the search.
+
+        All of `where`, such as "price<50", must hold, on no feed fields
         but `fields` if given. `tags` raise the photos that share them. `stack` gives copies
         and bursts as one hit. Without `details`, the files' names and metadata play no part.
         """
-        if box is not None and photo is None:
+        photos: Any = photo if isinstance(photo, list | tuple) else [photo] * (photo is not None)
+        if box is not None and len(photos) != 1:
             raise InputError("A box is a part of a photo, so it needs one.")
+        if things and sketch is None:
+            raise InputError("Things are the parts of a sketch, so they need one.")
         options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
+        options = replace(options, like=like, unlike=unlike, without=without)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
             if sketch is not None:
-                asking.add_sketch(sketch, mirror)
-            if photo is not None:
-                asking.add_photo(photo, box)
+                asking.add_sketch(sketch, mirror, things)
+            asking.add_photos(photos, box)
             return asking.hits()
 
     def similar(
@@ -185,6 +197,9 @@ class Index:
         color: str | None = None,
         where: str | Iterable[str] = (),
         offset: int = 0,
+        like: str | Iterable[str] = (),
+        unlike: str | Iterable[str] = (),
+        without: str | Iterable[str] | None = None,
         tags: str | Iterable[str] = (),
         folder: str | None = None,
         fields: Iterable[str] | None = None,
@@ -193,6 +208,7 @@ class Index:
     ) -> Hits:
         """The photos most like an indexed one, or like its region at a hit's `box`."""
         options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
+        options = replace(options, like=like, unlike=unlike, without=without)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
             asking.add_indexed(photo, box)
@@ -208,6 +224,13 @@ class Index:
     def lines(self, sketch: SketchSource) -> Array:
         """What a search sees in a sketch: a square picture that is 255 on its lines."""
         return read_sketch(sketch)
+
+    def looks_like_photo(self, picture: SketchSource) -> bool:
+        """Whether a picture is a photo rather than a sketch. With words, the network decides."""
+        with naming(picture):
+            pixels = only_drawing(picture)
+        with self._searching() as (_, snapshot):
+            return not isinstance(pixels, list) and is_photo(snapshot, pixels)
 
     def random_photos(
         self, k: int = 10, *, folder: str | None = None, unpaired_first: bool = False

@@ -50,6 +50,12 @@ def standard(scores, weight):
     return 0.1 * weight * (scores - np.nanmean(scores)) / np.nanstd(scores)
 
 
+def on_a_thing(scores):
+    """The second region is the whole frame, which can give the score but not the box."""
+    assert 1 in scores.argmax(1)
+    return np.where(scores[:, 0] > scores[:, 2], 0, 2).tolist()
+
+
 DRAWN = standard(VECTORS[SKETCH] @ np.append(ASKED[0, :-1], -1), 1)
 SAID = np.nan_to_num(
     standard(np.where(VECTORS[WORDS].any(2), VECTORS[WORDS] @ ASKED[1], np.nan), 0.6)
@@ -61,17 +67,17 @@ def test_each_part_takes_its_own_best_region_and_the_first_gives_the_box(found):
     scores, regions = found(Part(SHAPE), Part(TEXT), Part(parts.colour(ASKED[2])))
     coloured = 0.3 * np.sqrt(VECTORS[COLOUR] @ ASKED[2])
     assert scores == pytest.approx(DRAWN.max(1) + SAID.max(1) + coloured.max(1), abs=1e-4)
-    assert regions == DRAWN.argmax(1).tolist() != SAID.argmax(1).tolist()
+    assert regions == on_a_thing(DRAWN) != on_a_thing(SAID)
 
 
 def test_a_photo_is_matched_by_a_region_and_by_all_that_is_round_it(found):
-    alone = VECTORS[WORDS] @ ASKED[1]
-    scores, _ = found(Part(parts.looks(ASKED[1])))
-    expected = alone.max(1) + 1.5 * (alone[:, 0] - alone[:, 0].mean())
+    alone = VECTORS[WORDS] @ (ASKED[1] - 0.6 * ASKED[2])
+    scores, _ = found(Part(parts.looks(ASKED[1], ASKED[2])))
+    expected = alone.max(1) + 0.8 * (alone[:, 0] - alone[:, 0].mean())
     assert scores[5:] == pytest.approx(expected[5:], abs=1e-4)
 
 
 def test_the_terms_of_one_part_meet_in_one_region(found):
     scores, regions = found(Part(SHAPE, TEXT))
     assert scores == pytest.approx((DRAWN + SAID).max(1), abs=1e-4)
-    assert regions == (DRAWN + SAID).argmax(1).tolist()
+    assert regions == on_a_thing(DRAWN + SAID)

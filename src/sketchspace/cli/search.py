@@ -14,7 +14,7 @@ from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
     from sketchspace.imaging.sources import Loaded
-    from sketchspace.index import Hit
+    from sketchspace.index import Hit, Hits
 
 
 def search(
@@ -26,7 +26,10 @@ def search(
     k: Annotated[int, Option("-k", min=1, metavar="N", help="Results for each search.")] = 10,
     as_json: AsJson = False,
     text: Annotated[str | None, Option(metavar="WORDS", help="What it is, in any words.")] = None,
-    photo: Annotated[Path | None, Option(metavar="FILE", help="A photo of it.")] = None,
+    photos: Annotated[
+        list[Path] | None,
+        Option("--photo", metavar="FILE", help="A photo of it; repeat it for several things."),
+    ] = None,
     box: Annotated[
         str | None, Option(metavar="X,Y,W,H", help="A part of the photo, in fractions of it.")
     ] = None,
@@ -51,11 +54,24 @@ def search(
     stack: Annotated[
         bool, Option("--stack", help="Give copies, bursts and RAW + JPEG pairs as one result.")
     ] = False,
+    like: Annotated[
+        list[str] | None, Option(metavar="PATH", help="More like this result; repeat it.")
+    ] = None,
+    unlike: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Less like this result; repeat it.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, Option("--not", metavar="WORDS", help="What it must not show.")
+    ] = None,
+    whole: Annotated[
+        bool, Option("--whole", help="The sketch is of one thing, however loose its pieces.")
+    ] = False,
 ) -> None:
     """Find photos by sketch, words, photo or colour."""
-    asked = [str(part) for part in (text, photo, color, *(where or ())) if part]
+    photos, like = photos or [], like or []
+    asked = [str(part) for part in (text, *photos, color, *(where or ()), *like) if part]
     if not sketches and not asked:
-        raise BadParameter("give a sketch, --text, --photo, --color or --where.")
+        raise BadParameter("give a sketch, --text, --photo, --color, --like or --where.")
     from threadpoolctl import threadpool_limits
 
     from sketchspace.cli.sheet import ContactSheet
@@ -70,7 +86,8 @@ def search(
             drawing,
             k,
             text=text,
-            photo=photo,
+            photo=photos,
+            things=[{}] if whole and drawing else None,
             box=box,
             color=color,
             mirror=not no_mirror,
@@ -79,13 +96,17 @@ def search(
             tags=tags,
             folder=subfolder,
             stack=stack,
+            like=like,
+            unlike=unlike or (),
+            without=without,
         )
-        contact.add(drawing, photo, ", ".join(asked), hits, offset)
+        contact.add(drawing, next(iter(photos), None), ", ".join(asked), hits, offset)
         if as_json:
-            warnings = {"warnings": hits.warnings} if hits.warnings else {}
-            print(json.dumps({**label, "results": [hit.as_record() for hit in hits], **warnings}))
+            found = label | {"results": [hit.as_record() for hit in hits]} | hits.as_record()
+            print(json.dumps(found | ({"warnings": hits.warnings} if hits.warnings else {})))
         else:
             print(printable(", drawing ".join(map(str, label.values()))))
+            _print_notes(hits, has_colour=bool(color))
             _print_hits(hits, offset)
 
     failed = False
@@ -103,6 +124,15 @@ def search(
     contact.save()
     if failed:
         raise Exit(1)
+
+
+def _print_notes(hits: "Hits", has_colour: bool) -> None:
+    if hits.weak:
+        note(hits.warnings[0])
+    if len(hits.things) > 1:
+        note(f"The sketch was read as {len(hits.things)} things; --whole takes it as one.")
+    if hits.wash and not has_colour:
+        note(f"The sketch is shaded; --color '{hits.wash}' asks for its colour too.")
 
 
 def _print_hits(hits: "list[Hit]", offset: int) -> None:

@@ -41,7 +41,8 @@ class ContactSheet:
             pictures: list[Path | bytes] = [self._root / hit.path]
             with suppress(InputError):
                 pictures += [self._index.thumbnail(hit.id)] if hit.offline else []
-            row.append(Tile(pictures, _captions(f"{rank}.  {hit.score:.3f}", name), hit.box))
+            captions = _captions(f"{rank}.  {hit.score:.3f}", name)
+            row.append(Tile(pictures, captions, hit.boxes or (hit.box,)))
         self._rows.append(row)
 
     def save(self) -> None:

@@ -63,11 +63,21 @@ def shares(rgb: Array, weights: Array) -> Array:
     return np.asarray(counts / (counts.sum() or 1), np.float32)
 
 
+def is_basic(name: str) -> bool:
+    """Whether it can only be a colour, unlike such CSS names as linen and plum."""
+    return re.sub("^(dark|light)", "", _spelled(name)) in _NAMES
+
+
+def _spelled(colour: str) -> str:
+    name = re.sub(r"[\s_-]", "", colour.lower()).replace("gray", "grey")
+    return _ALIASES.get(name, name)
+
+
 def wanted(colour: str) -> Array:
     """How well each bin fits a name, or a swatch such as #c03020, from 0 to 1."""
-    name = re.sub(r"[\s_-]", "", colour.lower()).replace("gray", "grey")
+    name = _spelled(colour)
     hue, saturation, value = _centres().T
-    if (shade := re.fullmatch("(dark|light)(.+)", _ALIASES.get(name, name))) and shade[2] in _NAMES:
+    if (shade := re.fullmatch("(dark|light)(.+)", name)) and shade[2] in _NAMES:
         lightness = value if shade[1] == "light" else 1.25 - value
         return np.asarray(wanted(shade[2]) * np.minimum(1.1 * lightness, 1) ** 2, np.float32)
     if name in _NAMES:

@@ -9,6 +9,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, Block, Rows, taken
+from sketchspace.imaging.sketch import enlarged
 from sketchspace.imaging.sources import PictureSource
 from sketchspace.networks.runtimes import FLOATS, way_for
 from sketchspace.networks.weights import Backbone
@@ -83,6 +84,10 @@ class Extractor(Reader):
     @abstractmethod
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         """For each, a row for each way in which it is tried, and then for their mirror images."""
+
+    def poses_of_things(self, lines: Array, things: Sequence[Array]) -> list[Rows]:
+        """Those of a sketch, and then of each thing in it, given where it lies there."""
+        return self.poses([lines, *map(enlarged, things)])
 
     @abstractmethod
     def pseudo_sketches(self, photo: Any, rng: np.random.Generator) -> Rows:

@@ -31,7 +31,9 @@ from sketchspace.features.first_scene import with_mirror_images
 from sketchspace.features.foreground import main_object
 from sketchspace.features.views import KIND, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
+from sketchspace.imaging.doodles import doodle
 from sketchspace.imaging.raster import averaged_to, fit_within
+from sketchspace.imaging.sketch import enlarged
 from sketchspace.imaging.sources import PictureSource
 from sketchspace.imaging.tracing import cut_along, traced_by_hand
 from sketchspace.networks.encoder import encoder
@@ -41,6 +43,8 @@ from sketchspace.networks.weights import DINOV2, SIGLIP2
 _MASK_SIDE = 14
 _MOST_THINGS, _CROPPED_THINGS = 8, 5
 _FIRST_THING = 2  # After the main object and the frame.
+_DRAWN_THING_GRID = (12, 12)
+_DOODLED = 0.5
 
 
 class Scene(Extractor):
@@ -92,13 +96,29 @@ class Scene(Extractor):
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         return with_mirror_images(self.sketches(sketches))
 
+    def poses_of_things(self, lines: Array, things: Sequence[Array]) -> list[Rows]:
+        """SigLIP, which is the dearer, sees the sketch once for all of them."""
+        whole, alone = View.of_sketch(lines), [View.of_sketch(enlarged(thing)) for thing in things]
+        seen = *self._dino([whole.rgb]), *self._dino([v.rgb for v in alone], _DRAWN_THING_GRID)
+        rows = stacked(map(_quick_row, (whole, *alone), seen))
+        if self.stage != 0:
+            marks = [View.weights_of_sketch(part) for part in (lines, *things)]
+            rows |= next(self._siglip([whole.rgb], [marks], wholes=1))
+        return with_mirror_images(rows)
+
     def pseudo_sketches(self, photo: Picture, rng: np.random.Generator) -> Rows:
         def weights(_: list[int]) -> list[Rows]:
             return [{"weights": main_object(next(self._dino([photo.rgb]))["alike"])}]
 
-        small, recipe = fit_within(photo.rgb, 256), (self.recipe, "object")
-        thing = photo.cut_out or cut_along(small, cached(recipe, [small], weights)[0]["weights"])
-        return self.sketches([traced_by_hand(thing, rng)]) | {STYLE.name: np.zeros(1)}
+        if photo.cut_out:
+            lines = traced_by_hand(photo.cut_out, rng)
+        elif rng.random() < _DOODLED:
+            lines = doodle(rng)
+        else:
+            small, recipe = fit_within(photo.rgb, 256), (self.recipe, "object")
+            thing = cut_along(small, cached(recipe, [small], weights)[0]["weights"])
+            lines = traced_by_hand(thing, rng)
+        return self.sketches([lines]) | {STYLE.name: np.zeros(1)}
 
     def _completed(self, photos: Sequence[Picture], known: Sequence[Rows]) -> list[Rows]:
         """The blocks of each stage that a photo lacks, and of all after it."""
@@ -147,7 +167,8 @@ class Scene(Extractor):
 
     def _whole(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         masks = [list(rows["mask"] / np.float32(255)) for rows in known]
-        return self._siglip([photo.shown for photo in photos], masks)
+        for rows in self._siglip([photo.shown for photo in photos], masks):
+            yield rows | {WORDS: views.in_context(rows[WORDS])}
 
     def _closer(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         for photo, had in zip(photos, known, strict=True):
@@ -167,9 +188,12 @@ class Scene(Extractor):
             yield from seen_by(network, pictures, views.DINO_DEPTHS, grid)
 
     def _siglip(
-        self, pictures: Sequence[Array], weights: Sequence[Sequence[Array]]
+        self,
+        pictures: Sequence[Array],
+        weights: Sequence[Sequence[Array]],
+        wholes: int = _FIRST_THING,
     ) -> Iterator[Rows]:
-        """For each picture, a row for each of its weights. The first ones pool all of it."""
+        """For each picture, a row for each of its weights. The first `wholes` pool all of it."""
         if not pictures:
             return
         network = views.siglip(self.networks[0], self.precisions)
@@ -177,10 +201,10 @@ class Scene(Extractor):
             seen_by(network, pictures, views.SIGLIP_DEPTHS), weights, strict=True
         ):
             shares = np.array([averaged_to(mark, len(seen["alike"])).ravel() for mark in marks])
-            shares[:_FIRST_THING] = 1
+            shares[:wholes] = 1
             yield {
                 "cells": np.array([cells.on_object(seen["tokens"], mark) for mark in marks]),
-                WORDS: views.in_context(unit_rows(network.pooled(seen["last"], shares))),
+                WORDS: unit_rows(network.pooled(seen["last"], shares)),
             }
 
 

@@ -29,10 +29,7 @@ class WholePhoto(Reader):
         return unframed(photo_pixels(source))[0]
 
     def describe(self, photos: Sequence[Array], known: Sequence[Rows] = ()) -> list[Rows]:
-        network = encoder(self.networks[0], self.precisions)
-        pictures = [squashed(photo, network.architecture.side) for photo in photos]
-        seen = network.pictures(pictures, to_end=True)
-        return [{WORDS: unit_rows(network.pooled(one["last"]))} for one in seen]
+        return [{WORDS: row} for row in of_pictures(self, photos)]
 
 
 def reader_for(extractor: Reader) -> Reader:
@@ -40,6 +37,13 @@ def reader_for(extractor: Reader) -> Reader:
     if any(WORDS in block.spaces for block in extractor.blocks):
         return extractor.up_to(None)
     return WholePhoto((Backbone.recorded(SIGLIP2),))
+
+
+def of_pictures(reader: Reader, pictures: Sequence[Array]) -> list[Array]:
+    """One row for each."""
+    network = encoder(reader.networks[0], reader.precisions)
+    shown = [squashed(picture, network.architecture.side) for picture in pictures]
+    return [unit_rows(network.pooled(one["last"])) for one in network.pictures(shown, to_end=True)]
 
 
 @lru_cache(maxsize=256)  # The page sends the same words with every stroke.

@@ -51,11 +51,27 @@ def grown(box: Box, share: float) -> Box:
 
 
 def overlap(first: Box, second: Box) -> float:
-    """Intersection over union."""
-    ends = [min(first[n] + first[n + 2], second[n] + second[n + 2]) for n in (0, 1)]
-    across, down = (max(0.0, ends[n] - max(first[n], second[n])) for n in (0, 1))
-    union = first[2] * first[3] + second[2] * second[3] - across * down
-    return across * down / union if union else 0.0
+    return float(overlaps(np.array(first), np.array(second)))
+
+
+def overlaps(first: Array, second: Array) -> Array:
+    """Intersection over union, of boxes along the last axis."""
+    ends = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
+    shared = np.maximum(ends - np.maximum(first[..., :2], second[..., :2]), 0).prod(axis=-1)
+    union = first[..., 2:].prod(axis=-1) + second[..., 2:].prod(axis=-1) - shared
+    return np.asarray(shared / np.maximum(union, 1e-12))
+
+
+def around(boxes: Array) -> Array:
+    """The box that holds them all."""
+    start = boxes[:, :2].min(axis=0)
+    return np.append(start, (boxes[:, :2] + boxes[:, 2:]).max(axis=0) - start)
+
+
+def rounded(box: Box | Array) -> Box:
+    """For printing, and still within the picture."""
+    x, y, width, height = (round(float(value), 4) for value in box)
+    return x, y, min(width, round(1 - x, 4)), min(height, round(1 - y, 4))
 
 
 def as_box(given: object) -> Box:

@@ -25,7 +25,7 @@ class Tile(NamedTuple):
 
     pictures: Sequence[Array | Path | bytes]
     captions: Sequence[str]
-    box: Box = WHOLE
+    boxes: tuple[Box, ...] = ()
 
 
 def write_sheet(path: Path, rows: Sequence[Sequence[Tile]], side: int) -> None:
@@ -60,8 +60,8 @@ def _place(sheet: Image.Image, left: int, top: int, tile: Tile, side: int) -> No
         write(draw, left, top + side + LINE_HEIGHT * (number + 1), line)
     if (picture := _picture(tile, side)) is None:
         return
-    if tile.box != WHOLE:
-        x, y, width, height = (v * picture.size[n % 2] for n, v in enumerate(tile.box))
+    for box in set(tile.boxes) - {WHOLE}:
+        x, y, width, height = (v * picture.size[n % 2] for n, v in enumerate(box))
         corners = (x, y, x + max(width - 1, 0), y + max(height - 1, 0))
         for colour, thickness in (("white", 3), ("#2f5fd0", 2)):
             ImageDraw.Draw(picture).rectangle(corners, outline=colour, width=thickness)

@@ -24,8 +24,8 @@ _REAL_HUB_WEIGHT, _PSEUDO_HUB_WEIGHT = 0.5, 0.3
 _MANY_PAIRS = 80
 _SAME_VECTOR, _SAME_PHOTO = 0.9999, 0.98
 _MOST_THINGS, _MOST_SKETCHES = 1024, 768
-# Flipped cells only resemble the mirror image's, so they must win clearly.
-_FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.06)
+# Most people draw a thing facing the way that it does, so a mirror image must win by a margin.
+_FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.02)
 
 
 class Share(NamedTuple):
@@ -60,16 +60,16 @@ _QUICK_SCENE = {
     "shape": Share((0.07, 0.2, 0.07), 128),
 }
 _SCENE = {
-    "patches": Share((0.7, 0.2, 0.7), 192),
+    "patches": Share((0.9, 0.2, 0.7), 192),
     "gist": Share((0.05, 0.01, 0.05)),
-    "shape": Share((0.12, 0.2, 0.12), 128),
+    "shape": Share((0.08, 0.2, 0.12), 128),
     "cells": Share((1, 1, 1), 384),
     "words": Share((0.35, 0.25, 0.65)),
 }
 _MIXES = (
     Mix(_FIRST_SCENE, "pooled", (0.7, 0.45, 0.7)),
     Mix(_QUICK_SCENE, bits=(3, 3, 2)),
-    Mix(_SCENE, bits=(1, 3, 1)),
+    Mix(_SCENE, hubs=(1.0, 0.45, 0.8), bits=(1, 3, 1)),
 )
 
 

@@ -43,6 +43,10 @@ class Step:
         """For searching photos like these, in place of any that it was adapted to before."""
         return self
 
+    def usual_sketch(self) -> Array | None:
+        """The block's mean over sketches, if this step takes it away."""
+        return None
+
     def width(self, before: int) -> int:
         """Of the `VECTOR`, after this step."""
         return before
@@ -78,6 +82,15 @@ class Projection:
     def code(self) -> Code | None:
         """For the rows of `gallery`."""
         return Code(self.bits, self.dimensions + 1, with_offset=True) if self.bits else None
+
+    @property
+    def has_hubs(self) -> bool:
+        """Whether a score is measured against sketches of other things, so that 0 is no match."""
+        return any(type(step).offsets is not Step.offsets for step in self.steps)
+
+    def usual_sketch(self, block: str) -> Array | float:
+        means = (step.usual_sketch() for step in self.steps if step.block == block)
+        return next((mean for mean in means if mean is not None), 0.0)
 
     def applied(self, given: Rows, side: str) -> Rows:
         rows = {name: values.astype(np.float32, copy=False) for name, values in given.items()}

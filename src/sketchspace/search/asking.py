@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,31 +12,25 @@ from sketchspace.common.arguments import as_count, as_text, as_texts
 from sketchspace.common.tables import split_tags
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
-from sketchspace.features import colour, words
-from sketchspace.features.blocks import COLOUR, WORDS
+from sketchspace.features import words
+from sketchspace.features.blocks import WORDS
 from sketchspace.imaging.boxes import WHOLE, as_box, crop, overlap
 from sketchspace.imaging.disks import Disks
-from sketchspace.imaging.kinds import is_photo
-from sketchspace.imaging.sources import (
-    PictureSource,
-    SketchSource,
-    lines_of,
-    naming,
-    only_drawing,
-    photo_pixels,
-)
+from sketchspace.imaging.grouping import MOST_THINGS
+from sketchspace.imaging.sources import PictureSource, SketchSource, naming, photo_pixels
 from sketchspace.model.scoring import Poses
-from sketchspace.search import names, parts, where
+from sketchspace.search import names, parts, said, weakness, where
+from sketchspace.search.drawn import Drawn, Wish, drawn
 from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Hit, Hits, Query
+from sketchspace.search.several import Several
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.steering import Steering
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.conditions import HasTag, InFolder
 
-_LONGEST_TEXT = 1000
 _BOXED_SIDE = 2048
-_UNSPEAKABLE = re.compile("[\0-\x1f\ud800-\udfff]")
 _FILLERS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
 
 log = logging.getLogger("sketchspace")
@@ -59,6 +53,9 @@ class Options:
     fields: Iterable[str] | None = None
     stack: bool = False
     details: bool = True
+    like: str | Iterable[str] = ()
+    unlike: str | Iterable[str] = ()
+    without: str | Iterable[str] | None = None
 
 
 class Asking:
@@ -66,9 +63,7 @@ class Asking:
 
     def __init__(self, catalog: Catalog, snapshot: Snapshot, options: Options) -> None:
         self._catalog, self._snapshot, self._model = catalog, snapshot, snapshot.model
-        self._text = " ".join(_UNSPEAKABLE.sub(" ", as_text(options.text or "", "text")).split())
-        if len(self._text) > _LONGEST_TEXT:
-            raise LimitError(f"The words are over the limit of {_LONGEST_TEXT} characters.")
+        self._text = said.tidy(options.text, "text")
         fields = snapshot.fields.keys() & (
             snapshot.fields if options.fields is None else options.fields
         )
@@ -87,45 +82,32 @@ class Asking:
         self._colours: list[Part] = []
         self._warnings: list[str] = []
         if self._text and WORDS not in snapshot.spaces and not (snapshot.products or self._details):
-            raise InputError(
-                "This index cannot be searched with words yet: let sketchspace index finish on its "
-                "folders, with --words and without --quick."
-            )
+            raise InputError(said.NO_WORDS_YET)
         if self._text and WORDS not in snapshot.spaces and len(self._model.extractor.stages()) > 1:
             self._warnings.append(
                 "Words are not matched with the pictures until sketchspace index has refined them, "
                 "without --quick."
             )
         if name := as_text(options.color or "", "color").strip():
-            self._colours.append(Part(parts.colour(colour.wanted(name))))
-            if COLOUR not in snapshot.spaces:
-                raise InputError(
-                    "This index has no colours yet: run sketchspace index on its folders again."
-                )
+            self._colours.append(Part(said.coloured(snapshot, name)))
+        self._steering = Steering(catalog, snapshot, options.like, options.unlike, options.without)
+        self._drawn: Drawn | None = None
 
-    def add_sketch(self, sketch: SketchSource, mirror: bool) -> None:
-        extractor, projection = self._model.extractor, self._model.projection
-        with naming(sketch):
-            drawing = only_drawing(sketch)
-            lines = lines_of(drawing)
-        if not isinstance(drawing, list) and is_photo(drawing):
+    def add_sketch(self, sketch: SketchSource, mirror: bool, things: Sequence[Wish] | None) -> None:
+        self._drawn = drawn(self._catalog, self._snapshot, sketch, mirror, things)
+        self._pictures.append(self._drawn.part)
+        if self._drawn.is_photo:
             self._warnings.append(
                 "The sketch looks like a photo, and was traced as ink; give it as the photo "
                 "(--photo) to search with it as it is."
             )
-        vectors = projection.sketches(extractor.poses([lines])[0])
-        self._pictures.append(Part(parts.shape(Poses.of(vectors, projection.pose_rule, mirror))))
 
-    def add_photo(self, photo: PictureSource, box: object) -> None:
-        extractor, part = self._model.extractor, None if box is None else as_box(box)
-        with naming(photo):
-            if part not in (None, WHOLE):
-                photo = np.ascontiguousarray(crop(photo_pixels(photo, _BOXED_SIDE), part))
-            region = extractor.main_region(extractor.read_photo(photo))
-            if WORDS not in region and WORDS in self._snapshot.spaces:
-                reader = words.reader_for(extractor)
-                region[WORDS] = reader.describe([reader.read_photo(photo)])[0][WORDS][:1]
-        self._add_embedded(self._model.projection.photos(region), region.get(WORDS))
+    def add_photos(self, photos: Sequence[PictureSource], box: object) -> None:
+        """Each is a thing of its own."""
+        if len(photos) > MOST_THINGS:
+            raise LimitError(f"A search can have {MOST_THINGS} photos at most.")
+        things = [self._of_photo(photo, box) for photo in photos]
+        self._pictures += [Several(things)] if len(things) > 1 else things
 
     def add_indexed(self, photo: str, box: object) -> None:
         """Its region that is most like the box, or else its main object."""
@@ -137,15 +119,15 @@ class Asking:
         looks = None
         if WORDS in self._snapshot.spaces:
             looks = catalog.vectors.of_photo(entry.content, WORDS)[1][[row]]
-        self._add_embedded(vectors[[row], :-1], looks)
+        self._pictures.append(self._embedded(vectors[[row], :-1], looks))
         own = frozenset(catalog.products.showing(entry.content))
-        self._query = replace(self._query, without=bytes.fromhex(entry.id), without_products=own)
+        digests = frozenset([bytes.fromhex(entry.id)])
+        self._query = replace(self._query, without=digests, without_products=own)
 
     def hits(self) -> Hits:
         catalog, query, asked = self._catalog, self._query, list(self._pictures)
         if self._text and WORDS in self._snapshot.spaces:
-            vector = words.of_text(words.reader_for(self._model.extractor), self._text)
-            asked.append(Part(parts.text(vector)))
+            asked.append(Part(said.shown(self._snapshot, self._text)))
         asked += self._colours
         if self._text and self._snapshot.products:
             query = replace(query, words=query.words or (self._text,))
@@ -160,28 +142,44 @@ class Asking:
                     "No name, keyword or caption has those words. To search what the photos show, "
                     "let sketchspace index finish with --words."
                 )
-        if not (asked or query.filter):
+        if not (asked or query.filter or self._steering.liked):
             raise InputError("Give a sketch, words, a photo, a colour or a filter to search with.")
         asked += [parts.Tags(self._tags, self._keywords())] if self._tags else []
-        hits = search(catalog, self._snapshot, replace(query, parts=tuple(asked)))
+        query = self._steering.applied(replace(query, parts=tuple(asked)), self._details)
+        hits = search(catalog, self._snapshot, query)
         if self._details:
             disks, root = catalog.folders.disks(), catalog.photos.root()
-            hits = [_located(hit, disks, root) for hit in hits]
+            hits[:] = [_located(hit, disks, root) for hit in hits]
         warnings, unfinished = [*self._warnings, *self._unknown(bool(hits))], self._unfinished()
+        warnings += self._steering.warnings
         # A server would otherwise log every batch.
         for warning in warnings + unfinished * self._snapshot.is_first:
             log.warning("%s", warning)
-        return Hits(hits, warnings + unfinished)
+        hits.warnings = [weakness.WEAK_NOTICE] * hits.weak + warnings + unfinished
+        if self._drawn:
+            hits.things, hits.wash = self._drawn.things, self._drawn.wash
+        return hits
 
-    def _add_embedded(self, vector: Array, looks: Array | None) -> None:
+    def _of_photo(self, photo: PictureSource, box: object) -> Part:
+        extractor, part = self._model.extractor, None if box is None else as_box(box)
+        with naming(photo):
+            if part not in (None, WHOLE):
+                photo = np.ascontiguousarray(crop(photo_pixels(photo, _BOXED_SIDE), part))
+            region = extractor.main_region(extractor.read_photo(photo))
+            if WORDS not in region and WORDS in self._snapshot.spaces:
+                reader = words.reader_for(extractor)
+                region[WORDS] = reader.describe([reader.read_photo(photo)])[0][WORDS][:1]
+        return self._embedded(self._model.projection.photos(region), region.get(WORDS))
+
+    def _embedded(self, vector: Array, looks: Array | None) -> Part:
         terms = [parts.shape(Poses.of(vector, self._model.projection.pose_rule))]
         if looks is not None and looks.any() and WORDS in self._snapshot.spaces:
             if len(self._model.extractor.stages()) > 1:
-                terms.append(parts.looks(looks[0]))
+                terms.append(parts.looks(looks[0], self._model.projection.usual_sketch(WORDS)))
             else:
                 mean = self._snapshot.sample(self._catalog, WORDS).mean(axis=0)
                 terms.append(parts.centred_looks(looks[0], mean))
-        self._pictures.append(Part(*terms))
+        return Part(*terms, thing_count=1)
 
     def _keywords(self) -> dict[bytes, str]:
         return self._snapshot.kept("keywords", self._catalog.details.tags) if self._details else {}

@@ -8,29 +8,41 @@ from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, WORDS
 from sketchspace.search import filtering
 from sketchspace.search.levelling import levelled
-from sketchspace.search.parts import Term
+from sketchspace.search.parts import Table, Term
 from sketchspace.search.query import Query
+from sketchspace.search.runs import Runs
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 
 _FOR_A_MIX = 2000
-_MAIN_AND_FRAME = 2
+_ROW_MEAN_AS_PHOTOS = 5
 
 
 class Candidates:
     """Every region is scored, except in the sketch space of an index large enough for FAISS.
 
-    A region scores for the first part itself, and so gives the box. For each other part it has
-    the score of its photo's best region.
+    A region scores for the first part itself. For each other part it has the score of its photo's
+    best region.
     """
 
     def __init__(self, catalog: Catalog, snapshot: Snapshot, query: Query) -> None:
         self._catalog, self._snapshot, self._query = catalog, snapshot, query
         self.among = filtering.allowed(catalog, snapshot, query.filter)
         self._gains = [part for part in query.parts if part.is_lookup]
-        self._is_mix = len(query.terms) + len(self._gains) > 1
+        self._parts = [part for part in query.parts if part.terms]
+        self._first = query.first
+        self._is_mix = len(query.terms) + len(self._gains) > 1 or not self._first
+        self._judged = [term for term in self._first.leads if term.bar] if self._first else []
+        self._are_good: dict[Term, bool] = {}
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
         self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}
+        self._last: tuple[Array, dict[Term, Array]] | None = None
+
+    @property
+    def are_weak(self) -> bool:
+        """Whether the first part can tell that nothing matches well, and no text was found."""
+        is_named = any(part.of_products or part.of_regions for part in self._gains)
+        return bool(self._are_good) and not (is_named or any(self._are_good.values()))
 
     def best(self, count: int) -> tuple[Array, Array, Array]:
         """Regions that include the best `count`, their scores, and those with their best gains."""
@@ -38,35 +50,45 @@ class Candidates:
             return self._everywhere
         catalog, snapshot = self._catalog, self._snapshot
         count = max(count, _FOR_A_MIX * (self._is_mix or len(self._query.parts) > 1))
+        wanted = [term for part in self._parts if part.sign > 0 for term in part.terms]
         lists = [
-            snapshot.shortlist(catalog, p, count, self.among) for p in self._shortlisted.values()
+            snapshot.shortlist(catalog, poses, count, self.among)
+            for term, poses in self._shortlisted.items()
+            if term in wanted
         ]
-        if self._scanned or any(p.of_products or p.of_regions for p in self._gains):
+        if not lists or self._scanned or any(p.of_products or p.of_regions for p in self._gains):
             every, _, bounds = self._everywhere
             lists.append(every[np.argpartition(-bounds, min(count, len(every) - 1))[:count]])
-        ids = np.unique(np.concatenate(lists))
-        if sum(bool(part.terms) for part in self._query.parts) > 1:
-            ids = catalog.vectors.with_siblings(ids)
-        ids, vectors = catalog.vectors.read(ids)
+        ids, vectors = catalog.vectors.read(catalog.vectors.with_siblings(np.concatenate(lists)))
         scores = {term: term.scores(term.probes @ vectors.T) for term in self._shortlisted}
+        for term in scores.keys() & self._judged:
+            self._judge(term, ids, scores[term], self._sampled(term))
+        self._last = ids, scores
         if not self._is_mix:
             (total,) = scores.values()
             return ids, total, total
-        rows, sample = np.searchsorted(snapshot.ids(catalog), ids), snapshot.sample(catalog, SKETCH)
-        scores = {
-            term: term.mixed(own, term.scores(term.probes @ sample.T))
-            for term, own in scores.items()
-        }
-        total = self._fused(scores | {t: s[rows] for t, s in self._scanned.items()}, rows, len(ids))
+        rows = np.searchsorted(snapshot.ids(catalog), ids)
+        scores |= {term: term.mixed(own, self._sampled(term)) for term, own in scores.items()}
+        scores |= {term: own[rows] for term, own in self._scanned.items()}
+        total = self._fused(ids, scores, Runs.of(snapshot.owners(catalog)[rows]))
         return ids, total, total + self._best_gains[rows] if self._gains else total
+
+    def boxes(self, region: int) -> Array | None:
+        """Where the first part's things are in the photo of one of the `best` regions."""
+        if not (part := self._first):
+            return None
+        every, scores = self._last or (self._snapshot.ids(self._catalog), self._scanned)
+        boxes = self._catalog.vectors.boxes(ids := self._catalog.vectors.with_siblings([region]))
+        rows = np.searchsorted(every, ids)
+        return np.asarray(boxes[part.matched({t: scores[t][rows] for t in part.terms}, boxes)])
 
     @cached_property
     def _everywhere(self) -> tuple[Array, Array, Array]:
         ids = self._snapshot.ids(self._catalog)
-        scores = self._fused(self._scanned, slice(None), len(ids))
+        scores = self._fused(ids, self._scanned)
         bounds = scores + self._best_gains if self._gains else scores
-        kept = np.ones(len(ids), bool) if self.among is None else self.among.regions[ids]
-        if self._gains and not self._query.terms:  # Nothing could rank the other photos.
+        kept = self._allowed(ids)
+        if self._gains and not self._first:  # Nothing could rank the other photos.
             kept &= self._best_gains > 0
         return (ids, scores, bounds) if kept.all() else (ids[kept], scores[kept], bounds[kept])
 
@@ -84,37 +106,53 @@ class Candidates:
             best[np.searchsorted(ids, list(gains))] += list(gains.values())
         return best
 
-    def _fused(self, scores: dict[Term, Array], rows: Array | slice, count: int) -> Array:
-        """From the terms' scores for some rows, which must hold whole photos."""
-        total, parts = np.zeros(count, np.float32), [p for p in self._query.parts if p.terms]
-        for part in parts:
-            own = sum((scores[term] for term in part.terms if term in scores), 0 * total)
-            if part is not parts[0] and count:
-                photos = self._snapshot.kept("photos", self._catalog.vectors.photos)[rows]
-                starts, counts = _runs(photos)
-                own = np.maximum.reduceat(own, starts).repeat(counts)
-            total += own
+    def _allowed(self, ids: Array) -> Array:
+        return np.ones(len(ids), bool) if self.among is None else self.among.regions[ids]
+
+    def _fused(self, ids: Array, scores: dict[Term, Array], runs: Runs | None = None) -> Array:
+        """From the terms' scores for some whole photos' regions, or for all."""
+        catalog, total = self._catalog, np.zeros(len(ids), np.float32)
+        table = Table(
+            scores,
+            self._allowed(ids),
+            lambda: runs or self._snapshot.runs(catalog),
+            lambda rows: catalog.vectors.boxes(ids[rows]),
+        )
+        for part in self._parts if len(ids) else ():
+            if scores.keys() >= set(part.terms):
+                own = part.scored(table)
+            else:  # It only chooses candidates, and FAISS has chosen for the other terms.
+                own = sum((scores[term] for term in part.terms if term in scores), 0 * total)
+            if part is not self._first:
+                own = table.runs().spread(table.runs().best(own))
+            total += part.sign * own
         return total
+
+    def _sampled(self, term: Term) -> Array:
+        return term.scores(term.probes @ self._snapshot.sample(self._catalog, SKETCH).T)
+
+    def _judge(self, term: Term, ids: Array, scores: Array, typical: Array) -> None:
+        count = self._snapshot.regions if self.among is None else self.among.count
+        if term.bar and (allowed := self._allowed(ids)).any():
+            self._are_good[term] = scores[allowed].max() >= term.bar(typical, count)
 
     def _scan(self, term: Term) -> Array:
         catalog, snapshot = self._catalog, self._snapshot
         typical = scores = term.scores(snapshot.products_with(catalog, term.space, term.probes))
-        if term.context:
-            photos = snapshot.kept("photos", catalog.vectors.photos)
-            starts, counts = _runs(photos)
-            if (is_busy := counts > _MAIN_AND_FRAME).any():
-                # Against one another only, so that a thing in a room is not behind one on its own.
-                lead = (scores[starts] - scores[starts[is_busy]].mean()) * is_busy
-                typical = scores = scores + term.context * lead.repeat(counts)
+        if term.context and (runs := snapshot.runs(catalog)).are_busy.any():
+            # Against one another only, so that a thing in a room is not behind one on its own.
+            lead = (scores[runs.starts] - scores[runs.starts[runs.are_busy]].mean()) * runs.are_busy
+            typical = scores = scores + term.context * runs.spread(lead)
         if term.space == SKETCH:
             typical = scores = levelled(catalog, snapshot, term, scores)
         elif term.space == WORDS and 0 < (unread := snapshot.unread(catalog)).sum() < len(scores):
             # Until a photo is read for words, it neither gains nor loses by them.
             scores = np.where(unread, (typical := scores[~unread]).mean(), scores)
+        if term in self._judged:
+            self._judge(term, snapshot.ids(catalog), scores, typical)
+        if term.by_row:
+            rows = snapshot.kept("rows within", snapshot.runs(catalog).places)
+            counts = np.bincount(rows) + _ROW_MEAN_AS_PHOTOS
+            leads = (np.bincount(rows, scores - scores.mean()) / counts).astype(np.float32)
+            typical = scores = scores - leads[rows]
         return term.mixed(scores, typical) if self._is_mix else scores
-
-
-def _runs(photos: Array) -> tuple[Array, Array]:
-    """Where each photo's regions start, and how many they are."""
-    starts = np.flatnonzero(np.diff(photos, prepend=-1))
-    return starts, np.diff(starts, append=len(photos))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.imaging.boxes import around, rounded
 from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
-from sketchspace.search.query import Hit, Query
+from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.stacks import Stacks
 from sketchspace.store.catalog import Catalog
@@ -20,7 +21,7 @@ from sketchspace.store.vectors import Place
 _WIDENING = 4
 
 
-def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
+def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> Hits:
     """A page of products, and of photos that show none. Equal scores are ordered by region."""
     candidates, needed = Candidates(catalog, snapshot, query), query.offset + query.k
     among = candidates.among
@@ -29,14 +30,14 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
         stacks = snapshot.kept("stacks", lambda: Stacks(catalog.folder, catalog.details.looks()))
     allowed = snapshot.regions if among is None else among.count
     regions_a_result = -(-snapshot.regions // (snapshot.products or snapshot.photos))
-    count = min((needed + (query.without is not None)) * min(regions_a_result, 8), allowed)
+    count = min((needed + len(query.without)) * min(regions_a_result, 8), allowed)
     # Many regions may turn out to be one result, so the net widens until it holds enough.
     while count:
         ids, scores, bounds = candidates.best(count)
         close, floor = _leading(bounds, count, sum(part.reach for part in query.parts))
         places = catalog.vectors.places(ids[close], query.filter.of_photos)
         places = [p for p in places if _may_be_found(p, query, candidates)]
-        if not query.terms and (lookups := [part for part in query.parts if part.is_lookup]):
+        if not query.first and (lookups := [part for part in query.parts if part.is_lookup]):
             found = np.array([part.gains(places) for part in lookups]).sum(axis=0)
             places = [place for place, gain in zip(places, found, strict=True) if gain]
         totals = scores[close][[place.position for place in places]]
@@ -47,12 +48,21 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> list[Hit]:
             variants = None if among is None else among.variants
             masks = variants, filtering.coloured(catalog, snapshot, query.words)
             hits = [
-                _hit(catalog, query, score, place, [m for m in masks if m is not None])
+                _hit(
+                    catalog,
+                    query,
+                    score,
+                    place,
+                    [m for m in masks if m is not None],
+                    candidates.boxes(int(ids[close[place.position]])),
+                )
                 for score, place in best[query.offset :]
             ]
-            return [_stacked(catalog, query, h, stacks) for h in hits] if stacks else hits
+            page = Hits(_stacked(catalog, query, hit, stacks) if stacks else hit for hit in hits)
+            page.weak = bool(best) and candidates.are_weak
+            return page
         count = min(_WIDENING * count, allowed)
-    return []
+    return Hits()
 
 
 def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
@@ -70,7 +80,7 @@ def _leading(bounds: Array, count: int, reach: float) -> tuple[Array, float]:
 
 
 def _may_be_found(place: Place, query: Query, candidates: Candidates) -> bool:
-    if place.digest == query.without or place.product in query.without_products:
+    if place.digest in query.without or place.product in query.without_products:
         return False
     return candidates.among is None or candidates.among.admits(place.product)
 
@@ -98,21 +108,29 @@ def _stacked(catalog: Catalog, query: Query, hit: Hit, stacks: Stacks) -> Hit:
     return replace(hit, stack=tuple(map(os.fsdecode, paths)), largest=stacks.largest(paths))
 
 
-def _hit(catalog: Catalog, query: Query, score: float, place: Place, masks: Sequence[Array]) -> Hit:
-    path, photo, box = os.fsdecode(place.path), place.digest.hex(), place.box
+def _hit(
+    catalog: Catalog,
+    query: Query,
+    score: float,
+    place: Place,
+    masks: Sequence[Array],
+    boxes: Array | None,
+) -> Hit:
+    path, photo = os.fsdecode(place.path), place.digest.hex()
+    boxes = place.box[None] if boxes is None else boxes
     product = None
     if place.product is not None and place.record is not None:
         product, suited = _as_asked(catalog, place.product, json.loads(place.record), masks)
         main = product.pop("photos")
         # Where nothing ranks a product's photos, it shows its first.
-        suited = suited if query.terms else (suited or main)[:1]
+        suited = suited if query.first else (suited or main)[:1]
         for entry in (
             catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ()
         ):
-            path, photo, box = entry.path, entry.id, catalog.vectors.of_photo(entry.content)[0][0]
-    x, y, width, height = (round(value, 4) for value in box.tolist())
-    inside = min(width, round(1 - x, 4)), min(height, round(1 - y, 4))
-    return Hit(path, score, photo, (x, y, *inside), product)
+            path, photo = entry.path, entry.id
+            boxes = catalog.vectors.of_photo(entry.content)[0][[0] * len(boxes)]
+    each = tuple(map(rounded, boxes)) if query.first and query.first.thing_count else ()
+    return Hit(path, score, photo, rounded(around(boxes)), product, boxes=each)
 
 
 def _as_asked(

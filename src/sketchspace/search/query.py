@@ -13,7 +13,7 @@ from sketchspace.search.where import Filter
 class Query:
     """Parts to match, the one that gives the box first, and what else bears on the results.
 
-    `words` may name a variant's colour. `without` is a photo's digest: neither it nor the
+    `words` may name a variant's colour. `without` has photos' digests: neither they nor the
     `without_products` are found.
     """
 
@@ -22,9 +22,14 @@ class Query:
     offset: int = 0
     words: tuple[str, ...] = ()
     filter: Filter = field(default_factory=Filter)
-    without: bytes | None = None
+    without: frozenset[bytes] = frozenset()
     without_products: frozenset[int] = frozenset()
     stack: bool = False
+
+    @property
+    def first(self) -> Part | None:
+        """The first that ranks photos by what they show."""
+        return next((part for part in self.parts if part.terms and part.sign > 0), None)
 
     @property
     def terms(self) -> list[Term]:
@@ -35,7 +40,8 @@ class Query:
 class Hit:
     """A photo found: its path within `Index.root`, its score, and a hash of its content.
 
-    `box` is where it matched: x, y, width and height, as fractions of the upright photo.
+    `box` is where it matched: x, y, width and height, as fractions of the upright photo. `boxes`
+    has one for each thing drawn, or photo given; with several, `box` goes round them all.
     `stack`, if asked for, has its own path and those that it stands for, and `largest` the path
     and id of any with far more pixels. An `offline` photo is on a disk that is not connected.
     """
@@ -48,12 +54,14 @@ class Hit:
     stack: tuple[str, ...] = ()
     offline: bool = False
     largest: dict[str, str] | None = field(default=None, hash=False)
+    boxes: tuple[Box, ...] = ()
 
     def as_record(self) -> dict[str, Any]:
         """The hit as the command line and the HTTP API both print it."""
         record = {"path": self.path, "score": round(self.score, 6), "id": self.id}
         extras: dict[str, Any] = {
             "product": self.product,
+            "boxes": list(map(list, self.boxes)),
             "stack": list(self.stack),
             "offline": self.offline,
         }
@@ -62,8 +70,21 @@ class Hit:
 
 
 class Hits(list[Hit]):
-    """The hits, best first. `warnings` name whatever in the query the index does not know."""
+    """The hits, best first. `warnings` name whatever in the query the index does not know.
+
+    They are `weak` if none matches well. `things` are those of the sketch, in the order of the
+    `boxes`: each has its `box` in `Index.lines`, and any `strokes` by number. `wash` is the colour
+    that the sketch is shaded with.
+    """
 
     def __init__(self, hits: Iterable[Hit] = (), warnings: Iterable[str] = ()) -> None:
         super().__init__(hits)
         self.warnings = list(warnings)
+        self.weak = False
+        self.things: list[dict[str, Any]] = []
+        self.wash: str | None = None
+
+    def as_record(self) -> dict[str, Any]:
+        """What they say of the query, for the command line and the HTTP API."""
+        facts = {"weak": self.weak, "things": self.things, "wash": self.wash}
+        return {name: value for name, value in facts.items() if value}

@@ -13,6 +13,7 @@ from sketchspace.features import words
 from sketchspace.features.blocks import SKETCH, WORDS
 from sketchspace.model.model import Model, from_bytes
 from sketchspace.model.scoring import Poses
+from sketchspace.search.runs import Runs
 from sketchspace.store.allowed import Allowed
 from sketchspace.store.caches import last_id_of
 from sketchspace.store.catalog import Catalog
@@ -81,6 +82,13 @@ class Snapshot:
     def ids(self, catalog: Catalog) -> Array:
         """Every region's number, in the order of the matrices' rows."""
         return self.kept("ids", catalog.vectors.ids)
+
+    def owners(self, catalog: Catalog) -> Array:
+        """Every region's photo."""
+        return self.kept("photos", catalog.vectors.photos)
+
+    def runs(self, catalog: Catalog) -> Runs:
+        return self.kept("runs", lambda: Runs.of(self.owners(catalog)))
 
     def matrix(self, catalog: Catalog, space: str) -> Matrix:
         """Every region's vector, but for those that FAISS holds."""

@@ -63,12 +63,21 @@ class Vectors(Tables):
         found = self._db.execute("SELECT content FROM regions ORDER BY id")
         return np.fromiter((row[0] for row in found), np.int64)
 
-    def with_siblings(self, ids: Array) -> Array:
-        """Every region of these regions' photos."""
+    def with_siblings(self, ids: Array | Sequence[int]) -> Array:
+        """Every region of these regions' photos, in order."""
         query = """SELECT id FROM regions WHERE content IN
-            (SELECT content FROM json_each(?) CROSS JOIN regions ON regions.id = value)"""
-        found = self._db.execute(query, (json.dumps(ids.tolist()),))
+            (SELECT content FROM json_each(?) CROSS JOIN regions ON regions.id = value)
+            ORDER BY id"""
+        found = self._db.execute(query, (json.dumps(np.asarray(ids).tolist()),))
         return np.fromiter((row[0] for row in found), np.int64)
+
+    def boxes(self, ids: Array) -> Array:
+        """Those of the regions, along a new last axis."""
+        query = "SELECT regions.* FROM json_each(?) CROSS JOIN regions ON regions.id = value"
+        found = self._db.execute(query, (json.dumps(ids.ravel().tolist()),)).fetchall()
+        if len(found) < ids.size:
+            raise BadRowError("a region is missing")
+        return rows.unpack_boxes(b"".join(verified(row)[2] for row in found)).reshape(*ids.shape, 4)
 
     def ids_after(self, last_id: int) -> Array:
         found = self._db.execute("SELECT id FROM regions WHERE id > ?", (last_id,))

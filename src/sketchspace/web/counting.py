@@ -57,7 +57,7 @@ class Counting:
             kinds,
             given.get("text", ""),
             is_empty=not hits,
-            is_weak=getattr(hits, "weak", False),
+            is_weak=hits.weak,
             query=ascii([request.scope["path"], asked, sent.sketch]).encode() + (sent.photo or b""),
             visit=given.get(VISIT, ""),
             strokes=sent.sketch if is_kept else None,

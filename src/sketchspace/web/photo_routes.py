@@ -8,7 +8,6 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from sketchspace.errors import InputError, NotFoundError
-from sketchspace.imaging.kinds import is_photo
 from sketchspace.imaging.pseudo import pseudo_sketches
 from sketchspace.imaging.sketch import normalise_sketch
 from sketchspace.imaging.sources import Loaded, load_photo, naming, only_drawing
@@ -43,10 +42,10 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         """Whether it looks like a sketch or photo, and its lines as strokes on a square of 256."""
         sketch, strokes = sent.only_sketch(), []
         with naming(sketch):
-            drawing = only_drawing(sketch)
-        looks_like_one = not isinstance(drawing, list) and is_photo(drawing)
+            drawing = Loaded("the picture", only_drawing(sketch))
+        looks_like_one = index.looks_like_photo(drawing)
         with suppress(*[InputError] * looks_like_one):
-            strokes = traced(index.lines(Loaded("the picture", drawing)))
+            strokes = traced(index.lines(drawing))
         return AsciiJSON({"strokes": strokes, "kind": "photo" if looks_like_one else "sketch"})
 
     @api.post("/preview", response_class=Jpeg, openapi_extra=described_body("photo"))

@@ -19,16 +19,25 @@ class Photo(BaseModel):
 class Result(Photo):
     score: float
     box: tuple[float, float, float, float]
+    boxes: list[tuple[float, float, float, float]] = []
     product: dict[str, Any] | None = None
     stack: list[str] = []
     offline: bool = False
     largest: Photo | None = None
 
 
+class Thing(BaseModel):
+    box: tuple[float, float, float, float]
+    strokes: list[int] | None = None
+
+
 class Results(BaseModel):
     query: str
     results: list[Result]
     warnings: list[str]
+    weak: bool = False
+    things: list[Thing] = []
+    wash: str | None = None
 
 
 class Photos(BaseModel):

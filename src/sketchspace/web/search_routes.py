@@ -1,5 +1,6 @@
 """Routes that search the catalogue."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
@@ -31,6 +32,9 @@ class _Options:
     where: list[str]
     offset: int
     stack: bool
+    like: list[str]
+    unlike: list[str]
+    without: list[str]
 
 
 async def _options(
@@ -44,16 +48,34 @@ async def _options(
     where: Annotated[list[str] | None, Query(description="Such as price<50; repeat it.")] = None,
     offset: Annotated[int, Query(ge=0, le=10**9, description="Results to pass over.")] = 0,
     stack: Annotated[bool, Query(description="For the owner: copies as one result.")] = False,
+    like: Annotated[list[str] | None, Query(description="A photo's id or path; repeat it.")] = None,
+    unlike: Annotated[list[str] | None, Query(description="The same, to steer away.")] = None,
+    without: Annotated[list[str] | None, Query(description="Words for what is unwanted.")] = None,
 ) -> _Options:
     if not is_owner(request) and (k > VISITOR_RESULTS or offset > VISITOR_OFFSET):
         raise HTTPException(
             422, f"In public, k is at most {VISITOR_RESULTS}, and offset at most {VISITOR_OFFSET}."
         )
-    return _Options(
-        k, folder, tags, text, color, box or None, where or [], offset, stack and is_owner(request)
-    )
+    lists = [[one for one in given or () if one] for given in (like, unlike, without)]
+    stack &= is_owner(request)
+    return _Options(k, folder, tags, text, color, box or None, where or [], offset, stack, *lists)
 
 
+def _things(
+    things: Annotated[
+        str | None,
+        Query(
+            description='JSON: for each thing drawn, its "strokes" or "box", "text" and "color".'
+        ),
+    ] = None,
+) -> Any:
+    try:
+        return json.loads(things or "null")
+    except (ValueError, RecursionError):
+        raise InputError('things must be JSON like [{"strokes": [0, 1]}, {}].') from None
+
+
+Things = Annotated[Any, Depends(_things)]
 Options = Annotated[_Options, Depends(_options)]
 
 
@@ -69,25 +91,27 @@ def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
     ) -> AsciiJSON:
         results = audience.records(request, [hit.as_record() for hit in hits])
         warnings = ignored(n for n in unknown if n != VISIT) + audience.warnings(request, hits)
-        found = {"query": query, "results": results, "warnings": warnings}
+        found = {"query": query, "results": results, "warnings": warnings} | hits.as_record()
         return AsciiJSON(found, background=counting.search(request, hits, sent or Sent()))
 
     @api.post(
         "/search", response_model=schemas.Results, openapi_extra=described_body("sketch", "photo")
     )
     async def search(
-        request: Request, options: Options, sent: Upload, mirror: bool = True
+        request: Request, options: Options, sent: Upload, things: Things, mirror: bool = True
     ) -> Response:
         """Find photos by any mix of a sketch, words, a photo and a colour."""
         asked = options.text or options.color or "".join(options.where) or options.folder
+        asked = asked or ", ".join(options.like)
         if sent.sketch is None and sent.photo is None and not asked:
             raise InputError(f"{NO_SKETCH[:-1]}; or a photo, text, color or where.")
         sketch = None if sent.sketch == [] and asked else sent.sketch
-        unknown = [n for n in request.query_params if n not in (*vars(options), "mirror")]
+        photos = [sent.photo, *sent.more_photos] if sent.photo is not None else None
+        unknown = [n for n in request.query_params if n not in (*vars(options), "mirror", "things")]
 
         def work() -> AsciiJSON:
             hits = index.search(
-                sketch, photo=sent.photo, mirror=mirror, **arguments(request, options)
+                sketch, photo=photos, things=things, mirror=mirror, **arguments(request, options)
             )
             return answer(request, sent.name or asked or "", hits, unknown + sent.unknown, sent)
 

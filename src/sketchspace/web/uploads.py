@@ -15,6 +15,7 @@ from starlette.datastructures import UploadFile
 
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.decoding import pixel_count
+from sketchspace.imaging.grouping import MOST_THINGS
 from sketchspace.imaging.limits import MAX_VECTOR_BYTES
 from sketchspace.imaging.raw import may_be_raw
 from sketchspace.imaging.sources import kind_of
@@ -52,6 +53,7 @@ class Sent:
     sketch: bytes | Sequence[Any] | None = None
     photo: bytes | None = None
     unknown: list[str] = field(default_factory=list)
+    more_photos: list[bytes] = field(default_factory=list)
 
     def only_sketch(self) -> bytes | Sequence[Any]:
         if self.sketch is None:
@@ -70,10 +72,12 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
             yield _from_json(body)
             return
         try:
-            form = await stack.enter_async_context(request.form(max_files=2, max_fields=10))
+            parsing = request.form(max_files=1 + MOST_THINGS, max_fields=10)
+            form = await stack.enter_async_context(parsing)
         except FormParserError:  # Older releases of Starlette let it through.
             raise InputError("The multipart body is malformed.") from None
-        uploads = {name: form[name] for name in _FILES if name in form}
+        uploads = {name: form.getlist(name)[0] for name in _FILES if name in form}
+        uploads |= {f"photo {n}": part for n, part in enumerate(form.getlist("photo")) if n}
         files = {name: part for name, part in uploads.items() if isinstance(part, UploadFile)}
         if len(files) < len(uploads):
             raise InputError(NO_SKETCH if "sketch" not in files else "The photo must be a file.")
@@ -93,6 +97,7 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
             contents.get("sketch"),
             contents.get("photo"),
             [n for n in form if n not in _FILES],
+            [content for part, content in contents.items() if part not in _FILES],
         )
 
 

@@ -34,6 +34,9 @@ class Centre(Step):
     def changed(self, values: Array, side: str, given: Rows) -> Array:
         return np.asarray(values - (self.sketch if side == SKETCHES else self.photo))
 
+    def usual_sketch(self) -> Array:
+        return self.sketch
+
 
 @dataclass(frozen=True)
 class RegionCentre(Centre):

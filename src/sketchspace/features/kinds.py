@@ -1,0 +1,39 @@
+"""Telling a photo from a sketch, with the network that reads words where there is one."""
+
+from functools import cache
+
+import numpy as np
+
+from sketchspace.common.arrays import unit_rows
+from sketchspace.common.types import Array
+from sketchspace.features import words
+from sketchspace.features.blocks import Rows
+from sketchspace.features.cache import cached, filling
+from sketchspace.features.extractor import Reader
+from sketchspace.imaging import kinds
+from sketchspace.imaging.raster import fit_within, flatten
+
+_PHOTOS = ("a photo", "a product photo", "a photo of an object")
+_SKETCHES = ("a simple line drawing", "a hand-drawn sketch", "a doodle on paper")
+
+
+def is_photo(pixels: Array, reader: Reader | None = None) -> bool:
+    if reader is None:
+        return kinds.is_photo(pixels)
+    seen = words.of_pictures(reader, [flatten(fit_within(pixels, 1024))])[0][0]
+    return bool(seen @ _towards_photos(reader) > 0)
+
+
+@cache
+def _towards_photos(reader: Reader) -> Array:
+    """Kept on disk too, so that the half of the network that reads words need not be loaded."""
+
+    def compute(_: list[int]) -> list[Rows]:
+        photos, sketches = (
+            unit_rows(np.mean([words.of_text(reader, text) for text in texts], axis=0))
+            for texts in (_PHOTOS, _SKETCHES)
+        )
+        return [{"way": photos - sketches}]
+
+    with filling():
+        return cached((reader.recipe, _PHOTOS, _SKETCHES), [np.zeros(0)], compute)[0]["way"]

@@ -1,0 +1,42 @@
+"""Which rows of a table of regions belong to which photo."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchspace.common.types import Array
+
+FRAME_ROW, FIRST_THING_ROW = 1, 2
+"""A photo's regions are its main object, then any whole frame, then any other things."""
+
+
+def best_thing(scores: Array) -> int:
+    """Among one photo's regions. Its whole frame may rank it, but points at nothing."""
+    return int(np.where(np.arange(len(scores)) == FRAME_ROW, -np.inf, scores).argmax())
+
+
+class Runs(NamedTuple):
+    """Where each photo's regions start, and how many they are."""
+
+    starts: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, photos: Array) -> "Runs":
+        starts = np.flatnonzero(np.diff(photos, prepend=-1))
+        return cls(starts, np.diff(starts, append=len(photos)))
+
+    @property
+    def are_busy(self) -> Array:
+        return self.counts > FIRST_THING_ROW
+
+    def places(self) -> Array:
+        """Each region's row within its photo."""
+        return np.asarray(np.arange(self.counts.sum()) - self.spread(self.starts))
+
+    def best(self, scores: Array) -> Array:
+        """For each photo, along the last axis."""
+        return np.maximum.reduceat(scores, self.starts, axis=-1)
+
+    def spread(self, of_photos: Array) -> Array:
+        return of_photos.repeat(self.counts)

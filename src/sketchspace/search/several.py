@@ -1,0 +1,98 @@
+"""A query of several things: each takes a region of its own, laid out as they were drawn."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, product
+
+import numpy as np
+
+from sketchspace.common.types import Array
+from sketchspace.imaging.boxes import Box, overlaps
+from sketchspace.search.parts import DEVIATION, Part, Table, Term
+from sketchspace.search.runs import FIRST_THING_ROW, FRAME_ROW
+
+_PHOTOS_LAID_OUT, _MOST_WAYS = 256, 256
+# In deviations, for things that lie the opposite way round, differ in size, or share a region.
+_DIRECTION_COST, _SIZE_COST, _OVERLAP_COST = 2.0, 0.2, 1.0
+_NEAR = 0.05
+_WORST_THING_SHARE = 0.5
+# Chance seldom matches every thing well, so their mean runs lower than one score would.
+_LEAD_OF_THINGS = 1.5
+
+
+class Several(Part):
+    """Things with their `places` in a sketch, which may also be read `whole`; or several photos.
+
+    All of a photo's regions score as the photo does.
+    """
+
+    def __init__(
+        self, things: Sequence[Part], places: Sequence[Box] = (), whole: Part | None = None
+    ) -> None:
+        terms = (term for part in (*things, whole or Part()) for term in part.terms)
+        super().__init__(*terms, thing_count=len(things))
+        self.leads = [part.terms[0] for part in things]
+        self._is_drawn = bool(places)
+        self._things, self._places, self._whole = things, np.array(places), whole
+
+    def scored(self, table: Table) -> Array:
+        runs, rows_within = table.runs(), table.runs().places()
+        own = self._of_things(table.scores, rows_within)
+        total = self._together(runs.best(own))
+        is_allowed = runs.best(table.allowed)
+        best = np.argsort(np.where(is_allowed, -total, np.inf), kind="stable")[:_PHOTOS_LAID_OUT]
+        # A photo with fewer regions than another repeats its last.
+        steps = np.minimum(np.arange(runs.counts.max()), runs.counts[best, None] - 1)
+        rows = runs.starts[best, None] + steps
+        total -= DEVIATION * (_OVERLAP_COST + self._is_drawn * (_DIRECTION_COST + _SIZE_COST))
+        total[best] = self._laid_out(own[:, rows], table.boxes(rows))[0]
+        if self._whole:
+            whole = np.where(rows_within < FIRST_THING_ROW, self._whole.scored(table), -np.inf)
+            total = np.maximum(total + DEVIATION * _LEAD_OF_THINGS, runs.best(whole))
+        return runs.spread(total.astype(np.float32))
+
+    def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
+        own = self._of_things(scores, np.arange(len(boxes)))
+        return np.asarray(self._laid_out(own[:, None], boxes[None])[1][:, 0])
+
+    def _of_things(self, scores: Mapping[Term, Array], rows_within: Array) -> Array:
+        """(things, regions). A whole frame is no thing."""
+        own = np.array([thing.summed(scores) for thing in self._things])
+        return np.where(rows_within == FRAME_ROW, own.min() - 1, own)
+
+    def _together(self, scores: Array) -> Array:
+        """One good match does not make up for a thing that was drawn and is missing."""
+        share = _WORST_THING_SHARE * self._is_drawn
+        return np.asarray((1 - share) * scores.mean(axis=0) + share * scores.min(axis=0))
+
+    def _laid_out(self, scores: Array, boxes: Array) -> tuple[Array, Array]:
+        """Each photo's score, and the (things, photos) regions that give it.
+
+        From (things, photos, regions) scores and (photos, regions, 4) boxes.
+        """
+        things, photos, regions = scores.shape
+        tried = min(int(_MOST_WAYS ** (1 / things) + 1e-9), regions)
+        ways = np.array(list(product(range(tried), repeat=things))).T
+        likeliest = np.argsort(-scores, axis=2, kind="stable")
+        chosen = np.take_along_axis(likeliest, ways[:, None], axis=2)
+        placed = boxes[np.arange(photos)[:, None], chosen]
+        costs = [self._cost(placed, *pair) for pair in combinations(range(things), 2)]
+        totals = self._together(np.take_along_axis(scores, chosen, axis=2))
+        totals -= DEVIATION * np.mean(costs, axis=0)
+        return totals.max(axis=1), chosen[:, np.arange(photos), totals.argmax(axis=1)]
+
+    def _cost(self, placed: Array, first: int, second: int) -> Array:
+        cost = _OVERLAP_COST * overlaps(placed[first], placed[second])
+        if not self._is_drawn:
+            return cost
+        (way, growth), (drawn_way, drawn_growth) = (
+            _relation(boxes[first], boxes[second]) for boxes in (placed, self._places)
+        )
+        cost += _DIRECTION_COST * (1 - way @ drawn_way) / 2
+        return np.asarray(cost + _SIZE_COST * np.minimum(np.abs(growth - drawn_growth), 1))
+
+
+def _relation(first: Array, second: Array) -> tuple[Array, Array]:
+    """The way from one box to another, fading as they meet, and the log of their sizes' ratio."""
+    way = second[..., :2] + second[..., 2:] / 2 - first[..., :2] - first[..., 2:] / 2
+    way /= np.linalg.norm(way, axis=-1, keepdims=True) + _NEAR
+    return way, np.log(second[..., 2:].max(axis=-1) / first[..., 2:].max(axis=-1))

@@ -1,0 +1,28 @@
+"""The score that the best region must reach, or else the search says that nothing matches well."""
+
+import numpy as np
+
+from sketchspace.common.arrays import spread
+from sketchspace.common.types import Array
+
+WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
+
+_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.3, 0.5, 8
+_WORDS_COSINE = 0.1
+_ENOUGH_FOR_A_MEDIAN = 4000
+
+
+def for_sketch(scores: Array, count: int, dimensions: int) -> float:
+    """From a sketch's scores over the index, and the number of regions that were allowed.
+
+    By chance alone, the best of many lies further above the usual score, and less so with many
+    dimensions. Where all the photos are of one kind they all do well, so the usual counts half.
+    """
+    by_chance = np.sqrt(2 * np.log(max(count, _FEWEST))) / dimensions**0.25
+    usual = np.median(scores[spread(len(scores), _ENOUGH_FOR_A_MEDIAN)])
+    return float(_SHARE_OF_USUAL * usual + _SKETCH_LEAD * by_chance)
+
+
+def for_words(scores: Array, count: int) -> float:
+    """SigLIP 2 was trained to give the same cosine the same meaning, whatever the photos."""
+    return _WORDS_COSINE
