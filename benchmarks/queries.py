@@ -7,6 +7,8 @@ Usage: python -m benchmarks.queries [FOLDER in which to keep the indexes]
 
 import csv
 from collections import Counter, defaultdict
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -71,6 +73,33 @@ def measure(folder):
         lists = (found, nearest(pooled[name], whole_rooms, 10))
         outcomes.append([bool(shown_in[name].intersection(paths)) for paths in lists])
     report("A product finds its room in ten", outcomes)
+    two_products(rooms, {name: shown_in[name] for name in sorted(shown_in)[1::2]})
+
+
+def two_products(rooms, shown_in):
+    """Each product with the next one in the same room."""
+    pairs = {
+        pair
+        for room in set().union(*shown_in.values())
+        for pair in pairwise(name for name in shown_in if room in shown_in[name])
+    }
+
+    @cache
+    def found(*names):
+        return {hit.path for hit in rooms.search(photo=[IKEA / "photos" / name for name in names])}
+
+    outcomes = np.array(
+        [
+            [bool(shown_in[a] & shown_in[b] & found(*names)) for names in ((a, b), (a,), (b,))]
+            for a, b in sorted(pairs)
+        ]
+    )
+    both, alone, either = outcomes[:, 0], outcomes[:, 1:].mean(axis=0).max(), outcomes[:, 1:].any(1)
+    row("Two products find their room in ten", len(pairs), f"{100 * both.mean():.1f}", "")
+    row(
+        "The first alone or the second, whichever does better", len(pairs), f"{100 * alone:.1f}", ""
+    )
+    row("Either alone, with hindsight for each pair", len(pairs), f"{100 * either.mean():.1f}", "")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Sketches among ordinary photos, through `Index`, beside the cosine of SigLIP 2's outputs.
 
-Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes [--no-peer]]
+Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes [--no-peer] [--train]]
+
+With --train it takes the training parts, on which settings are chosen.
 """
 
 import shutil
@@ -12,7 +14,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
-from benchmarks.pasted import pasted_rooms
+from benchmarks.pasted import is_mostly_on, pasted_rooms
 from sketchspace import Index, train
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import CancelledError
@@ -21,6 +23,8 @@ from sketchspace.features.blocks import WORDS, stacked
 from sketchspace.features.describe import Describer
 from sketchspace.features.shape import Shape
 from sketchspace.store.catalog import reading
+
+SPLIT = "train" if "--train" in sys.argv else "test"
 
 
 def pooled(files):
@@ -90,13 +94,16 @@ def half_refined(index, photos, sketches, wanted):
     row("half refined", f"{ours(results, wanted)}; {fairness}", "")
 
 
+def part_of(name):
+    """Its photos' folder, its pairs, their sketches, and the path that each should find."""
+    photos = DATA / name / SPLIT / "photos"
+    pairs = [pair for pair in read_pairs(DATA / name) if pair.split == SPLIT]
+    wanted = [pair.photo.relative_to(photos).as_posix() for pair in pairs]
+    return photos, pairs, [pair.sketch for pair in pairs], wanted
+
+
 def paired(name, folder):
-    photos, home = DATA / name / "test/photos", folder / name
-    pairs = [pair for pair in read_pairs(DATA / name) if pair.split == "test"]
-    sketches, wanted = (
-        [p.sketch for p in pairs],
-        [p.photo.relative_to(photos).as_posix() for p in pairs],
-    )
+    (photos, pairs, sketches, wanted), home = part_of(name), folder / name
     if not home.exists():
         (index := Index(home)).update(photos, features="scene", quick=True)
         row(f"{name}, the quick stage", ours(searched(index, sketches), wanted), "")
@@ -108,6 +115,7 @@ def paired(name, folder):
     if name == "sketchy":
         kinds = [pair.label.replace("_", " ") for pair in pairs]
         row("with the kind's name", ours(searched(index, sketches, kinds), wanted), "")
+    if name == "sketchy" and SPLIT == "test":
         trained = Index(shutil.copytree(home, folder / "trained", dirs_exist_ok=True))
         trained.update(photos, model=train(DATA / name, features="scene"))
         row("trained on other kinds", ours(searched(trained, sketches), wanted), "")
@@ -116,19 +124,14 @@ def paired(name, folder):
 def pasted(folder):
     (photos := folder / "pasted-photos").mkdir(exist_ok=True)
     queries = []
-    for number, (room, box, drawn) in enumerate(pasted_rooms("test")):
+    for number, (room, box, drawn) in enumerate(pasted_rooms(SPLIT)):
         Image.fromarray(room).save(photos / f"{number}.jpg", quality=92)
         queries += [(sketch, f"{number}.jpg", box) for sketch in drawn]
     sketches, wanted, boxes = zip(*queries, strict=True)
     (index := Index(folder / "pasted")).update(photos, features="scene")
     results, on_it = searched(index, sketches), []
-    for hits, path, (left, top, width, height) in zip(results, wanted, boxes, strict=True):
-        for x, y, across, down in (hit.box for hit in hits if hit.path == path):
-            inside = (
-                min(x + across, left + width) - max(x, left),
-                min(y + down, top + height) - max(y, top),
-            )
-            on_it.append(np.prod(np.maximum(inside, 0)) > 0.5 * across * down)
+    for hits, path, place in zip(results, wanted, boxes, strict=True):
+        on_it += [is_mostly_on(hit.box, place) for hit in hits if hit.path == path]
     found = f"{ours(results, wanted)}; {np.mean(on_it):.0%} of boxes mostly on it"
     found += f"; {stored(folder / 'pasted')}"
     row("pasted into rooms", found, peer(photos, sketches, wanted))
@@ -138,5 +141,6 @@ if __name__ == "__main__":
     header("acc@1 / acc@10", "Ours", "SigLIP 2 cosine")
     with threadpool_limits(1, "blas"), workplace() as place, cache.filling():
         paired("sketchy", place)
-        paired("fscoco", place)
+        if SPLIT == "test":
+            paired("fscoco", place)
         pasted(place)

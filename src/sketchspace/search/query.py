@@ -72,7 +72,8 @@ class Hit:
 class Hits(list[Hit]):
     """The hits, best first. `warnings` name whatever in the query the index does not know.
 
-    They are `weak` if none matches well. `things` are those of the sketch, in the order of the
+    They are `weak` if none matches well, which the first warning then says.
+    `things` are those of the sketch, in the order of the
     `boxes`: each has its `box` in `Index.lines`, and any `strokes` by number. `wash` is the colour
     that the sketch is shaded with.
     """

@@ -9,7 +9,6 @@ from starlette.requests import Request
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.feeds.items import field_name
 from sketchspace.index import Hits, Index, Storefront
-from sketchspace.search.weakness import WEAK_NOTICE
 from sketchspace.web.access import is_at_this_machine, is_owner, is_signed_in
 from sketchspace.web.exchange import ID_PATTERN
 from sketchspace.web.settings import Settings
@@ -71,7 +70,7 @@ class Audience:
 
     def warnings(self, request: Request, hits: Hits) -> list[str]:
         """The index's own tell of all its photos: how many they are, and what tags they lack."""
-        return [WEAK_NOTICE] * hits.weak if self._shop(request) else hits.warnings
+        return hits.warnings[: hits.weak] if self._shop(request) else hits.warnings
 
     def info(self, request: Request) -> dict[str, Any]:
         facts: dict[str, Any] = self._index.info(details=(owner := is_owner(request)))
