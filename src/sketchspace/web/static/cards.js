@@ -1,7 +1,7 @@
 // A photo in a grid, and the ways to its pictures and its file.
 
 import { fetched, photoUrl } from "./api.js";
-import { caption, element, fitFrame, placeBox } from "./dom.js";
+import { boxesOf, caption, element, fitFrame } from "./dom.js";
 import { priceOf } from "./products.js";
 
 export const OFFLINE = "on a disk that is not connected";
@@ -20,7 +20,7 @@ export function dragOriginal({ dataTransfer }, photo) {
 
 export function photoCard(photo, onclick) {
   const picture = element("img", { loading: "lazy", decoding: "async", src: thumbnailUrl(photo), alt: photo.path, draggable: false, onload: fitFrame });
-  const frame = element("span", { className: "frame" }, picture, placeBox(element("span", { className: "box" }), photo.box));
+  const frame = element("span", { className: "frame" }, picture, ...boxesOf(photo));
   picture.onerror = () => fetched(picture.src).catch((error) => frame.replaceWith(element("small", {}, error.message)));
   const open = element("button", { className: "open stage", title: "Enlarge", onclick }, frame);
   const card = element("li", { className: "card", photo, draggable: hasLibrary(), ondragstart: (event) => dragOriginal(event, photo) }, open);

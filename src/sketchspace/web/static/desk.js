@@ -1,15 +1,17 @@
 // The drawing tools, their shortcuts, and the ways to bring in a sketch.
 
 import { call } from "./api.js";
-import { byId, reporting, toast } from "./dom.js";
+import { byId, element, reporting, toast } from "./dom.js";
 import { keepFile, keptFile } from "./files.js";
-import { clearWordsAndColour, hasWordsOrColour } from "./filters.js";
+import { COLOURS, clearWordsAndColour, hasWordsOrColour } from "./filters.js";
 import { recall, remember } from "./memory.js";
 import { BLANK, Pad, SIZE } from "./pad.js";
 import { hasPhoto, removePhoto, usePhoto } from "./photo.js";
+import { clearMarks, hasMarks } from "./steering.js";
 
 const TRACE_SIZE = 256;
 const STEPS_REMEMBERED = 10;
+const TOOLS = ["pen", "eraser", "shade"];
 
 export const pad = new Pad(byId("canvas"));
 
@@ -28,6 +30,7 @@ for (const view of ["search", "collect"]) {
 export function handDeskTo(view) {
   if (view === owner) return;
   owner = view;
+  if (pad.tool !== "eraser") useTool("pen");
   pad.state = drawings[view];
 }
 
@@ -39,7 +42,8 @@ function keepDrawing() {
 
 function showTraced(strokes, file = null, key = null) {
   const scale = SIZE / TRACE_SIZE;
-  pad.set({ ...pad.sketch, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file, key });
+  if (owner === "search") clearMarks();
+  pad.set({ ...pad.sketch, ...BLANK, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file, key });
 }
 
 // `kind` is "sketch" when the user has said so; otherwise the server's guess decides.
@@ -62,23 +66,36 @@ const loadFile = reporting(async (chosen, kind = null) => {
   }
 });
 
-function chooseTool(erasing) {
-  pad.erasing = erasing;
-  byId("pen").ariaPressed = !erasing;
-  byId("eraser").ariaPressed = erasing;
-  byId("canvas").classList.toggle("erasing", erasing);
+export function useTool(tool) {
+  pad.tool = tool;
+  for (const name of TOOLS) byId(name).ariaPressed = name === tool;
+  byId("palette").hidden = tool !== "shade";
+  for (const swatch of byId("palette").children) swatch.ariaPressed = swatch.title === pad.colour;
+  byId("canvas").dataset.tool = tool;
+  dispatchEvent(new Event("toolchange"));
+}
+
+function swatchOf(colour) {
+  const onclick = () => {
+    pad.colour = colour;
+    useTool("shade");
+  };
+  const swatch = element("button", { title: colour, ariaLabel: colour, onclick });
+  swatch.style.background = colour;
+  return swatch;
 }
 
 function showClear() {
-  byId("clear").disabled = pad.isBlank && !(owner === "search" && (hasPhoto() || hasWordsOrColour() || history.state?.detour));
+  byId("clear").disabled = pad.isBlank && !(owner === "search" && (hasPhoto() || hasMarks() || hasWordsOrColour() || history.state?.detour));
 }
 
 // The pictures go first, so that one can draw again without typing again.
 function clear() {
   if (owner !== "search") return pad.clear();
-  if (pad.isBlank && !hasPhoto() && !history.state?.detour) clearWordsAndColour();
+  if (pad.isBlank && !hasPhoto() && !hasMarks() && !history.state?.detour) clearWordsAndColour();
   loads += 1;
   removePhoto();
+  clearMarks();
   pad.clear();
   dispatchEvent(new Event("sketchchange"));
 }
@@ -95,13 +112,13 @@ pad.addEventListener("change", () => {
   byId("hint").hidden = !pad.isBlank;
   byId("undo").disabled = !pad.canUndo;
   byId("redo").disabled = !pad.canRedo;
-  byId("eraser").disabled = pad.isBlank;
+  byId("eraser").disabled = byId("shade").disabled = pad.isBlank;
   showClear();
-  if (pad.isBlank) chooseTool(false);
+  if (pad.isBlank) useTool("pen");
 });
 
-byId("pen").onclick = () => chooseTool(false);
-byId("eraser").onclick = () => chooseTool(true);
+for (const tool of TOOLS) byId(tool).onclick = () => useTool(tool);
+byId("palette").append(...COLOURS.map(swatchOf));
 byId("undo").onclick = () => pad.undo();
 byId("redo").onclick = () => pad.redo();
 byId("clear").onclick = clear;

@@ -22,6 +22,17 @@ export function placeBox(node, box) {
   return node;
 }
 
+export function tint(node, thing) {
+  node.dataset.thing = thing + 1;
+  return node;
+}
+
+// Where a photo matched. Several things' boxes have their numbers and colours.
+export function boxesOf({ box, boxes = [] }) {
+  const one = (place) => placeBox(element("span", { className: "box" }), place);
+  return boxes.length > 1 ? boxes.map((place, n) => tint(one(place), n)) : [one(box)];
+}
+
 // Gives a loaded picture's frame its proportions, so that a box in the frame lies on the picture.
 export function fitFrame({ target }) {
   target.parentNode?.style.setProperty("--ratio", target.naturalWidth / target.naturalHeight);

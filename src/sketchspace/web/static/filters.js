@@ -3,7 +3,7 @@
 import { byId, element } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
-const COLOURS = ["red", "orange", "yellow", "green", "turquoise", "blue", "purple", "pink", "brown", "beige", "black", "grey", "white"];
+export const COLOURS = ["red", "orange", "yellow", "green", "turquoise", "blue", "purple", "pink", "brown", "beige", "black", "grey", "white"];
 const FOLDERS_IN_A_MENU = 20;
 const TYPING_PAUSE = 300;
 
@@ -25,14 +25,14 @@ export function asked() {
   const facets = Object.entries(chosen.facets).filter(([start, value]) => value !== "" && start.replace(/[<>]?=$/, "") in offered());
   const tags = chosen.tags.split(/[\s,;]+/).filter(Boolean);
   const where = [...facets.map(([start, value]) => start + value), ...tags.map((tag) => `tag=${tag}`)];
-  const count = where.length + Boolean(chosen.folder);
+  const count = where.length + Boolean(chosen.folder) + Boolean(chosen.without?.trim());
   byId("filter-count").textContent = count || "";
   byId("reset-filters").hidden = !count;
   const isShops = shopColours()?.includes(chosen.color);
   if (isShops) where.push(`color=${chosen.color}`);
   const isOurs = chosen.color.startsWith("#") || COLOURS.includes(chosen.color.toLowerCase());
   const stack = known.library && chosen.stack !== false ? true : "";
-  return { text: chosen.text.trim(), color: isOurs && !isShops ? chosen.color : "", folder: chosen.folder, where, stack };
+  return { text: chosen.text.trim(), color: isOurs && !isShops ? chosen.color : "", without: chosen.without?.trim(), folder: chosen.folder, where, stack };
 }
 
 export const hasWordsOrColour = () => Boolean(chosen.text || chosen.color);
@@ -102,6 +102,7 @@ export function showFilters(info, always = false) {
   byId("vocabulary").replaceChildren(...tags.map((tag) => new Option(tag, tag)));
   byId("tags-field").hidden = !tags.length;
   bound(byId("tags"), chosen, "tags");
+  bound(byId("without"), chosen, "without");
   byId("facets").replaceChildren(...Object.entries(offered()).map(facet));
   byId("stack").closest("label").hidden = !library || products > 0;
   showColour();
@@ -116,7 +117,7 @@ function showColour() {
   byId("colour").style.borderLeft = CSS.supports("color", chosen.color) ? `.6rem solid ${chosen.color}` : "";
 }
 
-function chooseColour(colour, pause) {
+export function chooseColour(colour, pause) {
   chosen.color = colour;
   showColour();
   changed(pause);
@@ -136,7 +137,7 @@ for (const name of ["mirror", "stack"]) {
   };
 }
 byId("reset-filters").onclick = () => {
-  Object.assign(chosen, { tags: "", folder: "", facets: {} });
+  Object.assign(chosen, { tags: "", without: "", folder: "", facets: {} });
   showFilters(known, true);
   byId("show-filters").focus();
   changed();

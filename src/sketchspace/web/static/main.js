@@ -11,6 +11,7 @@ import { followLibrary } from "./folders.js";
 import { showPairs, sourceOf } from "./pairs.js";
 import { loadBoards } from "./pinning.js";
 import { comeBack, followHistory } from "./search.js";
+import { offerThings } from "./things.js";
 import { showViewer } from "./viewer.js";
 
 const WATCH_MS = 3000;
@@ -51,6 +52,7 @@ async function showIndex() {
   is.toggle("library", info.library);
   is.toggle("shop", info.products > 0);
   showFilters(info);
+  offerThings(info);
   if (wasEmpty) showView();
   await Promise.all([info.owner && reporting(showPairs)(info), info.library && reporting(loadBoards)()]);
 }

@@ -3,6 +3,7 @@
 import { deletePair, savePair } from "./api.js";
 import { pad } from "./desk.js";
 import { element, once, toast } from "./dom.js";
+import { steer } from "./steering.js";
 
 const saved = new Map(); // For the drawing on the desk: each marked photo's pair, by the photo's id.
 let drawing = null;
@@ -26,11 +27,15 @@ export async function toggleMark(photo) {
   if (drawing !== sketch) saved.clear();
   drawing = sketch;
   saved.set(photo.id, pair);
+  steer(photo, "like");
   showMarks();
   toast(`Saved your sketch with ${photo.path}.`, { undo: () => unmark(pair) });
 }
 
-const unmark = (pair) => deletePair(pair).then(() => toast("The pair was deleted."));
+const unmark = (pair) => deletePair(pair).then(() => {
+  steer({ id: pair.photo_id });
+  toast("The pair was deleted.");
+});
 
 export const markButton = (photo) => showMark(element("button", { className: "mark", onclick: once(() => toggleMark(photo)) }), photo);
 

@@ -1,8 +1,10 @@
-// The canvas. Strokes are lists of [x, y] on a square of SIZE, whatever the screen.
+// The canvas. Strokes are lists of [x, y] on a square of SIZE, whatever the screen. Washes are
+// {colour, points}: broad strokes that lie under the lines, and are no part of their shape.
 
 export const SIZE = 512;
-export const BLANK = Object.freeze({ strokes: [], file: null });
+export const BLANK = Object.freeze({ strokes: [], washes: [], grouping: null, file: null });
 const PEN_WIDTH = 3;
+const WASH_WIDTH = 34;
 const ERASER_RADIUS = 14;
 const DOT_SIZE = 10;
 const PALM_WIDTH = 160; // iOS gives a flat finger up to 130.
@@ -11,7 +13,9 @@ const PEN_NEARBY_MS = 600;
 export const asQuickDraw = (strokes) => strokes.map((line) => [line.map(([x]) => x), line.map(([, y]) => y)]);
 
 export class Pad extends EventTarget {
-  erasing = false;
+  tool = "pen"; // Or eraser; shade, in `colour`; or pick, which tells of the strokes that it touches.
+  colour = "red";
+  #tints = [];
   #canvas;
   #history = [BLANK];
   #position = 0;
@@ -35,6 +39,13 @@ export class Pad extends EventTarget {
   get isOnlyDots() {
     return this.sketch.strokes.every((line) => line.every(([x, y]) => Math.hypot(x - line[0][0], y - line[0][1]) < DOT_SIZE));
   }
+  get erasing() { return this.tool === "eraser"; }
+  set erasing(isOn) { this.tool = isOn ? "eraser" : "pen"; }
+  // A colour for each stroke, in place of the pen's.
+  set tints(colours) {
+    this.#tints = colours;
+    this.#paint();
+  }
   get canUndo() { return this.#position > 0; }
   get canRedo() { return this.#position < this.#history.length - 1; }
 
@@ -49,6 +60,9 @@ export class Pad extends EventTarget {
     this.#history.splice(this.#position + 1, Infinity, sketch);
     this.#go(this.#position + 1);
   }
+
+  // Adds to the last step, without being another.
+  amend(more) { this.#history[this.#position] = { ...this.sketch, ...more }; }
 
   undo() { if (this.canUndo) this.#go(this.#position - 1); }
   redo() { if (this.canRedo) this.#go(this.#position + 1); }
@@ -74,9 +88,11 @@ export class Pad extends EventTarget {
     } catch {
       // The pointer has gone already.
     }
-    const erasing = this.erasing || penEraser;
-    const strokes = erasing ? this.sketch.strokes : [...this.sketch.strokes, []];
-    this.#gesture = { pointer: event.pointerId, kind: event.pointerType, erasing, strokes, last: this.#point(event) };
+    const tool = penEraser ? "eraser" : this.tool;
+    let { strokes, washes = [] } = this.sketch;
+    if (tool === "pen") strokes = [...strokes, []];
+    if (tool === "shade") washes = [...washes, { colour: this.colour, points: [] }];
+    this.#gesture = { pointer: event.pointerId, kind: event.pointerType, tool, strokes, washes, sweep: [], last: this.#point(event) };
     this.dispatchEvent(new Event("begin"));
     this.#extend(event);
   }
@@ -87,8 +103,11 @@ export class Pad extends EventTarget {
     if (gesture?.pointer !== event.pointerId) return;
     const samples = event.getCoalescedEvents?.() ?? [];
     for (const point of (samples.length ? samples : [event]).map((one) => this.#point(one))) {
-      if (gesture.erasing) gesture.strokes = erased(gesture.strokes, filledIn([gesture.last, point]));
-      else gesture.strokes.at(-1).push(point);
+      const sweep = filledIn([gesture.last, point]);
+      if (gesture.tool === "pen") gesture.strokes.at(-1).push(point);
+      else if (gesture.tool === "shade") gesture.washes.at(-1).points.push(point);
+      else if (gesture.tool === "pick") gesture.sweep.push(...sweep);
+      else Object.assign(gesture, { strokes: erased(gesture.strokes, sweep), washes: erasedWashes(gesture.washes, sweep) });
       gesture.last = point;
     }
     this.#paint();
@@ -96,11 +115,18 @@ export class Pad extends EventTarget {
 
   #end(event) {
     if (this.#gesture?.pointer !== event.pointerId) return;
-    const { strokes } = this.#gesture;
+    const { tool, strokes, washes, sweep } = this.#gesture;
     this.#gesture = null;
     // The system cancels what it takes for a palm or a swipe, and that must leave no mark.
-    if (event.type === "pointercancel") this.#go(this.#position);
-    else if (strokes !== this.sketch.strokes) this.set({ ...this.sketch, strokes, file: null });
+    if (event.type === "pointercancel") return this.#go(this.#position);
+    const picked = strokes.flatMap((line, n) => (sweep.length && filledIn(line).some(isUnder(sweep)) ? [n] : []));
+    if (picked.length) this.dispatchEvent(new CustomEvent("pick", { detail: picked }));
+    else if (strokes !== this.sketch.strokes) this.set({ ...this.sketch, strokes, washes, file: null, ...(!strokes.length && BLANK) });
+    else if (washes.length + (this.sketch.washes?.length ?? 0) && washes !== this.sketch.washes) {
+      this.#history.splice(++this.#position, Infinity, { ...this.#history[this.#position - 1], washes });
+      if (tool === "shade") this.dispatchEvent(new Event("shade"));
+      this.#go(this.#position);
+    }
   }
 
   #point({ clientX, clientY }) {
@@ -116,14 +142,17 @@ export class Pad extends EventTarget {
     const pen = canvas.getContext("2d");
     pen.setTransform(side / SIZE, 0, 0, side / SIZE, 0, 0);
     pen.clearRect(0, 0, SIZE, SIZE);
-    const strokeStyle = getComputedStyle(canvas).color;
-    Object.assign(pen, { strokeStyle, lineWidth: PEN_WIDTH, lineCap: "round", lineJoin: "round" });
-    pen.beginPath();
-    for (const line of (this.#gesture ?? this.sketch).strokes) {
-      pen.moveTo(line[0][0] - 0.01, line[0][1]); // A stroke of no length would not show.
-      for (const point of line) pen.lineTo(...point);
-    }
-    pen.stroke();
+    const trace = (points, style) => {
+      Object.assign(pen, { lineCap: "round", lineJoin: "round" }, style).beginPath();
+      pen.moveTo(points[0][0] - 0.01, points[0][1]); // A stroke of no length would not show.
+      for (const point of points) pen.lineTo(...point);
+      pen.stroke();
+    };
+    const { strokes, washes = [] } = this.#gesture ?? this.sketch;
+    const ink = getComputedStyle(canvas).color;
+    const tints = this.#gesture?.tool === "eraser" ? [] : this.#tints;
+    for (const { colour, points } of washes) trace(points, { strokeStyle: colour, lineWidth: WASH_WIDTH, globalAlpha: 0.45 });
+    strokes.forEach((line, n) => trace(line, { strokeStyle: tints[n] ?? ink, lineWidth: PEN_WIDTH, globalAlpha: 1 }));
   }
 }
 
@@ -137,9 +166,16 @@ function filledIn(line) {
   });
 }
 
+const isUnder = (sweep) => ([x, y]) => sweep.some(([a, b]) => Math.hypot(x - a, y - b) < ERASER_RADIUS);
+
+function erasedWashes(washes, sweep) {
+  const kept = washes.filter(({ points }) => !filledIn(points).some(isUnder(sweep)));
+  return kept.length < washes.length ? kept : washes;
+}
+
 // Cuts strokes where the eraser passed; returns the same list if it touched nothing.
 function erased(strokes, sweep) {
-  const rubbed = ([x, y]) => sweep.some(([a, b]) => Math.hypot(x - a, y - b) < ERASER_RADIUS);
+  const rubbed = isUnder(sweep);
   let changed = false;
   const kept = strokes.flatMap((line) => {
     const points = filledIn(line);

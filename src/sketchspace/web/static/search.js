@@ -2,13 +2,14 @@
 
 import { call } from "./api.js";
 import { hasLibrary, photoCard } from "./cards.js";
-import { pad } from "./desk.js";
 import { byId, caption, element, once, say } from "./dom.js";
-import { asked, mirrors } from "./filters.js";
+import { asked, chooseColour, mirrors } from "./filters.js";
 import { canPair, markButton } from "./marks.js";
 import { recall, remember } from "./memory.js";
 import { askedPhoto } from "./photo.js";
 import { pinButton } from "./pinning.js";
+import { askedMarks, dropMissing, hasMarks, steeringButtons } from "./steering.js";
+import { askedDrawing, showFound } from "./things.js";
 import { enlarge, paging, showSteps, showViewer, viewed } from "./viewer.js";
 
 const PAGE = 30;
@@ -53,12 +54,18 @@ async function refresh(offset = 0, place = null) {
   dispatchEvent(new Event("searching"));
   grid.ariaBusy = byId("more").disabled = true;
   byId("back").hidden = !detour();
-  const view = await fetchView({ k: document.body.classList.contains("visitor") ? Math.min(k, 90) : k, offset, ...asked() }, place, signal).catch((error) => ({ title: "Matches", cards: [], error }));
+  const view = await fetchView({ k: document.body.classList.contains("visitor") ? Math.min(k, 90) : k, offset, ...asked(), ...askedMarks() }, place, signal).catch((error) => ({ title: "Matches", cards: [], error }));
+  const hasDropped = view.error?.status === 404 && await dropMissing();
   if (signal.aborted) return;
+  if (hasDropped) return refresh(offset, place);
   grid.ariaBusy = byId("more").disabled = false;
   byId("results-title").textContent = view.title;
-  const trouble = view.error?.message ?? view.warnings?.join(" ");
-  say(byId("status"), trouble || view.status, Boolean(trouble));
+  const [notice, warnings] = view.weak ? [view.warnings[0], view.warnings.slice(1)] : ["", view.warnings];
+  const trouble = view.error?.message ?? warnings?.join(" ");
+  say(byId("status"), [notice, trouble].filter(Boolean).join(" ") || view.status, Boolean(trouble));
+  byId("status").classList.toggle("weak", Boolean(notice));
+  if (view.things) showFound(view.things);
+  offerColour(view.wash);
   byId("retry").hidden = !view.error?.passing;
   if (view.error?.passing) {
     retrying = setTimeout(() => dispatchEvent(new Event("retry")), RETRY_MS);
@@ -67,13 +74,25 @@ async function refresh(offset = 0, place = null) {
   grid.classList.toggle("ranked", Boolean(view.ranked));
   byId("more").hidden = !view.ranked && !view.paged || view.cards.length < PAGE || view.cards.length % PAGE > 0;
   if (offset) grid.append(...view.cards);
-  else grid.replaceChildren(...view.cards);
+  else replaceCards(view.cards);
   if (place) scrollTo({ top: place.top });
   else if (!offset && grid.getBoundingClientRect().top < 0) scrollTo({ top: 0 });
   settled = listName();
   keepPlace({ random: view.random });
   showSteps();
   return view.cards;
+}
+
+// The keyboard keeps its place: on the same button of the same photo, or else of the one in its stead.
+function replaceCards(cards) {
+  const [button, card] = [document.activeElement, document.activeElement.closest("#results .card")];
+  const next = cards.find(({ photo }) => photo?.id === card?.photo?.id) ?? cards[[...grid.children].indexOf(card)];
+  grid.replaceChildren(...cards);
+  if (card && button.className) next?.querySelector(`.${button.classList[0]}`)?.focus({ preventScroll: true });
+}
+
+function offerColour(wash) {
+  Object.assign(byId("use-wash"), { hidden: !wash, onclick: () => chooseColour(wash) }).style.borderLeft = `.6rem solid ${wash}`;
 }
 
 async function fetchView(query, place, signal) {
@@ -92,24 +111,24 @@ async function fetchView(query, place, signal) {
     return { title: `Photos like ${photo.product?.title ?? photo.path}`, status, warnings, ranked: true, cards: cardsOf(results) };
   }
   const photo = askedPhoto();
-  const ranked = Boolean(!pad.isBlank || photo || query.text || query.color);
-  const sketch = pad.isBlank ? null : pad.sketch;
+  const { sketch, things, color } = askedDrawing();
+  const ranked = Boolean(sketch || photo || query.text || query.color || query.like.length);
   const isUnasked = !ranked && !query.where.length && !query.folder;
   const isShop = document.body.classList.contains("shop");
-  if (isUnasked && !isShop && !isKept()) {
+  if (isUnasked && !isShop && !isKept() && !hasMarks() && !query.without) {
     const { photos } = place?.random ? await recalled(place.random, signal) : await call("photos", { query: { k: PAGE }, signal });
     const status = "Draw one of these, or try the example. Matches appear after every stroke.";
     return { title: "From your catalogue", status, random: photos, cards: cardsOf(photos) };
   }
   if (isUnasked) query.where.push(isShop ? "product" : "folder=/");
-  Object.assign(query, { box: photo?.box, mirror: mirrors() ? "" : false });
-  const { results, warnings } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
+  Object.assign(query, { things, color: query.color || color, box: photo?.box, mirror: mirrors() ? "" : false });
+  const { results, warnings, ...told } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
   let status = `Best first.${canPair() ? " “This is it” saves a pair to learn from." : ""}`;
   if (!ranked) status = "Draw, or type some words, to search among these.";
   if (!results.length && !offset) status = "Nothing matches. Try fewer filters or other words.";
   // The page has its own switch between a sketch and a photo.
   const others = warnings.filter((warning) => !warning.includes("(--photo)"));
-  return { title: ranked ? "Matches" : "From your catalogue", status, warnings: others, ranked, paged: true, cards: cardsOf(results) };
+  return { title: ranked ? "Matches" : "From your catalogue", status, warnings: others, ...told, wash: !query.color && told.wash, ranked, paged: true, cards: cardsOf(results) };
 }
 
 async function recalled(photos, signal) {
@@ -124,6 +143,7 @@ function resultCard(found, rank) {
   if (rank) card.prepend(element("span", { className: "rank" }, rank));
   if (hasLibrary()) card.append(pinButton(photo));
   if (photo.stack?.length > 1) card.append(stackButton(card, photo.stack.filter((path) => path !== photo.path)));
+  card.append(steeringButtons(photo));
   if (canPair()) card.append(markButton(photo));
   return card;
 }

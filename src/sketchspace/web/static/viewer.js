@@ -2,7 +2,7 @@
 
 import { call, fetched, photoUrl, save } from "./api.js";
 import { OFFLINE, dragOriginal, hasLibrary, nameOf, originalUrl, photosOnShow, thumbnailUrl } from "./cards.js";
-import { byId, element, fitFrame, once, placeBox, reporting, say } from "./dom.js";
+import { boxesOf, byId, element, fitFrame, once, reporting, say } from "./dom.js";
 import { canPair, showMark, toggleMark } from "./marks.js";
 import { showPin, togglePin } from "./pinning.js";
 import { priceOf, safeLink } from "./products.js";
@@ -54,7 +54,7 @@ export async function showViewer() {
   showFacts(null);
   zoom(false);
   Object.assign(picture, { src: thumbnailUrl(photo), alt: path });
-  placeBox(picture.nextSibling, photo.box);
+  picture.parentNode.replaceChildren(picture, ...boxesOf(photo));
   if (!viewer.open) viewer.showModal();
   try {
     if (hasLibrary()) {
