@@ -34,6 +34,7 @@ class Term:
     gain so much of the lead of its first. `bar` is the score of a good match, given the typical
     scores and the number of regions. `by_row`, regions are measured against those in the same row
     of other photos: a thing pooled from a sketch resembles any thing that was pooled from a photo.
+    In a mix, it counts only within its `limits`, in deviations.
     """
 
     space: str
@@ -44,23 +45,18 @@ class Term:
     context: float = 0.0
     bar: Callable[[Array, int], float] | None = None
     by_row: bool = False
+    limits: tuple[float, float] = (-np.inf, np.inf)
 
     def mixed(self, scores: Array, typical: Array) -> Array:
         """On the common scale, given its scores over the whole index or a sample of it."""
-        scale = DEVIATION * self.weight / max(float(typical.std()), 1e-4)
-        return np.asarray((scores - typical.mean()) * scale)
+        deviations = (scores - typical.mean()) / max(float(typical.std()), 1e-4)
+        return np.asarray(DEVIATION * self.weight * np.clip(deviations, *self.limits))
 
 
 class _ColourTerm(Term):
     def mixed(self, scores: Array, typical: Array) -> Array:
         """A rare colour would be many deviations above the rest, so it has a fixed worth."""
         return np.asarray(DEVIATION * _DEVIATIONS_OF_COLOUR * np.sqrt(scores))
-
-
-class _UnwantedTerm(Term):
-    def mixed(self, scores: Array, typical: Array) -> Array:
-        """Only what clearly shows it loses, and nothing gains by being its opposite."""
-        return np.maximum(super().mixed(scores, typical) - DEVIATION * self.weight, 0)
 
 
 class Table(NamedTuple):
@@ -164,10 +160,6 @@ def sketch(poses: Poses, can_judge: bool) -> Term:
 
 def text(vector: Array) -> Term:
     return Term(WORDS, vector[None], weight=_TEXT_WEIGHT)
-
-
-def unwanted(words: Term) -> Term:
-    return _UnwantedTerm(words.space, words.probes)
 
 
 def looks(vector: Array, of_sketches: Array | float) -> Term:

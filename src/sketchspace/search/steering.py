@@ -23,6 +23,10 @@ from sketchspace.store.photos import Entry
 
 MOST_MARKS, MOST_PHRASES = 200, 8
 _LIKE_WEIGHT, _UNLIKE_WEIGHT = 0.5, 0.25
+# With words, a like mostly names the kind of thing, and within that kind the sketch decides.
+_WEIGHT_BESIDE_WORDS, _KIND_WEIGHT, _SAME_KIND = 0.15, 1.0, (-np.inf, 2.0)
+# Only what clearly shows it loses, and nothing gains by being its opposite.
+_UNWANTED = (1.0, np.inf)
 
 
 class Steering:
@@ -52,7 +56,10 @@ class Steering:
         catalog, added = self._catalog, list[Part]()
         leads = query.first.leads if query.first else []
         if self.liked:
-            added.append(Part(*self._likeness(self.liked.values(), leads, _LIKE_WEIGHT)))
+            terms = self._likeness(self.liked.values(), leads, _LIKE_WEIGHT)
+            if leads:
+                terms[1:] = [replace(t, weight=_KIND_WEIGHT, limits=_SAME_KIND) for t in terms[1:]]
+            added.append(Part(*terms))
         if self._unliked:
             added.append(Against(*self._likeness(self._unliked.values(), leads, _UNLIKE_WEIGHT)))
         photos = set(map(bytes.fromhex, self._unliked))
@@ -84,14 +91,15 @@ class Steering:
         means = {space: np.vstack([one[space] for one in each]).mean(axis=0) for space in spaces}
         rule = self._snapshot.model.projection.pose_rule
         terms = [parts.shape(Poses.of(means[SKETCH][None, :-1], rule))]
-        terms += [Term(WORDS, means[WORDS][None])] if WORDS in spaces else []
+        if WORDS in spaces:
+            terms, weight = [*terms, Term(WORDS, means[WORDS][None])], _WEIGHT_BESIDE_WORDS
         return [replace(term, weight=weight) for term in terms]
 
     def _showing(self, phrase: str) -> list[Term]:
         if colour.is_basic(phrase) and COLOUR in self._snapshot.spaces:
             return [said.coloured(self._snapshot, phrase)]
         if WORDS in self._snapshot.spaces:
-            return [parts.unwanted(said.shown(self._snapshot, phrase))]
+            return [replace(said.shown(self._snapshot, phrase), weight=1.0, limits=_UNWANTED)]
         return []
 
     def _products_with(self, phrase: str) -> set[int]:

@@ -7,7 +7,7 @@ from sketchspace.common.types import Array
 
 WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
 
-_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.3, 0.5, 8
+_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.27, 0.5, 8
 _WORDS_COSINE = 0.1
 _ENOUGH_FOR_A_MEDIAN = 4000
 
