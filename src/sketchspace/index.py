@@ -15,7 +15,7 @@ from sketchspace.boards.pins import Pin
 from sketchspace.common.arguments import as_count, as_path, as_paths, as_text, as_texts
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
-from sketchspace.errors import DamagedError, InputError, StorageError
+from sketchspace.errors import ArgumentError, DamagedError, InputError, StorageError
 from sketchspace.features.registry import how_to_move
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.feedback.lookup import SketchLookup
@@ -34,6 +34,7 @@ from sketchspace.ingest.folders import Wishes, described
 from sketchspace.ingest.health import Health, health_of
 from sketchspace.ingest.history import ModelRecord, history, restore
 from sketchspace.ingest.products import DOWNLOADS, FeedReport
+from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.stages import unrefined
 from sketchspace.ingest.sync import Changes
 from sketchspace.ingest.update import Request, update
@@ -94,6 +95,10 @@ class Index:
         words: bool = False,
         products: PathLike | None = None,
         shop_url: str | None = None,
+        currency: str | None = None,
+        synonyms: PathLike | None = None,
+        languages: Mapping[str, PathLike | None] | None = None,
+        search_fields: str | Iterable[str] | None = None,
         rebuild: bool = False,
         quick: bool = False,
         add: PathLike | Iterable[PathLike] = (),
@@ -115,6 +120,10 @@ class Index:
         `photos` take the place of the folders that the index remembers; `add` and `forget` change
         them. Patterns to `exclude` are remembered until given to `include`. An update that would
         lose over `max_loss` percent of the photos, or of their tags, is refused.
+
+        The index remembers a `currency` for prices that name none, the rules in a file of
+        `synonyms`, the private `search_fields` that words may match, and `languages`: each one's
+        file or store view, or None for that of the feed itself. An empty value forgets each.
         """
         wishes = Wishes(
             as_paths(photos, "A photo folder"),
@@ -134,6 +143,7 @@ class Index:
             rebuild,
             quick,
             max_loss,
+            Shop.given(synonyms, currency, languages, search_fields),
         )
         changes = update(self._folder, wishes, request, executor, progress)
         with suppress(StorageError):  # The update stands, and boards can catch up later.
@@ -161,6 +171,7 @@ class Index:
         fields: Iterable[str] | None = None,
         stack: bool = False,
         details: bool = True,
+        lang: str | None = None,
     ) -> Hits:
         """The `k` best photos, or products, for any mix of a sketch, words, a photo and a colour.
 
@@ -172,6 +183,7 @@ class Index:
         All of `where`, such as "price<50", must hold, on no feed fields
         but `fields` if given. `tags` raise the photos that share them. `stack` gives copies
         and bursts as one hit. Without `details`, the files' names and metadata play no part.
+        `lang` chooses the language of a shop's texts.
         """
         photos: Any = photo if isinstance(photo, list | tuple) else [photo] * (photo is not None)
         if box is not None and len(photos) != 1:
@@ -179,7 +191,7 @@ class Index:
         if things and sketch is None:
             raise InputError("Things are the parts of a sketch, so they need one.")
         options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
-        options = replace(options, like=like, unlike=unlike, without=without)
+        options = replace(options, like=like, unlike=unlike, without=without, lang=lang)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
             if sketch is not None:
@@ -189,9 +201,10 @@ class Index:
 
     def similar(
         self,
-        photo: str,
+        photo: str | None = None,
         k: int = 10,
         *,
+        product: str | None = None,
         box: Sequence[float] | str | None = None,
         text: str | None = None,
         color: str | None = None,
@@ -205,13 +218,23 @@ class Index:
         fields: Iterable[str] | None = None,
         stack: bool = False,
         details: bool = True,
+        lang: str | None = None,
     ) -> Hits:
-        """The photos most like an indexed one, or like its region at a hit's `box`."""
+        """The photos most like an indexed one, or like its region at a hit's `box`.
+
+        With a `product`'s id, or a variant's SKU or barcode, it gives the other products that are
+        most like its main photo.
+        """
+        if (photo is None) == (product is None):
+            raise ArgumentError("There must be either a photo or a product.")
         options = Options(k, text, color, where, offset, tags, folder, fields, stack, details)
-        options = replace(options, like=like, unlike=unlike, without=without)
+        options = replace(options, like=like, unlike=unlike, without=without, lang=lang)
         with self._searching() as (catalog, snapshot):
             asking = Asking(catalog, snapshot, options)
-            asking.add_indexed(photo, box)
+            if photo is not None:
+                asking.add_indexed(photo, box)
+            if product is not None:
+                asking.add_product(product, box)
             return asking.hits()
 
     def search_sketches(self, photo: str, k: int = 10) -> list[tuple[CollectedPair, float]]:
@@ -343,6 +366,7 @@ class Index:
                 else {},
                 "products": snapshot.products,
                 "fields": deepcopy(snapshot.fields),
+                "languages": sorted(filter(None, catalog.products.languages().values())),
                 "spaces": list(snapshot.spaces),
                 "model": snapshot.model.info,
                 "progress": catalog.progress(),

@@ -92,7 +92,6 @@ def test_magentos_visibility_in_any_language(read, caplog):
     assert caplog.text.count("is read as not searchable") == 2
     rows = [magento("a", product_websites="base"), magento("b"), magento("a", store_view_code="de")]
     assert list(read(*rows)) == ["a"]
-    assert "store views de are not used (1 such)" in caplog.text
 
 
 def test_magentos_children(read):

@@ -48,7 +48,9 @@ def test_one_changed_product_writes_little_and_equals_a_fresh_feed(index, photos
     update(fresh := Index(tmp_path / "fresh"))
     for query, ids in (
         ({"where": "price<7"}, {0, 1, 2, 5, 7, 3000}),
-        ({"text": "renamed newest thing3 thing7 thing2999"}, {7, 3000, 2999}),
+        ({"text": "renamed"}, {7}),
+        ({"text": "newest 2999"}, {3000, 2999}),
+        ({"text": "3"}, set()),
     ):
         found, expected = (
             {int(hit.product["id"]): hit for hit in some.search(**query)} for some in (index, fresh)

@@ -71,6 +71,8 @@ def test_other_kinds_of_index_rank_the_same_from_their_stored_features(names, ol
         for step in ("opened", "embedded again", "fitted again"):
             for query, expected in answers:
                 found = {hit.path: hit.score for hit in index.search(**query)}
+                if "text" in query:  # Products that have all the words now have a fixed lead.
+                    found = {path: score - 20 * (score > 10) for path, score in found.items()}
                 assert found == pytest.approx(expected, abs=1e-5 if step == "opened" else 0.01)
             sql(file, "INSERT INTO outdated SELECT id FROM contents")
             if step != "opened":
@@ -92,7 +94,7 @@ def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, ol
     assert [hit.path for hit in index.similar("mugs/mug-01.jpg")] == expected["similar"]
     assert [pair.id for pair in index.pairs()] == list(range(1, 13))
     assert versions(home) == [CATALOG.version, PAIRS.version]
-    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(4,)]
+    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(5,)]
     tasks = set()
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
     assert (tasks, index.check()) == (

@@ -40,6 +40,19 @@ def index(
     shop_url: Annotated[
         str | None, Option(metavar="URL", help="Where the feed's relative links start from.")
     ] = None,
+    currency: Annotated[
+        str | None, Option(metavar="CODE", help="Such as USD, for prices that name none.")
+    ] = None,
+    synonyms: Annotated[
+        str | None, Option(metavar="FILE", help="A shop's synonyms, in lines like: sofa, couch.")
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        Option(metavar="TAG[=SOURCE]", help="A language, and the file or store view of its texts."),
+    ] = None,
+    search_field: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Let words match this field of the feed too.")
+    ] = None,
     rebuild: Annotated[
         bool, Option("--rebuild", help="Read every photo again, and learn afresh.")
     ] = False,
@@ -68,6 +81,7 @@ def index(
     from sketchspace.common.cluster import cluster
     from sketchspace.index import Index
 
+    sources = dict(text.partition("=")[::2] for text in language or () if text)
     with cluster(scheduler) as executor, progress_bars() as progress:
         changes = Index(folder).update(
             photos or (),
@@ -78,6 +92,10 @@ def index(
             words=words,
             products=products,
             shop_url=shop_url,
+            currency=currency,
+            synonyms=synonyms,
+            languages=sources if language else None,
+            search_fields=search_field or None,
             rebuild=rebuild,
             quick=quick,
             forget=forget or (),
@@ -135,6 +153,11 @@ def _report(feed: "FeedReport") -> None:
         f"the {feed.format} feed: {counted(feed.matched_photos, 'photo')} matched, "
         f"{feed.other_photos:,} in no row, {counted(len(feed.unmatched), 'picture')} not matched."
     )
+    if feed.languages:
+        counts = (f"{name} for {counted(n, 'product')}" for name, n in feed.languages.items())
+        note(f"Texts in other languages: {', '.join(counts)}.")
+    if feed.lacks_currency:
+        note("The prices name no currency, so they are shown without one; give it with --currency.")
     if feed.unpublished:
         note(f"Left out, with their photos: {counted(feed.unpublished, 'unpublished product')}.")
     for name, reason in list(feed.unmatched.items())[:_SHOWN]:

@@ -74,6 +74,8 @@ def _describe(index: "Index", facts: dict[str, Any]) -> None:
     if facts["products"]:
         fields = (name + " (private)" * (not f["shown"]) for name, f in facts["fields"].items())
         print(printable(f"{counted(facts['products'], 'product')}; fields: {', '.join(fields)}"))
+    if facts["languages"]:
+        print(printable(f"Languages: {', '.join(facts['languages'])}"))
     print(f"Collected: {'damaged' if pairs is None else counted(pairs, 'pair')}\n")
     rows = [
         (str(m.number), "in use" if m.in_use else "previous" * m.previous, m.created or "", str(m))

@@ -66,6 +66,9 @@ def search(
     whole: Annotated[
         bool, Option("--whole", help="The sketch is of one thing, however loose its pieces.")
     ] = False,
+    lang: Annotated[
+        str | None, Option(metavar="TAG", help="The language of a shop's texts, such as de.")
+    ] = None,
 ) -> None:
     """Find photos by sketch, words, photo or colour."""
     photos, like = photos or [], like or []
@@ -99,6 +102,7 @@ def search(
             like=like,
             unlike=unlike or (),
             without=without,
+            lang=lang,
         )
         contact.add(drawing, next(iter(photos), None), ", ".join(asked), hits, offset)
         if as_json:

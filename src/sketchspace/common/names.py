@@ -4,6 +4,8 @@ import re
 import unicodedata
 from itertools import islice, product
 
+from sketchspace.common.spelling import american
+
 
 def composed(text: str) -> str:
     """With each accent joined to its letter, as keyboards type it and macOS may not store it."""
@@ -20,8 +22,8 @@ def spellings(path: str) -> list[str]:
 
 
 def folded(text: str) -> str:
-    """What is compared of a value: neither its case, nor whether spaces are underscores."""
-    return " ".join(composed(text).casefold().replace("_", " ").split())
+    """What is compared of a value: not its case, underscores for spaces, or "grey" for "gray"."""
+    return " ".join(american(composed(text).casefold()).replace("_", " ").split())
 
 
 def as_number(value: str | float) -> float:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+FILLERS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
+
 # Scripts that are written without spaces: Thai, kana and Chinese characters.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
 _ACCENTS = re.compile("[\u0300-\u036f]")

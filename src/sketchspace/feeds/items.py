@@ -37,6 +37,7 @@ class Item:
     """A product. Its `fields` hold for each offer that lacks them; `options` name its choices.
 
     `hidden_pictures` are those that the shop does not show with it, such as a disabled variant's.
+    `translations` hold what differs in each store view or language.
     """
 
     id: str
@@ -49,6 +50,8 @@ class Item:
     options: set[str] = field(default_factory=set)
     published: bool = True
     hidden_pictures: list[str] = field(default_factory=list)
+    other_ids: list[str] = field(default_factory=list)
+    translations: dict[str, "Item"] = field(default_factory=dict)
 
     def all_pictures(self) -> list[str]:
         return distinct([*self.pictures, *(p for offer in self.offers for p in offer.pictures)])

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from html import unescape
+from urllib.parse import urlencode
 
+from sketchspace.common.languages import language_tag
 from sketchspace.common.tables import Record
 from sketchspace.feeds import bundles
 from sketchspace.feeds.items import (
@@ -24,6 +26,8 @@ from sketchspace.feeds.states import IN_STOCK, OUT_OF_STOCK, availability, is_on
 
 _ROLES = ("base_image", "small_image", "thumbnail_image")
 _SALE_DATES = ("special_price_from_date", "special_price_to_date")
+_TEXTS = {"name", "description", "short_description", "url_key"}
+_TERMS = ("price", "special_price", "visibility", "product_online")
 _DATES = (*_SALE_DATES, "created_at", "updated_at", "new_from_date", "new_to_date")
 # Visibility is in the admin's language. In any, only "Catalog, Search" is a list.
 _SEARCHED = re.compile(
@@ -40,7 +44,7 @@ def fits(header: list[str]) -> bool:
 
 
 def items(records: Iterable[Record]) -> list[Item]:
-    rows = _default_rows(records)
+    rows, views = _rows(records)
     dates = (cells.get(column, "") for _, cells in rows.values() for column in _DATES)
     month_first = is_month_first(dates)
     has_websites = any("product_websites" in cells for _, cells in rows.values())
@@ -76,6 +80,9 @@ def items(records: Iterable[Record]) -> list[Item]:
         if not item.offers or own[sku].fields["availability"] == [OUT_OF_STOCK]:
             for fields in (item.fields, *(offer.fields for offer in item.offers)):
                 fields["availability"] = [OUT_OF_STOCK]
+    for _, cells in views:
+        if cells.keys() & _TEXTS:
+            found[cells["sku"]].translations[language_tag(cells["store_view_code"])] = _view(cells)
     labels = {sku: cells.get("visibility", "") for sku, (_, cells) in rows.items()}
     # A variant is a product too only if its row says that it is visible on its own.
     kept = [i for sku, i in found.items() if sku not in children or (i.published and labels[sku])]
@@ -85,8 +92,8 @@ def items(records: Iterable[Record]) -> list[Item]:
     return kept
 
 
-def _default_rows(records: Iterable[Record]) -> dict[str, Record]:
-    """Each SKU's row. One with a store view holds only what differs there."""
+def _rows(records: Iterable[Record]) -> tuple[dict[str, Record], list[Record]]:
+    """Each SKU's row, and those of store views, which hold only what differs there."""
     rows: dict[str, Record] = {}
     views: list[Record] = []
     for line, given in records:
@@ -95,15 +102,28 @@ def _default_rows(records: Iterable[Record]) -> dict[str, Record]:
             views.append(row)
         elif sku:
             rows[sku] = row
-    unused = [row for row in views if rows.setdefault(row.cells["sku"], row) is not row]
-    if unused:
-        log.warning(
-            "Rows of the store views %s are not used (%d such); products have their default "
-            "texts, prices and visibility.",
-            ", ".join(distinct(row.cells["store_view_code"] for row in unused)),
-            len(unused),
-        )
-    return rows
+    views = [row for row in views if rows.setdefault(row.cells["sku"], row) is not row]
+    differing = [
+        f"{name} in the store view {cells['store_view_code']}"
+        for _, cells in views
+        for name in _TERMS
+        if name in cells and cells[name] != rows[cells["sku"]].cells.get(name)
+    ]
+    if differing:
+        what = f"Only a store view's texts are used, and not the {differing[0]}"
+        log.warning("%s (%d such).", what, len(differing))
+    return rows, views
+
+
+def _view(cells: dict[str, str]) -> Item:
+    """A store view's own key leads nowhere in the others, so the link names the view."""
+    store = urlencode({"___store": cells["store_view_code"]})
+    link = f"/{cells['url_key']}.html?{store}" if "url_key" in cells else ""
+    return Item(cells["sku"], unescape(cells.get("name", "")), _description(cells), link)
+
+
+def _description(cells: dict[str, str]) -> str:
+    return plain_text(f"{cells.get('short_description', '')} {cells.get('description', '')}")
 
 
 def _item(sku: str, line: int, cells: dict[str, str], month_first: bool | None) -> Item:
@@ -125,7 +145,7 @@ def _item(sku: str, line: int, cells: dict[str, str], month_first: bool | None) 
     return Item(
         sku,
         unescape(name),
-        plain_text(f"{cells.get('short_description', '')} {cells.get('description', '')}"),
+        _description(cells),
         f"/{key}.html" if key else "",
         {"category": levels(paths, "/")} | attributes,
         pictures,

@@ -3,6 +3,8 @@
 import codecs
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sketchspace.common.tables import find_records, read_text
@@ -21,6 +23,17 @@ log = logging.getLogger("sketchspace")
 
 def read_feed(path: Path) -> tuple[str, list[Item]]:
     """The name of its format, and its products."""
+    kind, items = read_items(path)
+    with _naming(path):
+        items = _products(items, path)
+        _settle_offers([item for item in items if item.published], path)
+    if not items:
+        raise InputError(f"{path} lists no products.")
+    return kind, items
+
+
+def read_items(path: Path) -> tuple[str, list[Item]]:
+    """The same for every row, with its prices as they are written."""
     try:
         check_file(path)
         with path.open("rb") as file:
@@ -50,14 +63,16 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
             f"{path} is no product export of Shopify, WooCommerce (in English) or Magento, and has "
             "no header with Google's columns id, title and image_link."
         )
+    with _naming(path):
+        return kinds[0], _TABLES[kinds[0]].items(records)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
     try:
-        items = _products(_TABLES[kinds[0]].items(records), path)
-        _settle_offers([item for item in items if item.published], path)
+        yield
     except InputError as error:
         raise type(error)(error if str(path) in str(error) else f"{path}: {error}.") from None
-    if not items:
-        raise InputError(f"{path} lists no products.")
-    return kinds[0], items
 
 
 def _products(items: list[Item], path: Path) -> list[Item]:

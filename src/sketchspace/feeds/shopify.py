@@ -14,6 +14,7 @@ _OLDER = {
     "description": "body (html)",
     "published on online store": "published",
     "sku": "variant sku",
+    "barcode": "variant barcode",
     "price": "variant price",
     "inventory tracker": "variant inventory tracker",
     "inventory quantity": "variant inventory qty",
@@ -52,6 +53,7 @@ def items(records: Iterable[Record]) -> list[Item]:
             offer = Offer(cells.get("variant sku", ""), line, cells.get("variant price", ""))
             offer.pictures = distinct([cells.get("variant image", "")])
             offer.fields = {"availability": _availability(cells)}
+            offer.fields["gtin"] = distinct([cells.get("variant barcode", "").lstrip("'")])
             for number, name in enumerate(options.get(handle, ()), start=1):
                 if name not in ("", "title"):
                     offer.fields[name] = distinct([cells.get(f"option{number} value", "")])

@@ -89,6 +89,7 @@ def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale
         [_offer(line, cells, month_first)],
         visible,
         is_on_sale and cells.get("visibility in catalog", "").lower() not in ("hidden", "catalog"),
+        other_ids=distinct([cells.get("id", "")]),
     )
 
 
@@ -96,9 +97,12 @@ def _offer(line: int, cells: dict[str, str], month_first: bool | None) -> Offer:
     start, end = (cells.get(date, "") for date in _SALE_DATES)
     sale = current_sale(line, cells.get("sale price", ""), start, end, month_first)
     price = cells.get("regular price") or cells.get("meta: _subscription_price", "")
-    stock = availability(cells.get("in stock?", IN_STOCK))
+    fields = {
+        "availability": [availability(cells.get("in stock?", IN_STOCK))],
+        "gtin": distinct([cells.get("gtin, upc, ean, or isbn", "")]),
+    }
     pictures = _listed(cells.get("images", "")) if _is_variation(cells) else []
-    return Offer(cells.get("sku", ""), line, price, {"availability": [stock]}, pictures, sale=sale)
+    return Offer(cells.get("sku", ""), line, price, fields, pictures, sale=sale)
 
 
 def _attributes(cells: dict[str, str]) -> tuple[Fields, set[str]]:

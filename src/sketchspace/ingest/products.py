@@ -4,7 +4,8 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,26 +18,33 @@ from sketchspace.errors import InputError
 from sketchspace.feeds import fields
 from sketchspace.feeds.copies import copies_among
 from sketchspace.feeds.fetching import fetch
-from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer
+from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
 from sketchspace.feeds.pictures import Files, is_address
 from sketchspace.feeds.reading import read_feed
 from sketchspace.feeds.states import IN_STOCK
+from sketchspace.feeds.translations import store_views, translate
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
+from sketchspace.ingest.shop import Shop, remembered
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.paths import prefix_of
-from sketchspace.store.products import Product, Variant
+from sketchspace.store.products import Product, Texts, Variant
 
 DOWNLOADS = "downloaded-pictures"
 _LONGEST_VALUE = 200
 _LARGE_LOSS = 20
+_NO_LABELS = {"id", "price", "availability"}
+_CODES = ("gtin", "ean", "upc", "isbn", "barcode", "mpn")
 
 log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
 class FeedReport:
-    """What was read of a feed. `unmatched` gives the reason for each picture that has no photo."""
+    """What was read of a feed. `unmatched` gives the reason for each picture that has no photo.
+
+    `languages` counts the products that have texts in each language besides the feed's own.
+    """
 
     format: str
     products: int
@@ -47,12 +55,14 @@ class FeedReport:
     without_photo: list[str] = field(default_factory=list)
     without_price: list[str] = field(default_factory=list)
     unmatched: dict[str, str] = field(default_factory=dict)
+    languages: dict[str, int] = field(default_factory=dict)
+    lacks_currency: bool = False
 
 
 class Feed:
     """It is read and checked whole before anything is downloaded or changed."""
 
-    def __init__(self, path: Path, shop_url: str | None) -> None:
+    def __init__(self, path: Path, shop_url: str | None, shop: Shop | None = None) -> None:
         if shop_url and not shop_url.lower().startswith(("http://", "https://")):
             raise InputError(f"The shop's address must start with https://, unlike {shop_url}.")
         self._path, self._shop_url = path, shop_url and f"{shop_url.rstrip('/')}/"
@@ -60,6 +70,10 @@ class Feed:
         self._exported = int(path.stat().st_mtime)
         self._items = [item for item in items if item.published]
         self._unpublished = [item for item in items if not item.published]
+        self._languages: dict[str, str] | None = None
+        self._searched = shop.search_fields if shop else None
+        if shop and shop.languages is not None:
+            self._translate(shop.languages)
         self._files: dict[str, Path] = {}
         self._reasons: dict[str, str] = {}
         self._hidden: set[Path] = set()
@@ -142,22 +156,40 @@ class Feed:
             [product.record["id"] for product in products if not product.photos],
             [product.record["id"] for product in products if product.record["price"] is None],
             {name: self._reasons.get(name, "no one file has its name") for name in names},
+            dict(Counter(language for item in self._items for language in item.translations)),
+            any(p.record["price"] and not p.record["currency"] for p in products)
+            and not catalog.state["currency"],
         )
         catalog.state.update(
             withheld=json.dumps(sorted(map(str, self._hidden))),
             pictured=json.dumps(sorted(set(map(str, self._files.values())))),
             shop_url=self._shop_url or None,
             feed_time=self._exported,
+            language_sources=json.dumps(self._languages),
+            search_fields=json.dumps(self._searched),
         )
         findable = ([v.fields for v in p.variants] for p in products if p.photos)
         every = {name for p in products for v in p.variants for name in v.fields}
+        for name in sorted(set(self._searched or ()) - every):
+            log.warning("The feed has no field %r to search; sketchspace info lists them.", name)
         summary = fields.summary(findable, every, shown)
-        return catalog.products.replace(products, summary)
+        own = next((tag for tag, source in (self._languages or {}).items() if not source), "")
+        renamed = catalog.products.name_languages(own, self.report.languages)
+        return catalog.products.replace(products, summary) or renamed
 
     def _recall(self, catalog: Catalog) -> None:
         self._hidden_before = _stored_files(catalog, "withheld")
         if self._shop_url is None:
             self._shop_url = catalog.state["shop_url"]
+        if self._searched is None:
+            self._searched = json.loads(catalog.state["search_fields"] or "[]")
+        if self._languages is None:
+            self._translate(json.loads(catalog.state["language_sources"] or "{}"))
+
+    def _translate(self, sources: dict[str, str]) -> None:
+        items = [*self._items, *self._unpublished]
+        self._languages = remembered(sources, store_views(items))
+        translate(items, {tag: source for tag, source in sources.items() if source})
 
     def _product(self, item: Item, photos: dict[str, tuple[str, str]]) -> Product:
         variants = [self._variant(item, offer, photos) for offer in item.offers or [Offer("", 0)]]
@@ -174,8 +206,18 @@ class Feed:
             record["availability"] = IN_STOCK if IN_STOCK in stock else min(stock)
         paths = dict(photos[name] for name in item.all_pictures() if name in photos)
         record["photos"] = list(paths.values())[:1]
-        text = " ".join([item.description, *dict.fromkeys(_words(item, variants))])
-        return Product(record, list(paths), variants, text)
+        return Product(record, list(paths), variants, self._texts(item))
+
+    def _texts(self, item: Item) -> list[Texts]:
+        """Of its fields, only those that a shopper may see: searching one gives it away."""
+        searched = {*STOREFRONT_FIELDS, *item.options, *(self._searched or ())} - _NO_LABELS
+        codes = [item.id, *item.other_ids, *(c for o in item.offers for c in _codes(item, o))]
+        labels = _labels(item, searched)
+        texts = [Texts("", item.title or item.id, labels, item.description, _lines(codes))]
+        for language, other in item.translations.items():
+            labels, link = _labels(other, searched), self._link(other.link)
+            texts.append(Texts(language, other.title, labels, other.description, link=link))
+        return texts
 
     def _variant(self, item: Item, offer: Offer, photos: dict[str, tuple[str, str]]) -> Variant:
         values: dict[str, list[Any]] = {
@@ -185,9 +227,11 @@ class Feed:
         }
         price = offer.payable
         values |= {"id": [item.id]} | ({"price": [price.amount]} if price else {})
-        record = {"price": price and price.amount, "currency": price and price.currency}
+        record: dict[str, Any] = {"price": price and price.amount}
+        record["currency"] = price and price.currency
         record |= {"availability": values["availability"][0]} if "availability" in values else {}
         record |= {"link": self._link(offer.link)} if offer.link else {}
+        record |= {"codes": codes} if (codes := _codes(item, offer)) else {}
         own = [photos[name][1] for name in offer.pictures if name in photos]
         return Variant(record | {"photos": own}, values)
 
@@ -240,9 +284,16 @@ def _photos_in(roots: Iterable[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _words(item: Item, variants: Sequence[Variant]) -> Iterator[str]:
-    """The values that a shopper sees, which a text query may therefore match."""
-    searched = (STOREFRONT_FIELDS | item.options) - {"price", "availability", "size"}
-    for variant in variants:
-        for name, values in variant.fields.items():
-            yield from map(str, values) if name in searched else ()
+def _labels(item: Item, searched: set[str]) -> str:
+    every = [item.fields | offer.fields for offer in item.offers] or [item.fields]
+    return _lines(v for own in every for name in own if name in searched for v in own[name])
+
+
+def _codes(item: Item, offer: Offer) -> list[str]:
+    """A variant's SKU and barcodes."""
+    own = item.fields | offer.fields
+    return distinct([offer.id, *(code for name in _CODES for code in own.get(name, ()))])
+
+
+def _lines(values: Iterable[str]) -> str:
+    return "\n".join(distinct(values))

@@ -10,7 +10,7 @@ from sketchspace.features.blocks import BOX, SKETCH, count_of
 from sketchspace.ingest.choice import Choice
 from sketchspace.ingest.stages import Spaces, readers_of
 from sketchspace.model.model import Model, to_bytes
-from sketchspace.store import caches, flat, shortlist
+from sketchspace.store import caches, flat, shortlist, word_cache
 from sketchspace.store.blocks import Blocks
 from sketchspace.store.catalog import Catalog
 
@@ -44,6 +44,7 @@ def publish(
         waiting = catalog.vectors.unembedded()
         _embed(catalog, waiting, choice.model, stages[0], spaces, progress)
         renewed = shortlist.refresh(catalog, progress, more_to_come) | flat.refresh(catalog)
+        word_cache.refresh(catalog)
         if changed or waiting or renewed:
             counts = {"photos": catalog.photos.count(), "regions": catalog.vectors.count()}
             catalog.state.update(revision=secrets.token_hex(8), mending=None, **counts)

@@ -19,6 +19,7 @@ from sketchspace.ingest.loss import check_loss
 from sketchspace.ingest.products import Feed, FeedReport
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
+from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.tags import TagRows, publish_tags
 from sketchspace.store.blocks import Blocks, Content
 from sketchspace.store.catalog import Catalog
@@ -57,6 +58,7 @@ class Extras:
     mended: bool = False
     at_once: bool = False
     max_loss: float | None = None
+    shop: Shop = field(default_factory=Shop)
 
 
 def sync(
@@ -114,7 +116,8 @@ def _sync(
         check_loss("photos", difference.lost, before, extras.max_loss)
         catalog.features.expire_departed(at_once=extras.rebuild)
         tagged = extras.tags is not None and publish_tags(catalog, extras.tags, extras.max_loss)
-        listed = extras.feed is not None and extras.feed.publish(catalog)
+        listed = extras.shop.publish(catalog)
+        listed |= extras.feed is not None and extras.feed.publish(catalog)
         catalog.state.update(words=int(bool(extras.words or catalog.state["words"])))
         return publish_details(catalog, listing) or moved or tagged or listed or any(difference)
 

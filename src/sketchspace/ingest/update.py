@@ -3,7 +3,7 @@
 import logging
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -17,6 +17,7 @@ from sketchspace.ingest.files import read_photo
 from sketchspace.ingest.folders import Wanted, Wishes
 from sketchspace.ingest.listing import list_files
 from sketchspace.ingest.products import DOWNLOADS, Feed, withheld
+from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.sync import Changes, Extras, sync
 from sketchspace.ingest.tags import read_tags
 from sketchspace.model.model import Model
@@ -46,6 +47,7 @@ class Request:
     rebuild: bool = False
     quick: bool = False
     max_loss: float | None = None
+    shop: Shop = field(default_factory=Shop)
 
 
 def update(
@@ -67,7 +69,9 @@ def update(
         raise InputError("The most that may be lost is a percentage, from 0 to 100.")
     if request.features and request.features != AUTO:
         extractor = make_extractor(request.features, request.backbone)
-    feed = Feed(request.products, request.shop_url) if request.products else None
+    if request.shop.needs_feed and not request.products:
+        raise InputError("Languages and searched fields go with a feed: give --products too.")
+    feed = Feed(request.products, request.shop_url, request.shop) if request.products else None
     with locked(folder, CATALOG):
         may_go = request.rebuild or request.model is not None
         mended = mending.mend_catalog(folder, model_may_go=may_go)
@@ -105,7 +109,7 @@ def update(
                 )
             choice = choose(catalog, root, request.model, extractor, request.rebuild)
             extras = Extras(tag_rows, feed, request.words, request.quick, request.rebuild, mended)
-            extras = replace(extras, max_loss=request.max_loss)
+            extras = replace(extras, max_loss=request.max_loss, shop=request.shop)
             changes = sync(catalog, listing, choice, extras, executor, progress)
             if advice := how_to_move(
                 choice.extractor, bool(choice.model and choice.model.training["pairs"])

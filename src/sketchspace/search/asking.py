@@ -1,7 +1,6 @@
 """From what a user gives to a `Query`: checking it, and embedding each part."""
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from sketchspace.common.arguments import as_count, as_text, as_texts
 from sketchspace.common.tables import split_tags
 from sketchspace.common.types import Array
+from sketchspace.common.words import FILLERS
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features import words
 from sketchspace.features.blocks import WORDS
@@ -19,10 +19,11 @@ from sketchspace.imaging.disks import Disks
 from sketchspace.imaging.grouping import MOST_THINGS
 from sketchspace.imaging.sources import PictureSource, SketchSource, naming, photo_pixels
 from sketchspace.model.scoring import Poses
-from sketchspace.search import names, parts, said, weakness, where
+from sketchspace.search import names, parts, products, said, weakness, where
 from sketchspace.search.drawn import Drawn, Wish, drawn
 from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
+from sketchspace.search.product_words import Typed, language_of
 from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.several import Several
 from sketchspace.search.snapshot import Snapshot
@@ -31,7 +32,6 @@ from sketchspace.store.catalog import Catalog
 from sketchspace.store.conditions import HasTag, InFolder
 
 _BOXED_SIDE = 2048
-_FILLERS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
 
 log = logging.getLogger("sketchspace")
 
@@ -56,6 +56,7 @@ class Options:
     like: str | Iterable[str] = ()
     unlike: str | Iterable[str] = ()
     without: str | Iterable[str] | None = None
+    lang: str | None = None
 
 
 class Asking:
@@ -72,9 +73,9 @@ class Asking:
             (),
             as_count(options.k, "The number of results"),
             as_count(options.offset, "The offset", least=0),
-            tuple(w for w in re.findall(r"\w+", self._text.lower()) if w not in _FILLERS),
-            where.parse(as_texts(options.where, "where"), fields, folder, options.details),
+            filter=where.parse(as_texts(options.where, "where"), fields, folder, options.details),
             stack=bool(options.stack),
+            language=language_of(catalog, said.tidy(options.lang, "lang")),
         )
         self._details = options.details
         self._tags = split_tags(" ".join(as_texts(options.tags, "tags")))
@@ -124,17 +125,28 @@ class Asking:
         digests = frozenset([bytes.fromhex(entry.id)])
         self._query = replace(self._query, without=digests, without_products=own)
 
+    def add_product(self, product: str, box: object) -> None:
+        """Its main photo. Only products are then found."""
+        name = said.tidy(as_text(product, "product"), "product")
+        self.add_indexed(products.main_photo(self._catalog, self._snapshot, name), box)
+        self._query = replace(self._query, filter=replace(self._query.filter, needs_product=True))
+
     def hits(self) -> Hits:
         catalog, query, asked = self._catalog, self._query, list(self._pictures)
-        if self._text and WORDS in self._snapshot.spaces:
+        typed = None
+        if self._text and self._snapshot.products:
+            typed = Typed(catalog, self._snapshot, self._text, query.language, query.filter)
+            query = replace(query, words=typed.words, codes=typed.codes)
+        can_show = self._text and WORDS in self._snapshot.spaces
+        if can_show and (asked or not typed or not typed.can_stand_alone()):
             asked.append(Part(said.shown(self._snapshot, self._text)))
         asked += self._colours
-        if self._text and self._snapshot.products:
-            query = replace(query, words=query.words or (self._text,))
-            asked.append(parts.ProductWords(catalog.products.matching(query.words)))
+        if typed:
+            is_mix = asked or self._tags or self._steering.is_used
+            asked.append(typed.in_a_mix() if is_mix else typed.alone(query.offset + query.k))
         # A shop's texts are its products'.
         if self._text and self._details and not self._snapshot.products:
-            named = names.matching(catalog, self._snapshot, self._text, tuple(_FILLERS))
+            named = names.matching(catalog, self._snapshot, self._text, tuple(FILLERS))
             has_other_use = WORDS in self._snapshot.spaces
             asked += [named] if named.of_regions or not has_other_use else []
             if not (named.of_regions or has_other_use):

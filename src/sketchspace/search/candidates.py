@@ -101,7 +101,8 @@ class Candidates:
         for gains in filter(None, (part.of_products for part in self._gains)):
             of_product[list(gains)] += list(gains.values())
         best = np.zeros(len(ids), np.float32)
-        np.maximum.at(best, np.searchsorted(ids, region), of_product[product])
+        rows = self._snapshot.kept("linked rows", lambda: np.searchsorted(ids, region))
+        np.maximum.at(best, rows, of_product[product])
         for gains in filter(None, (part.of_regions for part in self._gains)):
             best[np.searchsorted(ids, list(gains))] += list(gains.values())
         return best

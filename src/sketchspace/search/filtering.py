@@ -10,6 +10,7 @@ from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.where import ORDERS, Comparison, Filter
 from sketchspace.store.allowed import Allowed
 from sketchspace.store.catalog import Catalog
+from sketchspace.store.word_index import words_of
 
 
 class _Field:
@@ -34,11 +35,16 @@ def allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed | N
 
 
 def coloured(catalog: Catalog, snapshot: Snapshot, words: tuple[str, ...]) -> Array | None:
-    """Which variants have a colour that the words name; None if that cannot be."""
+    """Which variants have a colour that the words name; None if they name none."""
     if not words or "color" not in snapshot.fields:
         return None
+    field, said = _field(catalog, snapshot, "color"), set(" ".join(words).split())
+    colours = snapshot.kept("colours", lambda: {name: set(words_of(name)) for name in field.named})
+    named = {name: own for name, own in colours.items() if own and own <= said}
+    # "Light blue" does not ask for "blue".
+    fullest = tuple(name for name, own in named.items() if not any(map(own.__lt__, named.values())))
     size = len(snapshot.kept("owners", catalog.products.owners))
-    return _passing(_field(catalog, snapshot, "color"), Comparison("color", "=", words), size)
+    return _passing(field, Comparison("color", "=", fullest), size) if fullest else None
 
 
 def links(catalog: Catalog, snapshot: Snapshot) -> Array:

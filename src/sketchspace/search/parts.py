@@ -22,7 +22,7 @@ DEVIATION = 0.1
 
 _TEXT_WEIGHT, _PHOTO_WEIGHT, _PHOTO_CONTEXT = 0.6, 3.0, 0.8
 _SHARE_OF_SKETCHES = 0.6
-_DEVIATIONS_OF_COLOUR, _DEVIATIONS_OF_BEST_TEXT = 3.0, 2.0
+_DEVIATIONS_OF_COLOUR = 3.0
 _DEVIATIONS_OF_NAMES = 3.0
 
 
@@ -101,18 +101,6 @@ class Part:
     def is_lookup(self) -> bool:
         """Whether it finds some photos by their texts, and says nothing of the rest."""
         return self.of_products is not None or self.of_regions is not None
-
-
-class ProductWords(Part):
-    """Words, found in the products' own texts."""
-
-    def __init__(self, matches: dict[int, float]) -> None:
-        super().__init__()
-        scale = DEVIATION * _DEVIATIONS_OF_BEST_TEXT / (max(matches.values(), default=1) or 1)
-        self.of_products: dict[int, float] = {n: scale * score for n, score in matches.items()}
-
-    def gains(self, places: Sequence[Place]) -> Array:
-        return np.array([self.of_products.get(p.product or 0, 0) for p in places], np.float32)
 
 
 class Against(Part):

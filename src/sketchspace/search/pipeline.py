@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from sketchspace.common.types import Array
 from sketchspace.imaging.boxes import around, rounded
 from sketchspace.search import filtering
 from sketchspace.search.candidates import Candidates
+from sketchspace.search.products import Display
 from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.stacks import Stacks
@@ -47,13 +47,15 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query) -> Hits:
         if len(best) == needed or count == allowed:
             variants = None if among is None else among.variants
             masks = variants, filtering.coloured(catalog, snapshot, query.words)
+            narrowing = [mask for mask in masks if mask is not None]
+            display = Display(catalog, narrowing, query.codes, query.language)
             hits = [
                 _hit(
                     catalog,
                     query,
                     score,
                     place,
-                    [m for m in masks if m is not None],
+                    display,
                     candidates.boxes(int(ids[close[place.position]])),
                 )
                 for score, place in best[query.offset :]
@@ -113,41 +115,17 @@ def _hit(
     query: Query,
     score: float,
     place: Place,
-    masks: Sequence[Array],
+    display: Display,
     boxes: Array | None,
 ) -> Hit:
     path, photo = os.fsdecode(place.path), place.digest.hex()
     boxes = place.box[None] if boxes is None else boxes
     product = None
     if place.product is not None and place.record is not None:
-        product, suited = _as_asked(catalog, place.product, json.loads(place.record), masks)
-        main = product.pop("photos")
-        # Where nothing ranks a product's photos, it shows its first.
-        suited = suited if query.first else (suited or main)[:1]
-        for entry in (
-            catalog.photos.with_id(suited[0])[:1] if suited and photo not in suited else ()
-        ):
+        record = json.loads(place.record)
+        product, suited = display.shown(place.product, record, photo, bool(query.first))
+        for entry in catalog.photos.with_id(suited)[:1] if suited != photo else ():
             path, photo = entry.path, entry.id
             boxes = catalog.vectors.of_photo(entry.content)[0][[0] * len(boxes)]
     each = tuple(map(rounded, boxes)) if query.first and query.first.thing_count else ()
     return Hit(path, score, photo, rounded(around(boxes)), product, boxes=each)
-
-
-def _as_asked(
-    catalog: Catalog, number: int, product: dict[str, Any], masks: Sequence[Array]
-) -> tuple[dict[str, Any], list[str]]:
-    """With the price of the variants asked for; and their photos, if all have some.
-
-    Each mask narrows the variants, unless it would leave none.
-    """
-    variants, passing = catalog.products.variants(number) if masks else {}, []
-    for mask in masks:
-        if kept := {n: variant for n, variant in variants.items() if mask[n]}:
-            variants, passing = kept, list(kept.values())
-    if not passing:
-        return product, []
-    prices = [variant["price"] for variant in passing if variant["price"] is not None]
-    cheapest = next(variant for variant in passing if variant["price"] == min(prices, default=None))
-    own = [variant["photos"] for variant in passing]
-    facts = cheapest | {"price_max": max(prices, default=None), "photos": product["photos"]}
-    return product | facts, [photo for photos in own for photo in photos] if all(own) else []

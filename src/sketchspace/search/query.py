@@ -13,8 +13,8 @@ from sketchspace.search.where import Filter
 class Query:
     """Parts to match, the one that gives the box first, and what else bears on the results.
 
-    `words` may name a variant's colour. `without` has photos' digests: neither they nor the
-    `without_products` are found.
+    `words` may name a variant's colour, and `codes` its SKU. `without` has photos' digests:
+    neither they nor the `without_products` are found.
     """
 
     parts: tuple[Part, ...]
@@ -25,6 +25,8 @@ class Query:
     without: frozenset[bytes] = frozenset()
     without_products: frozenset[int] = frozenset()
     stack: bool = False
+    codes: tuple[str, ...] = ()
+    language: str = ""
 
     @property
     def first(self) -> Part | None:

@@ -15,9 +15,11 @@ from sketchspace.features.blocks import COLOUR, SKETCH, WORDS
 from sketchspace.model.scoring import Poses
 from sketchspace.search import parts, said
 from sketchspace.search.parts import Against, Part, Term
+from sketchspace.search.product_words import Typed
 from sketchspace.search.query import Query
 from sketchspace.search.runs import best_thing
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.where import Filter
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.photos import Entry
 
@@ -49,6 +51,7 @@ class Steering:
         self._phrases = list(dict.fromkeys(filter(None, map(str.strip, phrases))))
         if len(self._phrases) > MOST_PHRASES:
             raise LimitError(f"A search can leave out {MOST_PHRASES} things at most.")
+        self.is_used = bool(self.liked or self._unliked or self._phrases)
         self.warnings: list[str] = []
 
     def applied(self, query: Query, details: bool) -> Query:
@@ -69,7 +72,8 @@ class Steering:
         for phrase in self._phrases:
             named: set[Any]
             if self._snapshot.products:
-                products |= (named := self._products_with(phrase))
+                typed = Typed(catalog, self._snapshot, phrase, query.language, Filter())
+                products |= (named := typed.with_all())
             else:
                 photos |= (named := self._photos_with(phrase) if details else set())
             added += map(Against, shown := self._showing(phrase))
@@ -101,10 +105,6 @@ class Steering:
         if WORDS in self._snapshot.spaces:
             return [replace(said.shown(self._snapshot, phrase), weight=1.0, limits=_UNWANTED)]
         return []
-
-    def _products_with(self, phrase: str) -> set[int]:
-        each = (set(self._catalog.products.matching([word])) for word in phrase.split())
-        return set.intersection(*each)
 
     def _photos_with(self, phrase: str) -> set[bytes]:
         photos, details = self._catalog.photos, self._catalog.details

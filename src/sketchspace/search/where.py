@@ -9,6 +9,7 @@ from datetime import datetime
 import numpy as np
 
 from sketchspace.common.names import as_number, composed
+from sketchspace.common.spelling import either_spelling
 from sketchspace.errors import InputError, LimitError
 from sketchspace.feeds.items import field_name
 from sketchspace.feeds.prices import price_of
@@ -75,9 +76,8 @@ def parse(
         if name in ("tag", "folder"):
             if sign in ORDERS:
                 raise InputError(f"{name} takes = or !=, unlike {text!r}.")
-            tags = tuple(
-                composed(tag.encode(errors="replace").decode()).casefold() for tag in values
-            )
+            typed = (composed(tag.encode(errors="replace").decode()).casefold() for tag in values)
+            tags = tuple(spelling for tag in typed for spelling in either_spelling(tag))
             holds: Condition = HasTag(tags, details) if name == "tag" else InFolder(values)
             of_photos.append(holds if sign == "=" else Not(holds))
         elif name in fields:

@@ -1,4 +1,4 @@
-"""Files of vectors beside the catalogue. Each can be made again, and is named by its checksum."""
+"""Files that speed up the catalogue. Each can be made again, and is named by its checksum."""
 
 import mmap
 import re
@@ -13,7 +13,8 @@ from sketchspace.common.types import Array
 from sketchspace.store.catalog import Catalog
 
 # Its version, the generation of its vectors, the last region that it covers, and its CRC-32.
-NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.(faiss|vectors)")
+NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.(faiss|vectors|words)")
+_SUFFIXES = (".faiss", ".vectors", ".words")
 
 
 def name_for(catalog: Catalog, last_id: int, checksum: int, suffix: str) -> str:
@@ -38,10 +39,10 @@ def mapped(folder: Path, name: str | None) -> Array | None:
 
 def sweep(catalog: Catalog) -> None:
     """Delete the caches that we wrote and no longer use, and our unfinished files."""
-    used = {catalog.state["cache"], *catalog.vectors.segments()}
+    used = {catalog.state["cache"], catalog.state["word_cache"], *catalog.vectors.segments()}
     for file in catalog.folder.iterdir():
         draft = DRAFT.fullmatch(file.name)
-        ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, ".faiss", ".vectors"))
+        ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, *_SUFFIXES))
         if ours and file.name not in used:
             with suppress(OSError):
                 file.unlink()

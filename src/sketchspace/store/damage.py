@@ -59,8 +59,8 @@ def drop_orphans(db: sqlite3.Connection) -> None:
         DELETE FROM product_photos WHERE product NOT IN (SELECT id FROM products);
         DELETE FROM variants WHERE product NOT IN (SELECT id FROM products);
         DELETE FROM fields WHERE variant NOT IN (SELECT id FROM variants);
-        DELETE FROM product_digests;
-        INSERT INTO product_search (product_search) VALUES ('rebuild')
+        DELETE FROM product_texts WHERE product NOT IN (SELECT id FROM products);
+        DELETE FROM product_digests; DELETE FROM state WHERE key = 'word_cache'
         """,
     )
     for table in ("blocks", *WIDE_TABLES):

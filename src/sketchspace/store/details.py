@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from sketchspace.common.spelling import either_spelling
 from sketchspace.store.blocks import Content
 from sketchspace.store.conditions import JOINS, Condition, all_of
 from sketchspace.store.rows import put, verified
@@ -101,7 +102,8 @@ class Details(Tables):
         """The paths that have it, each with every region."""
         query = """SELECT path, id FROM details CROSS JOIN regions USING (content)
             WHERE instr(terms, ?)"""
-        return self._db.execute(query, (f" {term} ",)).fetchall()
+        spelled = (f" {spelling} " for spelling in either_spelling(term))
+        return [row for one in spelled for row in self._db.execute(query, (one,))]
 
     def looks(self) -> list[Look]:
         """Of the photos that show no product."""

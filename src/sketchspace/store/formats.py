@@ -13,7 +13,7 @@ Migration = Callable[[sqlite3.Connection, Path], None]
 
 
 TEXT_SEARCH = "product_search"
-"""The FTS5 table. It and the tables that SQLite keeps for it are made again, never copied."""
+"""The FTS5 table of versions 2 to 4. Its rows, and those kept for it, are never copied."""
 
 
 @dataclass(frozen=True)

@@ -134,8 +134,8 @@ def mend_boards(folder: Path) -> None:
 
 
 def _lost_caches(catalog: Catalog) -> list[str]:
-    names = filter(None, (catalog.state["cache"], *catalog.vectors.segments()))
-    return [name for name in names if mapped(catalog.folder, name) is None]
+    caches = catalog.state["cache"], catalog.state["word_cache"], *catalog.vectors.segments()
+    return [name for name in caches if name and mapped(catalog.folder, name) is None]
 
 
 def _problems(folder: Path, kind: Format) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
@@ -12,11 +12,11 @@ import numpy as np
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
 from sketchspace.store.conditions import JOINS, Condition, all_of
-from sketchspace.store.rows import put, verified
+from sketchspace.store.rows import Row, put, verified
 from sketchspace.store.state import State, Tables
 
-_TITLE_WEIGHT = 5.0
-_OF_A_PRODUCT = ("variants", "product_photos", "product_digests")
+_OF_A_PRODUCT = ("variants", "product_photos", "product_digests", "product_texts")
+_OTHERS = "NOT IN (SELECT value FROM json_each(?))"
 
 
 class Variant(NamedTuple):
@@ -26,6 +26,17 @@ class Variant(NamedTuple):
     fields: Mapping[str, Sequence[str | float]]
 
 
+class Texts(NamedTuple):
+    """A product in one language; in '' for the feed's own. Each label and each code is a line."""
+
+    language: str
+    title: str
+    labels: str
+    description: str
+    codes: str = ""
+    link: str | None = None
+
+
 @dataclass(frozen=True)
 class Product:
     """`record` is what a hit shows of it. `photos` are paths in the index."""
@@ -33,7 +44,7 @@ class Product:
     record: Mapping[str, Any]
     photos: Sequence[str]
     variants: Sequence[Variant] = ()
-    text: str = ""
+    texts: Sequence[Texts] = ()
 
 
 class Column(NamedTuple):
@@ -49,15 +60,19 @@ class Products(Tables):
         """Write those that differ, and return whether any did. `fields` sums up each field."""
         state, wanted = State(self._db), {digest_of(ascii(p).encode()): p for p in products}
         stored = dict(self._db.execute("SELECT digest, product FROM product_digests"))
-        gone = self._keep_only([stored[digest] for digest in stored.keys() & wanted])
+        kept = [stored[digest] for digest in stored.keys() & wanted]
+        numbers, texts_before = self._besides(kept)
+        gone = self._keep_only(kept)
         new = [digest for digest in wanted if digest not in stored]
-        numbered = list(zip(self._free("products"), map(wanted.__getitem__, new), strict=False))
+        numbered = self._numbered([wanted[digest] for digest in new], numbers)
         offered = ((n, variant) for n, product in numbered for variant in product.variants)
         variants = list(zip(self._free("variants"), offered, strict=False))
         digests = ((n, digest) for (n, _), digest in zip(numbered, new, strict=True))
         self._db.executemany("INSERT INTO product_digests VALUES (?, ?)", digests)
         put(self._db, "products", ((n, json.dumps(p.record)) for n, p in numbered))
-        put(self._db, "product_texts", ((n, p.record.get("title"), p.text) for n, p in numbered))
+        put(self._db, "product_texts", texts := [(n, *t) for n, p in numbered for t in p.texts])
+        if set(texts) != texts_before:
+            state.update(word_cache=None)
         put(
             self._db, "product_photos", ((os.fsencode(f), n) for n, p in numbered for f in p.photos)
         )
@@ -69,11 +84,6 @@ class Products(Tables):
             for value in values
         )
         put(self._db, "fields", rows)
-        self._db.executemany(
-            """INSERT INTO product_search (rowid, title, body)
-            SELECT id, title, body FROM product_texts WHERE id = ?""",
-            ((n,) for n, _ in numbered),
-        )
         changed = bool(gone or new) or state["fields"] != json.dumps(fields)
         state.update(products=len(products), fields=json.dumps(fields))
         return changed
@@ -116,20 +126,50 @@ class Products(Tables):
         query = "SELECT product FROM photos JOIN product_photos USING (path) WHERE content = ?"
         return {product for (product,) in self._db.execute(query, (content,))}
 
-    def matching(self, words: Sequence[str]) -> dict[int, float]:
-        """The products whose texts hold any of the words, with BM25 scores above 0."""
-        phrases = " OR ".join('"{}"'.format(word.replace('"', '""')) for word in words)
-        query = f"""SELECT rowid, -bm25(product_search, {_TITLE_WEIGHT}, 1) FROM product_search
-            WHERE product_search MATCH ?"""
-        return dict(self._db.execute(query, (phrases,))) if words else {}
+    def record(self, product: int) -> dict[str, Any]:
+        row = self._db.execute("SELECT * FROM products WHERE id = ?", (product,)).fetchone()
+        return dict(json.loads(verified(row or (None,))[1]))
+
+    def texts(self) -> Iterator[tuple[int, Texts]]:
+        rows = self._db.execute("SELECT * FROM product_texts ORDER BY product")
+        return ((product, Texts(*texts)) for product, *texts in map(verified, rows))
+
+    def texts_in(self, language: str, product: int) -> Texts | None:
+        query = "SELECT * FROM product_texts WHERE product = ? AND language = ?"
+        row = self._db.execute(query, (product, language)).fetchone()
+        return Texts(*verified(row)[1:]) if row else None
+
+    def languages(self) -> dict[str, str]:
+        """The language of each set of texts, by its key. The feed's own, at '', may be unknown."""
+        return dict(json.loads(State(self._db)["languages"] or '{"": ""}'))
+
+    def name_languages(self, own: str, others: Iterable[str]) -> bool:
+        """Return whether they were others."""
+        languages = {"": own} | {language: language for language in sorted(others)}
+        if is_changed := languages != self.languages():
+            State(self._db).update(languages=json.dumps(languages), word_cache=None)
+        return is_changed
+
+    def _besides(self, products: Sequence[int]) -> tuple[dict[str, int], set[Row]]:
+        """The other products' numbers by their ids, and their texts."""
+        kept = (json.dumps(products),)
+        query = f"SELECT json_extract(record, '$.id'), id FROM products WHERE id {_OTHERS}"
+        texts = self._db.execute(f"SELECT * FROM product_texts WHERE product {_OTHERS}", kept)
+        return dict(self._db.execute(query, kept)), {row[:-1] for row in texts}
+
+    def _numbered(
+        self, products: Sequence[Product], before: dict[str, int]
+    ) -> list[tuple[int, Product]]:
+        """A product keeps its number, so that a new price leaves the word index as it is."""
+        own = [before.pop(product.record.get("id", ""), None) for product in products]
+        reserved = set(own)
+        free = (number for number in self._free("products") if number not in reserved)
+        return [(number or next(free), p) for number, p in zip(own, products, strict=True)]
 
     def _keep_only(self, products: Sequence[int]) -> int:
         """Delete the others, and return how many they were."""
-        kept, others = (json.dumps(products),), "NOT IN (SELECT value FROM json_each(?))"
+        kept, others = (json.dumps(products),), _OTHERS
         for statement in (
-            f"""INSERT INTO product_search (product_search, rowid, title, body)
-            SELECT 'delete', id, title, body FROM product_texts WHERE id {others}""",
-            f"DELETE FROM product_texts WHERE id {others}",
             f"DELETE FROM fields WHERE variant IN (SELECT id FROM variants WHERE product {others})",
             *(f"DELETE FROM {table} WHERE product {others}" for table in _OF_A_PRODUCT),
         ):

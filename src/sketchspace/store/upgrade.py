@@ -73,9 +73,7 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
         for what, name, sql in db.execute(schema).fetchall():
             if not name.startswith(f"{TEXT_SEARCH}_"):
                 copy.execute(sql)
-            if name == TEXT_SEARCH:
-                copy.execute(f"INSERT INTO {name} ({name}) VALUES ('rebuild')")
-            elif what == "table" and name not in kind.bulk and not name.startswith(TEXT_SEARCH):
+            if what == "table" and name not in kind.bulk and not name.startswith(TEXT_SEARCH):
                 rows = db.execute(f"SELECT * FROM {name}")
                 marks = ", ".join("?" * len(rows.description))
                 copy.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)

@@ -15,7 +15,7 @@ from sketchspace.web.settings import Settings
 
 _FOR_VISITORS = re.compile(
     r"(GET|HEAD) /(|widget|embed\.js|openapi\.json|static/.*)"
-    r"|(GET|HEAD) /api/(info|example|photos(/\w+(/similar)?)?)"
+    r"|(GET|HEAD) /api/(info|example|photos(/\w+(/similar)?)?|products/similar)"
     r"|POST /api/(search|trace|preview|clicks)"
 )
 _RELAYED = ("forwarded", "x-forwarded-", "x-real-ip", "via")

@@ -84,6 +84,7 @@ class Info(BaseModel):
     can_restore: bool
     products: int
     fields: dict[str, dict[str, Any]]
+    languages: list[str]
     spaces: list[str]
     owner: bool
     library: bool

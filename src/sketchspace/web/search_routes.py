@@ -32,6 +32,7 @@ class _Options:
     where: list[str]
     offset: int
     stack: bool
+    lang: str | None
     like: list[str]
     unlike: list[str]
     without: list[str]
@@ -51,6 +52,7 @@ async def _options(
     like: Annotated[list[str] | None, Query(description="A photo's id or path; repeat it.")] = None,
     unlike: Annotated[list[str] | None, Query(description="The same, to steer away.")] = None,
     without: Annotated[list[str] | None, Query(description="Words for what is unwanted.")] = None,
+    lang: Annotated[str | None, Query(max_length=64, description="Such as de or pt-BR.")] = None,
 ) -> _Options:
     if not is_owner(request) and (k > VISITOR_RESULTS or offset > VISITOR_OFFSET):
         raise HTTPException(
@@ -58,7 +60,9 @@ async def _options(
         )
     lists = [[one for one in given or () if one] for given in (like, unlike, without)]
     stack &= is_owner(request)
-    return _Options(k, folder, tags, text, color, box or None, where or [], offset, stack, *lists)
+    return _Options(
+        k, folder, tags, text, color, box or None, where or [], offset, stack, lang, *lists
+    )
 
 
 def _things(
@@ -77,6 +81,7 @@ def _things(
 
 Things = Annotated[Any, Depends(_things)]
 Options = Annotated[_Options, Depends(_options)]
+ProductId = Annotated[str, Query(max_length=1000, description="Its id, or a variant's SKU.")]
 
 
 def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
@@ -129,6 +134,13 @@ def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
         return answer(
             request, photo, hits, (n for n in request.query_params if n not in vars(options))
         )
+
+    @api.get("/products/similar", response_model=schemas.Results)
+    def similar_products(request: Request, product: ProductId, options: Options) -> AsciiJSON:
+        """The products most like this one."""
+        hits = index.similar(product=product, **arguments(request, options))
+        unknown = (n for n in request.query_params if n not in (*vars(options), "product"))
+        return answer(request, product, hits, unknown)
 
     @api.get("/photos/{photo}/sketches", response_model=schemas.SketchResults)
     def sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:

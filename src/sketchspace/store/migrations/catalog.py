@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sketchspace.features.migrations import FIRST_DINOV2
-from sketchspace.store.rows import is_sound, put, run
+from sketchspace.store.rows import checksum, is_sound, put, run
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:
@@ -207,4 +207,39 @@ def what_files_say(db: sqlite3.Connection, folder: Path) -> None:
     )
 
 
-LADDER = (first_tables, regions_and_products, blocks_and_segments, what_files_say)
+def texts_by_language(db: sqlite3.Connection, folder: Path) -> None:
+    """Labels come from the variants' fields. A row that was damaged stays so."""
+    state = {row[0]: row[1] for row in filter(is_sound, db.execute("SELECT * FROM state"))}
+    fields = json.loads(state.get("fields") or "{}")
+    shown = {name for name in fields if fields[name]["shown"]} - {"id", "price", "availability"}
+    run(
+        db,
+        """
+        DROP TABLE product_search;
+        ALTER TABLE product_texts RENAME TO old_texts;
+        CREATE TABLE product_texts (product INTEGER NOT NULL, language TEXT NOT NULL, title TEXT,
+            labels TEXT, description TEXT, codes TEXT, link TEXT, crc INTEGER,
+            UNIQUE (product, language))
+        """,
+    )
+    query = """SELECT product, group_concat(value, char(10)) FROM (SELECT DISTINCT product, value
+        FROM fields JOIN variants ON id = variant WHERE name IN (SELECT value FROM json_each(?)))
+        GROUP BY product"""
+    labels, codes = (
+        dict(db.execute(query, (json.dumps(names),))) for names in (sorted(shown), ["id"])
+    )
+    for old in db.execute("SELECT * FROM old_texts"):
+        number, title, body, _ = old
+        row = (number, "", title or "", labels.get(number, ""), body, codes.get(number, ""), None)
+        crc = checksum(*row) if is_sound(old) else None
+        db.execute("INSERT INTO product_texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*row, crc))
+    db.execute("DROP TABLE old_texts")
+
+
+LADDER = (
+    first_tables,
+    regions_and_products,
+    blocks_and_segments,
+    what_files_say,
+    texts_by_language,
+)

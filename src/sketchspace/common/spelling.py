@@ -1,0 +1,57 @@
+"""One spelling for the many ways in which a shopper and a shop write the same word."""
+
+import re
+import unicodedata
+
+_AMERICAN = {
+    "aluminium": "aluminum",
+    "colour": "color",
+    "cosy": "cozy",
+    "fibre": "fiber",
+    "grey": "gray",
+    "jewellery": "jewelry",
+    "litre": "liter",
+    "metre": "meter",
+    "pyjama": "pajama",
+    "woollen": "woolen",
+}
+_BRITISH = re.compile("|".join(_AMERICAN))
+_TRADEMARKS = re.compile("[™℠]")  # They would turn into letters.
+# Accents, but for that of Russian's й; Hebrew's and Arabic's vowels; what nobody can see.
+_MARKS = re.compile(
+    "(?!(?<=и)\u0306)[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200b-\u200d]"
+)
+_SAME_LETTERS = (
+    {hiragana: hiragana + 0x60 for hiragana in range(ord("ぁ"), ord("ゖ") + 1)}
+    | {ord(a): ord(b) for a, b in ("ىي", "یي", "کك", "ةه")}
+    | {ord(zero) + digit: ord("0") + digit for zero in "٠۰०" for digit in range(10)}
+)
+_POSSESSIVE = re.compile(r"['’ʼ`]s\b")
+
+
+def american(text: str) -> str:
+    """Of a text in lower case."""
+    return _BRITISH.sub(lambda word: _AMERICAN[word[0]], text)
+
+
+def either_spelling(word: str) -> list[str]:
+    """For stored words, which are as their owner spelled them.
+
+    >>> either_spelling("gray"), either_spelling("red")
+    (['gray', 'grey'], ['red'])
+    """
+    british = [word.replace(ours, theirs) for theirs, ours in _AMERICAN.items() if ours in word]
+    return list(dict.fromkeys([word, american(word), *british]))
+
+
+def plain(text: str) -> str:
+    """Without what is written in several ways, or left out: case, accents, width, apostrophes.
+
+    >>> plain("Men’s GREY Ｔ-Shirt™, weiße Crème")
+    'mens gray t-shirt , weisse creme'
+    """
+    if not text.isascii():
+        apart = unicodedata.normalize("NFKD", _TRADEMARKS.sub(" ", text.replace("´", "'")))
+        text = unicodedata.normalize("NFC", _MARKS.sub("", apart.casefold()))
+        text = text.translate(_SAME_LETTERS)
+    return american(_POSSESSIVE.sub("s", text.lower()))
