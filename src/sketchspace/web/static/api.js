@@ -36,10 +36,10 @@ export async function fetched(url, { signal, seconds = PATIENCE, ...options } = 
   throw Object.assign(new Error(detail ?? `The server answered ${response.status}.`), { passing, status: response.status });
 }
 
-export function send(route, { method = "GET", query = {}, sketch, photo, json, signal, seconds } = {}) {
+export function send(route, { method = "GET", query = {}, sketch, photo, json, signal, seconds, server = "" } = {}) {
   const given = Object.entries(query).flatMap(([name, values]) => [values ?? ""].flat().map((value) => [name, value]));
   const search = new URLSearchParams(given.filter(([, value]) => value !== ""));
-  return fetched(`api/${route}?${search}`, { method, signal, seconds, ...bodyOf(sketch, photo, json) });
+  return fetched(`${server}api/${route}?${search}`, { method, signal, seconds, ...bodyOf(sketch, photo, json) });
 }
 
 export async function call(route, options) {

@@ -2,7 +2,7 @@
 
 import { fetched, photoUrl } from "./api.js";
 import { boxesOf, caption, element, fitFrame } from "./dom.js";
-import { priceOf } from "./products.js";
+import { pictureOf, priceOf } from "./products.js";
 
 export const OFFLINE = "on a disk that is not connected";
 
@@ -19,8 +19,9 @@ export function dragOriginal({ dataTransfer }, photo) {
 }
 
 export function photoCard(photo, onclick) {
-  const picture = element("img", { loading: "lazy", decoding: "async", src: thumbnailUrl(photo), alt: photo.path, draggable: false, onload: fitFrame });
-  const frame = element("span", { className: "frame" }, picture, ...boxesOf(photo));
+  const id = pictureOf(photo);
+  const picture = element("img", { loading: "lazy", decoding: "async", src: thumbnailUrl({ id }), alt: photo.path, draggable: false, onload: fitFrame });
+  const frame = element("span", { className: "frame" }, picture, ...(id === photo.id ? boxesOf(photo) : []));
   picture.onerror = () => fetched(picture.src).catch((error) => frame.replaceWith(element("small", {}, error.message)));
   const open = element("button", { className: "open stage", title: "Enlarge", onclick }, frame);
   const card = element("li", { className: "card", photo, draggable: hasLibrary(), ondragstart: (event) => dragOriginal(event, photo) }, open);

@@ -41,6 +41,7 @@ async function showIndex() {
   if (ticket !== latest) return;
   const wasEmpty = is.contains("empty");
   is.toggle("empty", Boolean(info.error) && is.contains("kept") && !hasLibrary());
+  if (!info.error || is.contains("kept")) is.remove("unidentified");
   if (info.error) return;
   const size = info.products ? `${counted(info.products, "product")} · ${counted(info.photos, "photo")}` : counted(info.photos, "photo");
   byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;

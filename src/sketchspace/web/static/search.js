@@ -73,6 +73,7 @@ async function refresh(offset = 0, place = null) {
   }
   grid.classList.toggle("ranked", Boolean(view.ranked));
   byId("more").hidden = !view.ranked && !view.paged || view.cards.length < PAGE || view.cards.length % PAGE > 0;
+  for (const card of offset ? view.cards : []) card.classList.add("arriving");
   if (offset) grid.append(...view.cards);
   else replaceCards(view.cards);
   if (place) scrollTo({ top: place.top });
