@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import cli
+from helpers import cli, sql
 
 from sketchspace.errors import InputError
 
@@ -63,6 +63,9 @@ def test_store_views_are_languages(index, home, tmp_path, caplog):
     assert index.similar(product="lamp", lang="de")[0].product["title"] == "Becher"
     done = cli("search", "--index", home, "--text", "becher", "--lang", "de", "--json")
     assert json.loads(done.stdout)["results"][0]["product"]["title"] == "Becher"
+    sql(home / "catalog.sqlite", "UPDATE state SET value = '' WHERE key = 'languages'")
+    index.update()
+    assert shown(index, "mug", "de") == [("Mug", "/mug.html")]
 
 
 def test_the_feeds_own_language_chooses_its_grammar(index, tmp_path):

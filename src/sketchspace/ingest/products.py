@@ -18,23 +18,22 @@ from sketchspace.errors import InputError
 from sketchspace.feeds import fields
 from sketchspace.feeds.copies import copies_among
 from sketchspace.feeds.fetching import fetch
-from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
+from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer
 from sketchspace.feeds.pictures import Files, is_address
 from sketchspace.feeds.reading import read_feed
 from sketchspace.feeds.states import IN_STOCK
 from sketchspace.feeds.translations import store_views, translate
 from sketchspace.imaging.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
+from sketchspace.ingest.product_texts import codes_of, texts_of
 from sketchspace.ingest.shop import Shop, remembered
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.paths import prefix_of
-from sketchspace.store.products import Product, Texts, Variant
+from sketchspace.store.products import Product, Variant
 
 DOWNLOADS = "downloaded-pictures"
 _LONGEST_VALUE = 200
 _LARGE_LOSS = 20
-_NO_LABELS = {"id", "price", "availability"}
-_CODES = ("gtin", "ean", "upc", "isbn", "barcode", "mpn")
 
 log = logging.getLogger("sketchspace")
 
@@ -206,18 +205,8 @@ class Feed:
             record["availability"] = IN_STOCK if IN_STOCK in stock else min(stock)
         paths = dict(photos[name] for name in item.all_pictures() if name in photos)
         record["photos"] = list(paths.values())[:1]
-        return Product(record, list(paths), variants, self._texts(item))
-
-    def _texts(self, item: Item) -> list[Texts]:
-        """Of its fields, only those that a shopper may see: searching one gives it away."""
-        searched = {*STOREFRONT_FIELDS, *item.options, *(self._searched or ())} - _NO_LABELS
-        codes = [item.id, *item.other_ids, *(c for o in item.offers for c in _codes(item, o))]
-        labels = _labels(item, searched)
-        texts = [Texts("", item.title or item.id, labels, item.description, _lines(codes))]
-        for language, other in item.translations.items():
-            labels, link = _labels(other, searched), self._link(other.link)
-            texts.append(Texts(language, other.title, labels, other.description, link=link))
-        return texts
+        texts = texts_of(item, self._searched or (), self._link)
+        return Product(record, list(paths), variants, texts)
 
     def _variant(self, item: Item, offer: Offer, photos: dict[str, tuple[str, str]]) -> Variant:
         values: dict[str, list[Any]] = {
@@ -231,7 +220,7 @@ class Feed:
         record["currency"] = price and price.currency
         record |= {"availability": values["availability"][0]} if "availability" in values else {}
         record |= {"link": self._link(offer.link)} if offer.link else {}
-        record |= {"codes": codes} if (codes := _codes(item, offer)) else {}
+        record |= {"codes": codes} if (codes := codes_of(item, offer)) else {}
         own = [photos[name][1] for name in offer.pictures if name in photos]
         return Variant(record | {"photos": own}, values)
 
@@ -282,18 +271,3 @@ def _photos_in(roots: Iterable[Path]) -> list[Path]:
         for name, _ in walk(str(root), PHOTO_SUFFIXES, lambda name, error: None)
     )
     return list(dict.fromkeys(files))
-
-
-def _labels(item: Item, searched: set[str]) -> str:
-    every = [item.fields | offer.fields for offer in item.offers] or [item.fields]
-    return _lines(v for own in every for name in own if name in searched for v in own[name])
-
-
-def _codes(item: Item, offer: Offer) -> list[str]:
-    """A variant's SKU and barcodes."""
-    own = item.fields | offer.fields
-    return distinct([offer.id, *(code for name in _CODES for code in own.get(name, ()))])
-
-
-def _lines(values: Iterable[str]) -> str:
-    return "\n".join(distinct(values))

@@ -212,7 +212,8 @@ def build(
         document = tantivy.Document()
         document.add_unsigned("product", product)
         for _, texts in own:
-            _add(document, texts, numbers[texts.language])
+            if texts.language in numbers:  # A mended catalogue may have lost its languages.
+                _add(document, texts, numbers[texts.language])
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()

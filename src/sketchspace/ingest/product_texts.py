@@ -1,0 +1,38 @@
+"""What words may match of a product, in each of its languages."""
+
+from collections.abc import Callable, Iterable
+
+from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
+from sketchspace.store.products import Texts
+
+_NO_LABELS = {"id", "price", "availability"}
+_CODES = ("gtin", "ean", "upc", "isbn", "barcode", "mpn")
+
+
+def texts_of(
+    item: Item, also_searched: Iterable[str], link_of: Callable[[str], str | None]
+) -> list[Texts]:
+    """Of its fields, only those that a shopper may see: searching one gives it away."""
+    searched = {*STOREFRONT_FIELDS, *item.options, *also_searched} - _NO_LABELS
+    codes = [item.id, *item.other_ids, *(c for offer in item.offers for c in codes_of(item, offer))]
+    labels = _labels(item, searched)
+    texts = [Texts("", item.title or item.id, labels, item.description, _lines(codes))]
+    for language, other in item.translations.items():
+        labels, link = _labels(other, searched), link_of(other.link)
+        texts.append(Texts(language, other.title, labels, other.description, link=link))
+    return texts
+
+
+def codes_of(item: Item, offer: Offer) -> list[str]:
+    """A variant's SKU and barcodes."""
+    own = item.fields | offer.fields
+    return distinct([offer.id, *(code for name in _CODES for code in own.get(name, ()))])
+
+
+def _labels(item: Item, searched: set[str]) -> str:
+    every = [item.fields | offer.fields for offer in item.offers] or [item.fields]
+    return _lines(v for own in every for name in own if name in searched for v in own[name])
+
+
+def _lines(values: Iterable[str]) -> str:
+    return "\n".join(distinct(values))
