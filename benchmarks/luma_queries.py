@@ -1,8 +1,8 @@
 """Queries for Luma, written by a language model in the manner of shoppers.
 
 Each comes with what the export must say of a right product: every value must be among its
-categories or attributes, and `|` parts alternatives. `REPORTED` was written before anything was
-measured. Only `TUNING` may guide a change.
+categories or attributes, and `|` parts alternatives. `REPORTED` was written after the last
+change to the search. Only `TUNING` may guide a change.
 """
 
 HOODIES = "Hoodies & Sweatshirts"
@@ -10,6 +10,49 @@ TANKS = "Tanks|Tank"
 COTTON = "Cotton|Organic Cotton"
 
 REPORTED = {
+    "mens jackets": ("Men", "Jackets"),
+    "women's jacket black": ("Women", "Jackets", "Black"),
+    "jacket for women": ("Women", "Jackets"),
+    "men's hoodie green": ("Men", HOODIES, "Green"),
+    "womens hoodies": ("Women", HOODIES),
+    "hooded jacket": ("Jackets", "Hooded"),
+    "reversible jacket": ("Jackets", "Reversible"),
+    "hard shell jacket": ("Jackets", "Hard Shell"),
+    "raincoat": ("Rain Coat",),
+    "jacket for windy days": ("Jackets", "Windy|Windbreaker"),
+    "quarter zip": ("¼ zip",),
+    "camisole": ("Camisole",),
+    "blue bra": ("Bra", "Blue"),
+    "tanktop men": ("Men", TANKS),
+    "women's tee purple": ("Women", "Tees", "Purple"),
+    "red t shirt for men": ("Men", "Tees", "Red"),
+    "graphic print": ("Graphic Print",),
+    "white tee size m": ("Tees", "White", "M"),
+    "gray sweatshirt men": ("Men", HOODIES, "Gray"),
+    "sweatshrit": (HOODIES,),
+    "linen": ("Linen",),
+    "base layer": ("Base Layer",),
+    "womens capris blue": ("Women", "Capri", "Blue"),
+    "yoga pants": ("Pants",),
+    "joggers": ("Sweatpants|Track Pants",),
+    "black pants 34": ("Pants", "Black", "34"),
+    "running shorts men": ("Men", "Shorts"),
+    "women's shorts orange": ("Women", "Shorts", "Orange"),
+    "grey shorts": ("Shorts", "Gray"),
+    "shrots women": ("Women", "Shorts"),
+    "cotton hoodie": (HOODIES, COTTON),
+    "wool jacket": ("Jackets", "Wool"),
+    "flece hoodie": (HOODIES, "Fleece"),
+    "lycra tank": (TANKS, "Lycra®"),
+    "microfibre": ("Microfiber",),
+    "checked": ("Checked",),
+    "men's sale": ("Men Sale",),
+    "eco-friendly hoodie": (HOODIES, "Eco Friendly"),
+    "mh07": ("MH07",),
+    "WT03-S-Red": ("WT03",),
+}
+
+TUNING = {
     "men's jacket": ("Men", "Jackets"),
     "womens jackets": ("Women", "Jackets"),
     "hoodie for men": ("Men", HOODIES),
@@ -50,9 +93,6 @@ REPORTED = {
     "women sale": ("Women Sale",),
     "WJ04": ("WJ04",),
     "MP07-34-Blue": ("MP07",),
-}
-
-TUNING = {
     "women's pants": ("Women", "Pants"),
     "mens tank": ("Men", TANKS),
     "shorts for women": ("Women", "Shorts"),

@@ -16,7 +16,6 @@ from sketchspace import Index
 from sketchspace.feeds.reading import read_feed
 
 FEED = DATA / "luma" / "magento-export.csv"
-ATTRIBUTES = ("style_general", "style_bottom", "climate")  # Its private ones, but for yes-or-no.
 
 
 def right_products(items, conditions):
@@ -39,9 +38,9 @@ def measure(name, index, right, sketches=(None,)):
     row(name, firsts, f"{np.mean(precisions):.0%}", ", ".join(missed))
 
 
-def indexes(place, search_fields=()):
+def indexes(place):
     texts, pictures = place / "luma", place / "luma-words"
-    shop = {"products": FEED, "search_fields": search_fields}
+    shop = {"products": FEED}
     Index(texts).update(DATA / "luma" / "photos", features="shape", **shop)
     if not pictures.exists():
         shutil.copytree(texts, pictures)
@@ -55,11 +54,9 @@ if __name__ == "__main__":
     right = {text: right_products(items, conditions) for text, conditions in queries.items()}
     sketches = sorted((DATA / "shoes/test/sketches").iterdir())[:5]
     with workplace() as place:
-        for fields in ((), ATTRIBUTES):
-            texts, pictures = indexes(place, fields)
-            title = f"Also searching {', '.join(fields)}" if fields else "Search"
-            header(title, "Right first", "Right among the first ten", "Missed")
-            measure("Words", texts, right)
-            measure("With picture words", pictures, right)
-            measure("With a sketch", texts, right, sketches)
-            measure("With both", pictures, right, sketches)
+        texts, pictures = indexes(place)
+        header("Search", "Right first", "Right among the first ten", "Missed")
+        measure("Words", texts, right)
+        measure("With picture words", pictures, right)
+        measure("With a sketch", texts, right, sketches)
+        measure("With both", pictures, right, sketches)

@@ -9,10 +9,13 @@ import pytest
 from helpers import cli, paths, tiny_backbone
 from PIL import Image
 
+from benchmarks.pasted import is_mostly_on, paste, rooms, side_by_side, sketches_by_photo
 from sketchspace import Index, Model, train
 from sketchspace.errors import InputError
 from sketchspace.features import auto, cells, scene
 from sketchspace.imaging.boxes import overlap
+from sketchspace.imaging.kinds import is_photo
+from sketchspace.imaging.sources import only_drawing
 
 
 @pytest.fixture
@@ -89,6 +92,32 @@ def test_a_mixed_folder_is_searched_by_sketch_words_and_photo(data, transformers
         assert (hit.path, overlap(hit.box, pasted) > 0.15) == ("room.jpg", True)
     assert index.similar("room.jpg", box=hit.box) != index.similar("room.jpg", box=(0, 0, 1, 1))
     assert index.search(text="a shoe")[0].path == "shoes.jpg"
+    assert index.search(where="folder=/", without="footwear", details=False)[-1].path == "shoes.jpg"
+    assert [index.search(text=text).weak for text in ("a shoe", "a pizza")] == [False, True]
+    assert all(np.prod(hit.box[2:]) < 1 for hit in found["room.jpg"])
+    thin_and_dark = data / "ikea/photos/001.969.26.jpg"
+    assert (index.looks_like_photo(thin_and_dark), is_photo(only_drawing(thin_and_dark))) == (
+        True,
+        False,
+    )
+    assert not index.looks_like_photo(sketches["shoes.jpg"])
+
+
+def test_two_things_find_the_room_that_has_them_that_way_round(data, transformers, tmp_path):
+    drawn = sketches_by_photo("train")
+    things = [min(p for p in drawn if p.parent.name == kind) for kind in ("duck", "castle")]
+    (folder := tmp_path / "photos").mkdir()
+    rng, places = np.random.default_rng(0), {}
+    for name, room, order in zip("ab", rooms(), (things, things[::-1]), strict=False):
+        halves = zip(order, ((0, 0.5), (0.5, 1)), strict=True)
+        places[f"{name}.jpg"] = order, [paste(photo, room, rng, half) for photo, half in halves]
+        Image.fromarray(room).save(folder / f"{name}.jpg")
+    (index := Index(tmp_path / "index")).update(folder, features="scene")
+    for path, (order, boxes) in places.items():
+        hit = index.search(side_by_side([drawn[photo][0] for photo in order]))[0]
+        assert (hit.path, *map(is_mostly_on, hit.boxes, boxes)) == (path, True, True)
+    (hit,) = (hit for hit in index.search(photo=order) if hit.path == path)
+    assert list(map(is_mostly_on, hit.boxes, boxes)) == [True, True]
 
 
 def test_words_are_added_to_any_index_and_kept(index, photos, transformers):

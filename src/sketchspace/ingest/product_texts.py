@@ -6,6 +6,9 @@ from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
 from sketchspace.store.products import Texts
 
 _NO_LABELS = {"id", "price", "availability"}
+# Shops name these in many ways, such as style_bottom, and they are written for shoppers.
+_DESCRIPTIVE = {"style", "fit", "fabric", "features", "activity", "occasion", "season", "climate"}
+_PRIVATE = {"code", "cost", "internal", "note", "notes", "price", "supplier", "vendor"}
 _CODES = ("gtin", "ean", "upc", "isbn", "barcode", "mpn")
 
 
@@ -14,6 +17,7 @@ def texts_of(
 ) -> list[Texts]:
     """Of its fields, only those that a shopper may see: searching one gives it away."""
     searched = {*STOREFRONT_FIELDS, *item.options, *also_searched} - _NO_LABELS
+    searched |= set(filter(_is_descriptive, item.fields))
     codes = [item.id, *item.other_ids, *(c for offer in item.offers for c in codes_of(item, offer))]
     labels = _labels(item, searched)
     texts = [Texts("", item.title or item.id, labels, item.description, _lines(codes))]
@@ -27,6 +31,11 @@ def codes_of(item: Item, offer: Offer) -> list[str]:
     """A variant's SKU and barcodes."""
     own = item.fields | offer.fields
     return distinct([offer.id, *(code for name in _CODES for code in own.get(name, ()))])
+
+
+def _is_descriptive(name: str) -> bool:
+    first, *rest = name.split("_")
+    return first in _DESCRIPTIVE and _PRIVATE.isdisjoint(rest)
 
 
 def _labels(item: Item, searched: set[str]) -> str:

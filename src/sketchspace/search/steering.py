@@ -28,7 +28,7 @@ _LIKE_WEIGHT, _UNLIKE_WEIGHT = 0.5, 0.25
 # With words, a like mostly names the kind of thing, and within that kind the sketch decides.
 _WEIGHT_BESIDE_WORDS, _KIND_WEIGHT, _SAME_KIND = 0.15, 1.0, (-np.inf, 2.0)
 # Only what clearly shows it loses, and nothing gains by being its opposite.
-_UNWANTED = (1.0, np.inf)
+_UNWANTED_WEIGHT, _UNWANTED = 1.5, (1.0, np.inf)
 
 
 class Steering:
@@ -103,7 +103,8 @@ class Steering:
         if colour.is_basic(phrase) and COLOUR in self._snapshot.spaces:
             return [said.coloured(self._snapshot, phrase)]
         if WORDS in self._snapshot.spaces:
-            return [replace(said.shown(self._snapshot, phrase), weight=1.0, limits=_UNWANTED)]
+            term = said.shown(self._snapshot, phrase)
+            return [replace(term, weight=_UNWANTED_WEIGHT, limits=_UNWANTED)]
         return []
 
     def _photos_with(self, phrase: str) -> set[bytes]:

@@ -7,7 +7,8 @@ from sketchspace.common.types import Array
 
 WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
 
-_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.27, 0.5, 8
+_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.43, 0.5, 8
+_POWER_OF_DIMENSIONS = 0.3
 _WORDS_COSINE = 0.1
 _ENOUGH_FOR_A_MEDIAN = 4000
 
@@ -18,7 +19,7 @@ def for_sketch(scores: Array, count: int, dimensions: int) -> float:
     By chance alone, the best of many lies further above the usual score, and less so with many
     dimensions. Where all the photos are of one kind they all do well, so the usual counts half.
     """
-    by_chance = np.sqrt(2 * np.log(max(count, _FEWEST))) / dimensions**0.25
+    by_chance = np.sqrt(2 * np.log(max(count, _FEWEST))) / dimensions**_POWER_OF_DIMENSIONS
     usual = np.median(scores[spread(len(scores), _ENOUGH_FOR_A_MEDIAN)])
     return float(_SHARE_OF_USUAL * usual + _SKETCH_LEAD * by_chance)
 

@@ -6,9 +6,11 @@ import { byId, element, toast } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
 const MOST_MARKS = 100;
+const DOUBLE_CLICK_MS = 500;
 const WAYS = { like: ["More", "More like this"], unlike: ["Less", "Less like this"] };
 
 let marks = recall("marks", []); // {id, path, way}
+let lastClick = -Infinity;
 
 const marked = (way) => marks.filter((mark) => mark.way === way).map(({ id }) => id);
 const wayOf = ({ id }) => marks.find((mark) => mark.id === id)?.way;
@@ -40,15 +42,17 @@ export function clearMarks() {
 
 // Returns whether any marked photo had left the index.
 export async function dropMissing() {
-  const areGone = await Promise.all(marks.map((mark) => fetched(thumbnailUrl(mark)).then(() => false, ({ status }) => status === 404)));
+  const areGone = await Promise.all(marks.map((mark) => fetched(thumbnailUrl(mark), { cache: "no-store" }).then(() => false, ({ status }) => status === 404)));
   keep(marks.filter((_, n) => !areGone[n]));
   return areGone.includes(true);
 }
 
 export function steeringButtons(photo) {
   const button = ([way, [text, title]]) => {
-    // The second click of a double click would land on whichever photo has moved here.
-    const onclick = ({ detail }) => detail > 1 || steer(photo, wayOf(photo) === way ? undefined : way);
+    const onclick = ({ timeStamp }) => {
+      lastClick = timeStamp;
+      steer(photo, wayOf(photo) === way ? undefined : way);
+    };
     return element("button", { className: way, title, ariaLabel: title, ariaPressed: wayOf(photo) === way, onclick }, text);
   };
   return element("div", { className: "tools steer" }, ...Object.entries(WAYS).map(button));
@@ -66,5 +70,7 @@ function show() {
   }
 }
 
+// The second click of a double click would land on whatever has moved under the pointer.
+addEventListener("click", (event) => event.detail > 1 && event.timeStamp - lastClick < DOUBLE_CLICK_MS && event.stopPropagation(), { capture: true });
 byId("clear-marks").onclick = clearMarks;
 addEventListener("searching", show);
