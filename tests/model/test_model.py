@@ -9,7 +9,11 @@ from sketchspace import Index, Model, evaluate, train
 from sketchspace.common.arrays import grouped_folds
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
+from sketchspace.features.blocks import stacked
+from sketchspace.features.scene import Scene
 from sketchspace.model import learning, storage
+from sketchspace.model.examples import PseudoSketches, RealPairs
+from sketchspace.model.learning import learn_shared, with_own_hubs
 from sketchspace.subspace.methods import METHODS
 
 
@@ -102,3 +106,26 @@ def test_real_accuracy_through_index_and_search(name, unpaired, paired, data, tm
             share, abs=0.011
         )
     assert Index(tmp_path / "index").model.info["dimensions"] <= 512
+
+
+def test_a_model_trained_among_clutter_takes_hubs_from_the_photos_that_it_searches():
+    rng, scene = np.random.default_rng(0), Scene()
+    shapes = {"patches": (16, 8), "cells": (16, 8), "gist": (64,), "words": (8,), "shape": (8,)}
+
+    def rows(count):
+        made = {name: rng.normal(size=(count, *shape)) for name, shape in shapes.items()}
+        return stacked([made | {"kind": np.zeros(count), "style": np.zeros(count)}])
+
+    real = RealPairs([rows(1) for _ in range(30)], [rows(1) for _ in range(30)], np.arange(30))
+    photos, drawn = [rows(1) for _ in range(12)], rows(1)
+    # Every pseudo-sketch is the same, so a photo's handicap grows by its likeness to that one.
+    pseudo = PseudoSketches.of(photos, [drawn] * 12)
+    trained, unpaired = learn_shared(scene, real, None), learn_shared(scene, None, pseudo)
+    once = with_own_hubs(trained, lambda: pseudo)
+    before, after = trained.gallery(photos), once.gallery(photos)
+    likeness = before[:, :-1] @ trained.sketches(drawn)[0]
+    assert after[:, -1] - before[:, -1] == pytest.approx(
+        0.4 * np.where(likeness > 0, likeness, 0.8 * likeness), abs=2e-3
+    )
+    assert np.array_equal(with_own_hubs(once, lambda: pseudo).gallery(photos), after)
+    assert with_own_hubs(unpaired, pytest.fail) is unpaired

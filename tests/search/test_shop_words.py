@@ -231,3 +231,13 @@ def test_the_owners_settings_are_kept_until_others_are_given(index, home, photos
     assert found(index, "couch") == ["sofa"]
     index.update(synonyms="")
     assert found(index, "couch") == []
+
+
+def test_descriptive_fields_are_searched_and_private_ones_are_not(index, photos, tmp_path):
+    (feed := tmp_path / "feed.csv").write_text(
+        "id,title,image_link,Style General,season,style_supplier,warehouse\n"
+        "a,Lamp,lamps/lamp-01.jpg,Bauhaus,Autumn,Hushco,Leeds\nb,Mug,mugs/mug-01.jpg,,,,\n"
+    )
+    index.update(products=feed)
+    words = ("bauhaus", "autumn", "hushco", "leeds")
+    assert [found(index, word) for word in words] == [["a"], ["a"], [], []]

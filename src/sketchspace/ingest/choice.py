@@ -11,7 +11,7 @@ from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import make_extractor, with_present_weights
 from sketchspace.ingest.sample import Sample
-from sketchspace.model.learning import learn_shared
+from sketchspace.model.learning import learn_shared, with_own_hubs
 from sketchspace.model.model import Model, from_bytes, learned_alike
 from sketchspace.store.catalog import Catalog
 from sketchspace.store.models import ModelEntry
@@ -114,6 +114,7 @@ def fitted(
         return choice
     if model and model.training["pairs"]:
         projection = model.projection.adapted(sample.photos)
+        projection = with_own_hubs(projection, lambda: sample.pseudo_sketches(root, describer))
         if entry and projection is model.projection and not afresh:
             return choice
         model = replace(model, projection=projection)

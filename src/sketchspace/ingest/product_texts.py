@@ -17,7 +17,6 @@ def texts_of(
 ) -> list[Texts]:
     """Of its fields, only those that a shopper may see: searching one gives it away."""
     searched = {*STOREFRONT_FIELDS, *item.options, *also_searched} - _NO_LABELS
-    searched |= set(filter(_is_descriptive, item.fields))
     codes = [item.id, *item.other_ids, *(c for offer in item.offers for c in codes_of(item, offer))]
     labels = _labels(item, searched)
     texts = [Texts("", item.title or item.id, labels, item.description, _lines(codes))]
@@ -40,7 +39,8 @@ def _is_descriptive(name: str) -> bool:
 
 def _labels(item: Item, searched: set[str]) -> str:
     every = [item.fields | offer.fields for offer in item.offers] or [item.fields]
-    return _lines(v for own in every for name in own if name in searched for v in own[name])
+    names = {n for own in every for n in own if n in searched or _is_descriptive(n)}
+    return _lines(v for own in every for name in own if name in names for v in own[name])
 
 
 def _lines(values: Iterable[str]) -> str:

@@ -22,6 +22,7 @@ from sketchspace.model.steps.scaling import Join, Power, Unit
 _POWER, _CELL_POWER = 0.7, 0.6
 _REAL_HUB_WEIGHT, _PSEUDO_HUB_WEIGHT = 0.5, 0.3
 _MANY_PAIRS = 80
+_LEAST_OWN_HUBS, _PSEUDO_HUBS_AS_PAIRS = 0.1, 40
 _SAME_VECTOR, _SAME_PHOTO = 0.9999, 0.98
 _MOST_THINGS, _MOST_SKETCHES = 1024, 768
 # Most people draw a thing facing the way that it does, so a mirror image must win by a margin.
@@ -40,12 +41,16 @@ class Share(NamedTuple):
 
 
 class Mix(NamedTuple):
-    """Photos are told apart by the block `known_by`. The triples are as in `Share`."""
+    """Photos are told apart by the block `known_by`. The triples are as in `Share`.
+
+    Of the `hubs`' weight, a trained model leaves `own_hubs` to the photos that it will search.
+    """
 
     shares: dict[str, Share]
     known_by: str = "gist"
     hubs: tuple[float, float, float] = (0.8, 0.45, 0.8)
     bits: tuple[int, int, int] = (0, 0, 0)
+    own_hubs: tuple[float, float, float] = (0, 0, 0)
 
 
 # An outline is a guess among clutter, and exact on a plain backdrop.
@@ -69,7 +74,7 @@ _SCENE = {
 _MIXES = (
     Mix(_FIRST_SCENE, "pooled", (0.7, 0.45, 0.7)),
     Mix(_QUICK_SCENE, bits=(3, 3, 2)),
-    Mix(_SCENE, hubs=(1.0, 0.45, 0.8), bits=(1, 3, 1)),
+    Mix(_SCENE, hubs=(1.0, 0.45, 0.8), bits=(1, 3, 1), own_hubs=(0.4, 0, 0.3)),
 )
 
 
@@ -108,10 +113,29 @@ def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
     if examples.real:
         fitted = fitted.then(Shrink.fit(examples, fitted))
     fitted, weight = fitted.then(Unit(VECTOR)), float(np.dot(kinds, mix.hubs))
-    hubs = Hubs.fit((drawn, owners), fitted, weight, _SAME_PHOTO, mix.known_by, 5, _MOST_SKETCHES)
-    if not (bits := round(np.dot(kinds, mix.bits))):
+    bits, own = round(np.dot(kinds, mix.bits)), float(np.dot(kinds, mix.own_hubs))
+    is_split = examples.real and own >= _LEAST_OWN_HUBS
+    pairs = examples.pairs[-1] if is_split else (drawn, owners)
+    hubs = Hubs.fit(pairs, fitted, weight, _SAME_PHOTO, mix.known_by, 5, _MOST_SKETCHES)
+    if not bits:
         return fitted.then(hubs)
-    return _halved(replace(fitted.then(replace(hubs, by_photo=True)), bits=bits))
+    fitted, hubs = replace(fitted, bits=bits), replace(hubs, by_photo=True)
+    if not is_split:
+        return _halved(fitted.then(hubs))
+    real = (weight - own) * (examples.trust(_PSEUDO_HUBS_AS_PAIRS) if examples.pseudo else 1)
+    blank = replace(hubs, landmarks=0 * hubs.landmarks[:1], owners=0 * hubs.owners[:1])
+    fitted = fitted.then(replace(hubs, weight=real), replace(blank, weight=weight - real))
+    return with_own_hubs(_halved(fitted), lambda: examples.pseudo)
+
+
+def with_own_hubs(projection: Projection, draw: Callable[[], PseudoSketches | None]) -> Projection:
+    """If it has a second step of hubs, that one is for pseudo-sketches of the searched photos."""
+    *before, own = projection.steps
+    if not (isinstance(own, Hubs) and isinstance(before[-1], Hubs) and (pseudo := draw())):
+        return projection
+    fitted = replace(projection, steps=tuple(before))
+    hubs = Hubs.fit(pseudo.pairs(), fitted, own.weight, own.same, own.block, own.neighbours)
+    return _halved(fitted.then(replace(hubs, by_photo=True)))
 
 
 _RECIPES: dict[frozenset[str], Callable[[Examples], Projection]] = {
