@@ -64,6 +64,7 @@ def test_searches_clicks_and_words_are_counted_as_a_person_would(shop, home, ske
         click(api, "third-tab", drawn, 7)
         click(api, "unknown-tab", drawn, 3)
         search(api, where="price<50")
+        assert api.get("/api/products/similar?product=mug-01").is_success
         api.post("/api/search?text=mine", headers=OWNER)
         api.get(f"/api/photos/{drawn[0]}/similar")
 

@@ -33,7 +33,7 @@ def shop(demo, tmp_path_factory):
         Image.open(photos / "shelf/draft.jpg").resize((side, side)).save(photos / f"{name}.jpg")
     shutil.copy(photos / "shelf/draft.jpg", photos / "backroom/same-bytes.jpg")
     rows = [("sku", "product_type", "name", "price", "product_online", "base_image")]
-    rows += [(n, "simple", f"Thing {n}", 9, 1, f"/shelf/{n}.jpg") for n in "abc"]
+    rows += [(f"sku{n}", "simple", "Thing", 9, 1, f"/shelf/{n}.jpg") for n in "abc"]
     rows += [(n, "simple", "Thing", 9, 2, f"/shelf/{n}.jpg") for n in ("draft", "off")]
     with (folder / "feed.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
@@ -57,11 +57,11 @@ def routes(api):
 
 def asker(api, method, path, names, shown, sketch):
     """Asks well, but for the changes given. Each part of the path that varies is named `slot`."""
-    fine = {"k": 100, "color": "red", "rank": 1, "photo": shown, "visit": "v"}
+    fine = {"k": 100, "color": "red", "rank": 1, "photo": shown, "visit": "v", "product": "skua"}
     usual = {name: fine.get(name, "1") for name in names if names[name] or name in ("k", "color")}
     needs_sketch = method == "post" and "color" not in names
 
-    def ask(slot="a" if "{product" in path else shown, **query):
+    def ask(slot=shown, **query):
         body = {"json": {"strokes": strokes_of(sketch)}} if needs_sketch else {}
         return api.request(method, re.sub("{.*?}", slot, path), params=usual | query, **body)
 
@@ -97,8 +97,7 @@ def test_no_route_shows_or_admits_to_a_photo_that_is_not_published(shop, sketch)
                     assert first[0] == second[0], (path, name, real)
                     if first[0] == 422:  # It takes no such value at all.
                         break
-                    # Words are matched with the products' own, so others find other products.
-                    assert first == second or is_random or name == "text", (path, name, real)
+                    assert first == second or is_random, (path, name, real)
         assert found == published
         info = api.get("/api/info").json()
         assert (info["photos"], info["tags"], info["folders"]) == (3, ["new"], [])

@@ -52,13 +52,14 @@ class Counting:
         asked = [(name, value) for name, value in given.multi_items() if name != "k"]
         # An uploaded file may show anything, so only what was drawn on the page can be kept.
         is_kept = self._settings.keep_drawings and isinstance(sent.sketch, list)
+        photos = b"".join([sent.photo or b"", *sent.more_photos])
         search = Search(
             request.state.begun,
             kinds,
             given.get("text", ""),
             is_empty=not hits,
             is_weak=hits.weak,
-            query=ascii([request.scope["path"], asked, sent.sketch]).encode() + (sent.photo or b""),
+            query=ascii([request.scope["path"], asked, sent.sketch]).encode() + photos,
             visit=given.get(VISIT, ""),
             strokes=sent.sketch if is_kept else None,
         )

@@ -2,6 +2,7 @@
 
 import { call, photoUrl } from "./api.js";
 import { byId, caption, counted, element, once, say } from "./dom.js";
+import { forgetAll } from "./memory.js";
 
 const PERIODS = [1, 7, 30, 90, 365];
 const RANKS = [["First", 1], ["Second", 2], ["Third", 3], ["4 to 6", 6], ["7 to 12", 12], ["Further down", Infinity]];
@@ -42,7 +43,7 @@ function showDays(days) {
   }));
   const labels = [dayOf(days[0]), `At most ${most.toLocaleString()} a day`, dayOf(days.at(-1))];
   byId("days-range").replaceChildren(...labels.map((text) => element("span", {}, text)));
-  byId("days").parentNode.hidden = days.length < 2;
+  byId("days").parentNode.hidden = days.length < 2 || !most;
 }
 
 function showRanks(ranks) {
@@ -116,6 +117,7 @@ byId("delete-all").onclick = once(async () => {
   review.replaceChildren();
   await Promise.all([show(), showReview()]);
 });
+byId("sign-out").onsubmit = forgetAll;
 addEventListener("popstate", show);
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // Back, after signing out.
 show();

@@ -8,6 +8,8 @@ export const OFFLINE = "on a disk that is not connected";
 
 export const hasLibrary = () => document.body.classList.contains("library");
 export const nameOf = ({ path }) => path.split("/").pop();
+// To a shop's visitor, a path is only an id.
+export const labelOf = ({ path, product }) => product?.title ?? path;
 export const thumbnailUrl = ({ id }) => (hasLibrary() ? `api/photos/${id}/thumbnail` : photoUrl(id, 320));
 export const originalUrl = ({ id, path }) => new URL(`api/photos/${id}/original?${new URLSearchParams({ path })}`, document.baseURI).href;
 
@@ -20,7 +22,7 @@ export function dragOriginal({ dataTransfer }, photo) {
 
 export function photoCard(photo, onclick) {
   const id = pictureOf(photo);
-  const picture = element("img", { loading: "lazy", decoding: "async", src: thumbnailUrl({ id }), alt: photo.path, draggable: false, onload: fitFrame });
+  const picture = element("img", { loading: "lazy", decoding: "async", src: thumbnailUrl({ id }), alt: labelOf(photo), draggable: false, onload: fitFrame });
   const frame = element("span", { className: "frame" }, picture, ...(id === photo.id ? boxesOf(photo) : []));
   picture.onerror = () => fetched(picture.src).catch((error) => frame.replaceWith(element("small", {}, error.message)));
   const open = element("button", { className: "open stage", title: "Enlarge", onclick }, frame);

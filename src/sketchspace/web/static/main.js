@@ -8,9 +8,10 @@ import { handDeskTo, pad } from "./desk.js";
 import { byId, counted, dismissToast, progressOf, reporting } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { followLibrary } from "./folders.js";
+import { forgetAll } from "./memory.js";
 import { showPairs, sourceOf } from "./pairs.js";
 import { loadBoards } from "./pinning.js";
-import { comeBack, followHistory } from "./search.js";
+import { comeBack, followHistory, visit } from "./search.js";
 import { offerThings } from "./things.js";
 import { showViewer } from "./viewer.js";
 
@@ -52,6 +53,7 @@ async function showIndex() {
   is.toggle("visitor", !info.owner);
   is.toggle("library", info.library);
   is.toggle("shop", info.products > 0);
+  visit.follow(info);
   showFilters(info);
   offerThings(info);
   if (wasEmpty) showView();
@@ -86,6 +88,7 @@ pad.addEventListener("change", () => view === "search" && !switching && dispatch
 pad.addEventListener("begin", () => dismissToast({ evenUndo: true }));
 for (const type of ["pointerdown", "keydown", "change", "drop", "paste", "hashchange"]) addEventListener(type, () => dismissToast(), { capture: true });
 addEventListener("close", () => document.body.append(byId("toast")), { capture: true });
+byId("sign-out").onsubmit = forgetAll;
 addEventListener("popstate", showView);
 addEventListener("indexchange", showIndex);
 addEventListener("focus", showIndex);

@@ -18,6 +18,11 @@ export function remember(name, value) {
   }
 }
 
+// The owner's filters and marks may name what a visitor is not shown.
+export function forgetAll() {
+  for (const key of Object.keys(sessionStorage)) if (key.startsWith("sketchspace ")) sessionStorage.removeItem(key);
+}
+
 export const asDataUrl = (blob) => new Promise((resolve) => {
   const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result) });
   reader.readAsDataURL(blob);

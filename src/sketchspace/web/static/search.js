@@ -11,11 +11,13 @@ import { pinButton } from "./pinning.js";
 import { askedMarks, dropMissing, hasMarks, steeringButtons } from "./steering.js";
 import { askedDrawing, showFound } from "./things.js";
 import { enlarge, paging, showSteps, showViewer, viewed } from "./viewer.js";
+import { Visit } from "./visit.js";
 
 const PAGE = 30;
 const MOST_RESTORED = 3000;
 const RETRY_MS = 3000;
 const grid = byId("results");
+export const visit = new Visit("page");
 
 let asking = null;
 let retrying;
@@ -107,7 +109,7 @@ async function fetchView(query, place, signal) {
   }
   if (detour()) {
     const { photo } = detour();
-    const { results, warnings } = await call(`photos/${photo.id}/similar`, { query: { ...query, box: photo.box?.join(",") }, signal });
+    const { results, warnings } = await call(`photos/${photo.id}/similar`, { query: { ...query, box: photo.box?.join(","), visit: visit.id }, signal });
     const status = results.length || offset ? "Best first." : "There are no other photos here.";
     return { title: `Photos like ${photo.product?.title ?? photo.path}`, status, warnings, ranked: true, cards: cardsOf(results) };
   }
@@ -122,7 +124,7 @@ async function fetchView(query, place, signal) {
     return { title: "From your catalogue", status, random: photos, cards: cardsOf(photos) };
   }
   if (isUnasked) query.where.push(isShop ? "product" : "folder=/");
-  Object.assign(query, { things, color: query.color || color, box: photo?.box, mirror: mirrors() ? "" : false });
+  Object.assign(query, { things, color: query.color || color, box: photo?.box, mirror: mirrors() ? "" : false, visit: visit.id });
   const { results, warnings, ...told } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
   let status = `Best first.${canPair() ? " “This is it” saves a pair to learn from." : ""}`;
   if (!ranked) status = "Draw, or type some words, to search among these.";
@@ -140,7 +142,10 @@ async function recalled(photos, signal) {
 function resultCard(found, rank) {
   // Whoever takes a stack's photo away wants the original, not an export of it.
   const photo = found.largest ? { ...found, ...found.largest, offline: false } : found;
-  const card = photoCard(photo, (click) => enlarge(photo, click));
+  const card = photoCard(photo, (click) => {
+    if (rank && grid.classList.contains("ranked")) visit.opened(photo, rank);
+    enlarge(photo, click);
+  });
   if (rank) card.prepend(element("span", { className: "rank" }, rank));
   if (hasLibrary()) card.append(pinButton(photo));
   if (photo.stack?.length > 1) card.append(stackButton(card, photo.stack.filter((path) => path !== photo.path)));

@@ -9,7 +9,7 @@ const MOST_MARKS = 100;
 const DOUBLE_CLICK_MS = 500;
 const WAYS = { like: ["More", "More like this"], unlike: ["Less", "Less like this"] };
 
-let marks = recall("marks", []); // {id, path, way}
+let marks = recall("marks", []); // {id, path, title, way}
 let lastClick = -Infinity;
 
 const marked = (way) => marks.filter((mark) => mark.way === way).map(({ id }) => id);
@@ -29,8 +29,8 @@ function change(next) {
 }
 
 // With no `way`, its mark is taken off.
-export function steer({ id, path }, way) {
-  if (wayOf({ id }) !== way) change([...marks.filter((mark) => mark.id !== id), ...(way ? [{ id, path, way }] : [])]);
+export function steer({ id, path, product }, way) {
+  if (wayOf({ id }) !== way) change([...marks.filter((mark) => mark.id !== id), ...(way ? [{ id, path, title: product?.title, way }] : [])]);
 }
 
 export function clearMarks() {
@@ -62,7 +62,7 @@ function show() {
   byId("marks").hidden = !marks.length;
   for (const way of Object.keys(WAYS)) {
     const buttons = marks.filter((mark) => mark.way === way).map((mark) => {
-      const title = `Take the mark off ${nameOf(mark)}`;
+      const title = `Take the mark off ${mark.title ?? nameOf(mark)}`;
       return element("button", { title, ariaLabel: title, onclick: () => steer(mark) }, element("img", { src: thumbnailUrl(mark), alt: "" }));
     });
     byId(`marks-${way}`).replaceChildren(element("span", {}, `${WAYS[way][0]} like`), ...buttons);

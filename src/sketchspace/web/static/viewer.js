@@ -1,7 +1,7 @@
 // The larger view of a photo. It is a step in the browser's history, so Back closes it.
 
 import { call, fetched, photoUrl, save } from "./api.js";
-import { OFFLINE, dragOriginal, hasLibrary, nameOf, originalUrl, photosOnShow, thumbnailUrl } from "./cards.js";
+import { OFFLINE, dragOriginal, hasLibrary, labelOf, nameOf, originalUrl, photosOnShow, thumbnailUrl } from "./cards.js";
 import { boxesOf, byId, element, fitFrame, once, reporting, say } from "./dom.js";
 import { canPair, showMark, toggleMark } from "./marks.js";
 import { showPin, togglePin } from "./pinning.js";
@@ -53,7 +53,7 @@ export async function showViewer() {
   showSteps();
   showFacts(null);
   zoom(false);
-  Object.assign(picture, { src: thumbnailUrl(photo), alt: path });
+  Object.assign(picture, { src: thumbnailUrl(photo), alt: labelOf(photo) });
   picture.parentNode.replaceChildren(picture, ...boxesOf(photo));
   if (!viewer.open) viewer.showModal();
   try {

@@ -4,6 +4,7 @@ import { call } from "../api.js";
 import { asBlob, recall, remember } from "../memory.js";
 import { Pad } from "../pad.js";
 import { pictureOf } from "../products.js";
+import { Visit } from "../visit.js";
 import { shrunk } from "./photo.js";
 import { View } from "./view.js";
 import { languageOf } from "./wording.js";
@@ -19,6 +20,7 @@ export class Widget {
   #view;
   #pad;
   #key;
+  #visit;
   #photo; // A URL that holds the picture.
   #marks; // {id, name, kind: "like" | "unlike"}
   #info;
@@ -32,6 +34,7 @@ export class Widget {
 
     // A shopper opens a product and comes back.
     this.#key = `widget ${host.id || [...document.querySelectorAll(host.localName)].indexOf(host)}`;
+    this.#visit = new Visit(this.#key, server);
     const { strokes = [], text = "", without = "", photo = null, marks = [], count = 0 } = recall(this.#key, {});
     if (strokes.length) this.#pad.set({ strokes, file: null });
     [view.words.value, view.without.value, this.#photo, this.#marks] = [text, without, photo, marks];
@@ -158,11 +161,12 @@ export class Widget {
       return call("products/similar", { query: { ...query, product }, signal, server }).catch(unlessMissing);
     }
     const { products, spaces } = (this.#info ??= await call("info", { signal, server }));
+    this.#visit.follow(this.#info);
     words.hidden = without.hidden = !products && !spaces.includes("words");
     if (!this.#isAsked) return { results: [] };
     if (products) where.unshift("product");
     const marked = (wanted) => this.#marks.filter(({ kind }) => kind === wanted).map(({ id }) => id);
-    Object.assign(query, { text: words.value, without: without.value, like: marked("like"), unlike: marked("unlike") });
+    Object.assign(query, { text: words.value, without: without.value, like: marked("like"), unlike: marked("unlike"), visit: this.#visit.id });
     const sketch = this.#pad.isBlank ? null : this.#pad.sketch;
     return call("search", { method: "POST", query, sketch, photo: this.#photo && asBlob(this.#photo), signal, server });
   }
@@ -172,6 +176,10 @@ export class Widget {
     const { box, cards, status, buttons: { more } } = view;
     const steering = (hit) => !this.#product && ((kind, name) => this.#mark({ id: pictureOf(hit), name, kind }));
     const items = results.map((hit) => view.item(hit, steering(hit)));
+    for (const [n, { firstChild: card }] of this.#product ? [] : items.entries()) {
+      // The middle button opens a product too.
+      card.onclick = card.onauxclick = ({ button }) => { if (button < 2) this.#visit.opened(results[n], offset + n + 1); };
+    }
     if (offset) cards.append(...items);
     else cards.replaceChildren(...items);
     if (offset && more.matches(":focus-visible")) items[0]?.firstChild.focus({ preventScroll: true });
