@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 import shutil
+from functools import cache
 
 import pytest
 from helpers import OWNER, in_process, strokes_of
@@ -72,8 +73,9 @@ def test_no_route_shows_or_admits_to_a_photo_that_is_not_published(shop, sketch)
     home, published, hidden = shop
     found, probes = set(), [(photo, NEVER) for photo in set(hidden.values())]
     # A path is never to be told from a wrong one, not even that of a published photo.
-    probes += [(path, "shelf/none.jpg") for path in (*hidden, "shelf/a.jpg")]
-    probes += [("backroom", "elsewhere"), ("secret", "unheard"), ("draft", "nothing")]
+    paths = ("shelf/draft.jpg", "backroom/IMG_7.jpg", "shelf/a.jpg")
+    probes += [(path, "shelf/none.jpg") for path in paths]
+    probes += [(word, "unheard") for word in ("backroom", "secret", "draft")]
     conditions = [("folder=backroom", "folder=elsewhere"), (" Folder !=shelf", " Folder !=none")]
     conditions += [("tag=secret", "tag=unheard"), ("tag!=secret", "tag!=unheard")]
 
@@ -92,8 +94,11 @@ def test_no_route_shows_or_admits_to_a_photo_that_is_not_published(shop, sketch)
                 continue
             is_random = names and len({ask().text for _ in range(9)}) > 1
             for name in [*names, *["slot"] * ("{" in path)]:
+                answer_to = cache(
+                    lambda value, ask=ask, name=name: seen(ask(**{name: value}), value)
+                )
                 for real, false in conditions if name == "where" else probes:
-                    first, second = (seen(ask(**{name: value}), value) for value in (real, false))
+                    first, second = answer_to(real), answer_to(false)
                     assert first[0] == second[0], (path, name, real)
                     if first[0] == 422:  # It takes no such value at all.
                         break
