@@ -13,7 +13,7 @@ from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog import Catalog
 
 _FEWEST_PHOTOS, _MOST_PHOTOS, _MOST_REGIONS = 8, 256, 512
-_BEST_SHARE = 0.05
+_BEST_SHARE = 0.02
 
 
 def levelled(catalog: Catalog, snapshot: Snapshot, term: Term, scores: Array) -> Array:

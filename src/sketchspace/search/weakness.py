@@ -7,8 +7,9 @@ from sketchspace.common.types import Array
 
 WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
 
-_SKETCH_LEAD, _SHARE_OF_USUAL, _FEWEST = 0.43, 0.5, 8
-_POWER_OF_DIMENSIONS = 0.3
+# Cosines run higher between short vectors than between those of many cells.
+_LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.0267, 2000
+_SHARE_OF_USUAL, _FEWEST = 0.5, 8
 _WORDS_COSINE = 0.1
 _ENOUGH_FOR_A_MEDIAN = 4000
 
@@ -16,12 +17,13 @@ _ENOUGH_FOR_A_MEDIAN = 4000
 def for_sketch(scores: Array, count: int, dimensions: int) -> float:
     """From a sketch's scores over the index, and the number of regions that were allowed.
 
-    By chance alone, the best of many lies further above the usual score, and less so with many
-    dimensions. Where all the photos are of one kind they all do well, so the usual counts half.
+    By chance alone, the best of many lies further above the usual score than the best of few. Where
+    all the photos are of one kind they all do well, so the usual score counts only half.
     """
-    by_chance = np.sqrt(2 * np.log(max(count, _FEWEST))) / dimensions**_POWER_OF_DIMENSIONS
+    lead = _LEAD_IF_LONG if dimensions >= _LONG else _LEAD_IF_SHORT
+    by_chance = np.sqrt(2 * np.log(max(count, _FEWEST)))
     usual = np.median(scores[spread(len(scores), _ENOUGH_FOR_A_MEDIAN)])
-    return float(_SHARE_OF_USUAL * usual + _SKETCH_LEAD * by_chance)
+    return float(_SHARE_OF_USUAL * usual + lead * by_chance)
 
 
 def for_words(scores: Array, count: int) -> float:
