@@ -2,11 +2,12 @@
 
 import ctypes
 import os
+import platform
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -75,7 +76,7 @@ class Encoder:
         def task() -> dict[str, Array]:
             session = self._kept("session", load)
             self._idle.cancel()
-            self._idle = threading.Timer(IDLE_SECONDS, self._loaded.clear)
+            self._idle = threading.Timer(IDLE_SECONDS, self._unload)
             self._idle.daemon = True
             self._idle.start()
             with _processor:
@@ -87,8 +88,14 @@ class Encoder:
         with self._loading, self._explaining():
             if not self._loaded:
                 self._backbone.folder()  # The weights may have changed since they were let go.
-            part: T = self._loaded.get(name) or self._loaded.setdefault(name, make())
-            return part
+            if (part := self._loaded.get(name)) is None:
+                part = self._loaded[name] = make()
+                _return_memory()
+            return cast(T, part)
+
+    def _unload(self) -> None:
+        self._loaded.clear()
+        _return_memory()
 
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
@@ -116,6 +123,12 @@ def encoder(backbone: Backbone, precisions: Collection[str], *, text: bool = Fal
         with _making:
             _encoders[key] = _encoders.get(key) or Encoder(*key)
     return _encoders[key]
+
+
+def _return_memory() -> None:
+    """Loading frees hundreds of megabytes in small pieces, which glibc keeps unless it is asked."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _start_afresh() -> None:

@@ -52,7 +52,7 @@ class Matrix:
         """(probes, regions) inner products."""
         each = (self._code.products(probes, p) if self._code else probes @ p.T for p in self._parts)
         products = np.hstack([np.empty((len(probes), 0), np.float32), *each])
-        return products if self._present.all() else products[:, self._present]
+        return products if self._present.all() else products.compress(self._present, axis=1)
 
     def blank(self) -> Array:
         """Which regions have only zeros."""
