@@ -23,7 +23,8 @@ _SECONDS_BETWEEN, _MOST_SHARE_OF_TIME = 2.0, 0.1
 _GROWTH_TO_REFIT = 4
 # A pseudo-sketch costs as much as a photo, and these early ones will mostly be thrown away.
 _FEWEST_PSEUDO_SKETCHES, _PHOTOS_A_PSEUDO_SKETCH = 8, 16
-_SECONDS_WORTH_AN_ESTIMATE, _LATER_STAGES_AS_FIRST = 60, 3
+_SECONDS_WORTH_AN_ESTIMATE = 60
+_LATER_STAGES_AS_FIRST = (2, 4.5)  # For small photos, and for busy ones.
 
 log = logging.getLogger("sketchspace")
 
@@ -99,8 +100,8 @@ class Growth:
 
     def _estimate(self, has_later_stages: bool) -> None:
         if (left := self._job.status()["seconds_left"] or 0) >= _SECONDS_WORTH_AN_ESTIMATE:
-            more = roughly(_LATER_STAGES_AS_FIRST * left)
-            later = f" Refining them then takes {more} more, unless you give --quick."
+            least, most = (roughly(times * left) for times in _LATER_STAGES_AS_FIRST)
+            later = f" Refining them then takes from {least} to {most}, unless you give --quick."
             now = " Searches work meanwhile." * self._in_batches
             log.info(
                 "Reading the photos will take %s.%s%s", roughly(left), later * has_later_stages, now

@@ -16,6 +16,7 @@ from sketchspace.store.database import (
     version_of,
 )
 from sketchspace.store.formats import Format
+from sketchspace.store.rows import transaction
 from sketchspace.store.upgrade import climb, new_file, upgrade, upgraded_copy
 
 # Old files that could not be upgraded in place: each one's stamp, and its `upgraded_copy`.
@@ -43,6 +44,13 @@ def writing(folder: Path, kind: Format) -> Iterator[sqlite3.Connection]:
             if version_of(db, path, kind) < kind.version:
                 upgrade(db, folder, kind)
             yield db
+
+
+@contextmanager
+def changing(folder: Path, kind: Format) -> Iterator[sqlite3.Connection]:
+    """The file, under its lock and in one transaction."""
+    with locked(folder, kind), writing(folder, kind) as db, transaction(db):
+        yield db
 
 
 def _reader(folder: Path, kind: Format) -> sqlite3.Connection:

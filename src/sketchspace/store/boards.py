@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sketchspace.store import access
-from sketchspace.store.database import locked
 from sketchspace.store.formats import BOARDS
-from sketchspace.store.rows import next_id, put, transaction, verified
+from sketchspace.store.rows import next_id, put, verified
 from sketchspace.store.state import Tables
 
 
@@ -68,5 +67,5 @@ def reading_boards(folder: Path) -> Iterator[BoardTables]:
 @contextmanager
 def writing_boards(folder: Path) -> Iterator[BoardTables]:
     """The boards, in one transaction."""
-    with locked(folder, BOARDS), access.writing(folder, BOARDS) as db, transaction(db):
+    with access.changing(folder, BOARDS) as db:
         yield BoardTables(db)

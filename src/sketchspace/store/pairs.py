@@ -12,9 +12,8 @@ from sketchspace.common.arguments import wrong_type
 from sketchspace.common.files import digest_of
 from sketchspace.errors import NotFoundError
 from sketchspace.store import access
-from sketchspace.store.database import locked
 from sketchspace.store.formats import PAIRS
-from sketchspace.store.rows import BadRowError, is_sound, next_id, put, transaction, verified
+from sketchspace.store.rows import BadRowError, is_sound, next_id, put, verified
 from sketchspace.store.state import Tables
 
 
@@ -102,5 +101,5 @@ def reading_pairs(folder: Path) -> Iterator[Pairs]:
 @contextmanager
 def writing_pairs(folder: Path) -> Iterator[Pairs]:
     """The pairs, in one transaction."""
-    with locked(folder, PAIRS), access.writing(folder, PAIRS) as db, transaction(db):
+    with access.changing(folder, PAIRS) as db:
         yield Pairs(db)
