@@ -137,6 +137,7 @@ def test_scene_trains_saves_and_retrains(demo, photos, sketch, transformers, tmp
     assert model.embed_sketches([sketch]).shape == (1, model.info["dimensions"])
     index.update(photos, model=model)
     assert "teapots/teapot-01.jpg" in paths(index.search(sketch, 3))
+    assert index.looks_like_photo(photos / "mugs/mug-01.jpg")  # This network has no tokenizer.
     for name in ("mugs/mug-04", "lamps/lamp-04", "vases/vase-04"):
         index.add_pair(demo / f"sketches/{name.split('/')[1]}.ndjson", f"{name}.jpg")
     assert index.retrain().verdict == "too little evidence"

@@ -89,7 +89,7 @@ class Code(NamedTuple):
         )
         cosines = np.empty((len(signs), len(codes)), np.float32)  # Each probe's are together.
         angles = counts.T.astype(np.float32, order="C") * np.float32(np.pi / width)
-        np.put_along_axis(cosines, order.T, np.cos(angles), axis=0)
+        np.put_along_axis(cosines, np.asarray(order.T), np.cos(angles), axis=0)
         # A row's product with its own levels, for each unit of its length.
         agreement = np.mean(self._levels(codes[:8]) ** 2) * _STEPS[self.bits] * width**0.5
         return np.asarray(cosines * np.linalg.norm(turned, axis=1, keepdims=True) * agreement)

@@ -1,11 +1,13 @@
 """Telling a photo from a sketch, with the network that reads words where there is one."""
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
 
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
+from sketchspace.errors import InputError
 from sketchspace.features import words
 from sketchspace.features.blocks import Rows
 from sketchspace.features.cache import cached, filling
@@ -18,10 +20,13 @@ _SKETCHES = ("a simple line drawing", "a hand-drawn sketch", "a doodle on paper"
 
 
 def is_photo(pixels: Array, reader: Reader | None = None) -> bool:
-    if reader is None:
-        return kinds.is_photo(pixels)
-    seen = words.of_pictures(reader, [flatten(fit_within(pixels, 1024))])[0][0]
-    return bool(seen @ _towards_photos(reader) > 0)
+    if reader is not None:
+        with suppress(InputError):  # A network that cannot read words is no reason to fail.
+            way = _towards_photos(reader)
+            return bool(
+                words.of_pictures(reader, [flatten(fit_within(pixels, 1024))])[0][0] @ way > 0
+            )
+    return kinds.is_photo(pixels)
 
 
 @cache

@@ -32,7 +32,7 @@ class Candidates:
         self._parts = [part for part in query.parts if part.terms]
         self._first = query.first
         self._is_mix = len(query.terms) + len(self._gains) > 1 or not self._first
-        self._judged = [term for term in self._first.leads if term.bar] if self._first else []
+        self._judged = [term for term in self._first.terms if term.bar] if self._first else []
         self._are_good: dict[Term, bool] = {}
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
         self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}

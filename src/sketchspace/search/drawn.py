@@ -149,4 +149,5 @@ def _marked(framed: Array, strokes: list[Array] | None, wish: Wish) -> _Thing | 
 def _strokes_on(lines: Array, strokes: list[Array] | None) -> list[int] | None:
     if strokes is None:
         return None
-    return [n for n, points in enumerate(strokes) if lines[*points.T[::-1]].mean() > 127]
+    x, y = np.array([points[len(points) // 2] for points in strokes]).T
+    return [int(number) for number in np.flatnonzero(lines[y, x])]
