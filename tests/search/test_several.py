@@ -70,6 +70,6 @@ def test_all_things_must_match_and_two_of_a_kind_need_two_regions():
 
 
 def test_the_whole_is_a_reading_too():
-    boxes, scores = [FRAME, FRAME, LEFT, RIGHT] * 2, [[0] * 4 + [0.1] * 4] * 2
-    for whole, best in (([0, 0.5, *[0] * 6], 0), ([0, 0.1, *[0] * 6], 1)):
+    boxes, scores = [FRAME, FRAME, LEFT, RIGHT] * 2, [[-0.3] * 4 + [0.2] * 4] * 2
+    for whole, best in (([0, 0.3, *[0] * 6], 0), ([0, 0.1, *[0] * 6], 1), ([0, 0, 9, *[0] * 5], 1)):
         assert asked(scores, boxes, [4, 4], [LEFT, RIGHT], whole)[0].argmax() == best

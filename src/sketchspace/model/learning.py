@@ -26,7 +26,7 @@ _LEAST_OWN_HUBS, _PSEUDO_HUBS_AS_PAIRS = 0.1, 40
 _SAME_VECTOR, _SAME_PHOTO = 0.9999, 0.98
 _MOST_THINGS, _MOST_SKETCHES = 1024, 768
 # Most people draw a thing facing the way that it does, so a mirror image must win by a margin.
-_FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.02)
+_FLIPPED_CELLS = PoseRule(sharpness=100.0, mirror_penalty=0.03)
 
 
 class Share(NamedTuple):
@@ -43,7 +43,8 @@ class Share(NamedTuple):
 class Mix(NamedTuple):
     """Photos are told apart by the block `known_by`. The triples are as in `Share`.
 
-    Of the `hubs`' weight, a trained model leaves `own_hubs` to the photos that it will search.
+    A trained model gives the weight `own_hubs` to pseudo-sketches of the photos that it searches,
+    and its real sketches lose half as much.
     """
 
     shares: dict[str, Share]
@@ -65,16 +66,16 @@ _QUICK_SCENE = {
     "shape": Share((0.07, 0.2, 0.07), 128),
 }
 _SCENE = {
-    "patches": Share((0.9, 0.2, 0.7), 192),
+    "patches": Share((0.7, 0.2, 0.7), 192),
     "gist": Share((0.05, 0.01, 0.05)),
-    "shape": Share((0.08, 0.2, 0.12), 128),
+    "shape": Share((0.12, 0.2, 0.12), 128),
     "cells": Share((1, 1, 1), 384),
     "words": Share((0.35, 0.25, 0.65)),
 }
 _MIXES = (
     Mix(_FIRST_SCENE, "pooled", (0.7, 0.45, 0.7)),
     Mix(_QUICK_SCENE, bits=(3, 3, 2)),
-    Mix(_SCENE, hubs=(1.0, 0.45, 0.8), bits=(1, 3, 1), own_hubs=(0.4, 0, 0.3)),
+    Mix(_SCENE, bits=(1, 3, 1), own_hubs=(0.4, 0, 0.3)),
 )
 
 
@@ -122,9 +123,12 @@ def cell_by_cell(examples: Examples, mix: Mix) -> Projection:
     fitted, hubs = replace(fitted, bits=bits), replace(hubs, by_photo=True)
     if not is_split:
         return _halved(fitted.then(hubs))
-    real = (weight - own) * (examples.trust(_PSEUDO_HUBS_AS_PAIRS) if examples.pseudo else 1)
+    trust = examples.trust(_PSEUDO_HUBS_AS_PAIRS) if examples.pseudo else 1
     blank = replace(hubs, landmarks=0 * hubs.landmarks[:1], owners=0 * hubs.owners[:1])
-    fitted = fitted.then(replace(hubs, weight=real), replace(blank, weight=weight - real))
+    fitted = fitted.then(
+        replace(hubs, weight=trust * (weight - own / 2)),
+        replace(blank, weight=weight + trust * (own - weight)),
+    )
     return with_own_hubs(_halved(fitted), lambda: examples.pseudo)
 
 

@@ -15,8 +15,7 @@ _PHOTOS_LAID_OUT, _MOST_WAYS = 256, 256
 _DIRECTION_COST, _SIZE_COST, _OVERLAP_COST = 2.0, 0.2, 1.0
 _NEAR = 0.05
 _WORST_THING_SHARE = 0.5
-# Chance seldom matches every thing well, so their mean runs lower than one score would.
-_LEAD_OF_THINGS = 1.5
+_WHOLE_WEIGHT, _CHANCE_OF_THINGS = 0.7, 0.5
 
 
 class Several(Part):
@@ -47,7 +46,9 @@ class Several(Part):
         total[best] = self._laid_out(own[:, rows], table.boxes(rows))[0]
         if self._whole:
             whole = np.where(rows_within < FIRST_THING_ROW, self._whole.scored(table), -np.inf)
-            total = np.maximum(total + DEVIATION * _LEAD_OF_THINGS, runs.best(whole))
+            # Things only add to it, so a photo without regions for them is still found whole.
+            gain = np.maximum(total - DEVIATION * _CHANCE_OF_THINGS, 0)
+            total = _WHOLE_WEIGHT * runs.best(whole) + gain
         return runs.spread(total.astype(np.float32))
 
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
