@@ -64,7 +64,7 @@ def drawn(
     else:
         found = things_in(framed) if snapshot.regions > snapshot.photos else [framed]
         # Where no photo has several things, no reading but the whole can match.
-        found = found if len(found) == 1 or snapshot.runs(catalog).are_busy.any() else [framed]
+        found = found if len(found) > 1 and snapshot.runs(catalog).are_busy.any() else [framed]
         things = [_Thing(own, _strokes_on(own, strokes)) for own in found]
     if len(things) > 1:
         rows = extractor.poses_of_things(framed, [thing.lines for thing in things])

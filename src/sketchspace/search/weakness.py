@@ -8,7 +8,7 @@ from sketchspace.common.types import Array
 WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
 
 # Cosines run higher between short vectors than between those of many cells.
-_LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.0267, 2000
+_LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.03, 2000
 _SHARE_OF_USUAL, _FEWEST = 0.5, 8
 _WORDS_COSINE = 0.1
 _ENOUGH_FOR_A_MEDIAN = 4000
