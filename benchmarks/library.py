@@ -15,8 +15,12 @@ import httpx
 import numpy as np
 
 from benchmarks.common import DATA, header, median_seconds, resident, row, workplace
+from benchmarks.distortions import saved
+from benchmarks.pasted import side_by_side
 from benchmarks.serving import served
 from sketchspace import Index
+from sketchspace.imaging.grouping import things_in
+from sketchspace.imaging.sources import load_sketch
 from sketchspace.store import flat
 from sketchspace.store.catalog import changing
 from sketchspace.store.rows import put
@@ -45,6 +49,8 @@ def enlarge(home):
 
 if __name__ == "__main__":
     sketches = [file.read_bytes() for file in sorted(DATA.glob("sketchy/test/sketches/*/*"))[::50]]
+    threes = [side_by_side(sketches[n : n + 3]) for n in range(len(sketches) - 2)]
+    threes = [saved(one) for one in threes if len(things_in(load_sketch(one))) == 3]
     with workplace() as place, tempfile.TemporaryDirectory() as scratch:
         Index(place / "ikea-rooms").update(DATA / "ikea/rooms")
         enlarge(home := shutil.copytree(place / "ikea-rooms", Path(scratch, "index")))
@@ -62,12 +68,13 @@ if __name__ == "__main__":
                 )
                 reply.raise_for_status()
 
-            for name, text in (
-                ("A sketch", ""),
-                ("With the same words", "a chair"),
-                ("With new words", "chair {}"),
+            for name, drawn, text in (
+                ("A sketch", sketches, ""),
+                ("Three things", threes, ""),
+                ("With the same words", sketches, "a chair"),
+                ("With new words", sketches, "chair {}"),
             ):
-                asked = [(sketch, text.format(n)) for n, sketch in enumerate(sketches)]
+                asked = [(sketch, text.format(n)) for n, sketch in enumerate(drawn)]
                 seconds = statistics.median(
                     median_seconds(lambda q=q: search(*q), 1)[0] for q in asked
                 )
