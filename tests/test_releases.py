@@ -33,6 +33,8 @@ def test_a_stored_index_searches_updates_and_exports(expected):
     originals = [Path("photos", pair.path).read_bytes() for pair in index.pairs()]
     assert [pair.photo.read_bytes() for pair in read_pairs("exported")] == originals
     assert len(originals) == 2
+    if "words" in expected:
+        assert index.search(text="beaker", lang="de")[0].product["title"] == expected["words"]
     if "board" in expected:
         assert [pin.path for pin in index.boards.photos("Finds")] == expected["board"]
 

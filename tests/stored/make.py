@@ -31,7 +31,10 @@ with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     sketch = write_demo(folder, per_kind=1)
     index = Index(folder / "index")
-    index.update(folder / "photos", tags=folder / "tags.csv", products=folder / "feed.csv")
+    (folder / "synonyms.txt").write_text("mug, beaker\n")
+    (folder / "de.csv").write_text("id,title\nmug-01,Becher\n")
+    shop = {"synonyms": folder / "synonyms.txt", "languages": {"de": folder / "de.csv"}}
+    index.update(folder / "photos", tags=folder / "tags.csv", products=folder / "feed.csv", **shop)
     photos = sorted(folder.glob("photos/*/*"))
     pairs = [Pair(folder / f"sketches/{p.stem}.ndjson", p, label=p.parent.name) for p in photos]
     for pair in pairs[:2]:
@@ -39,6 +42,7 @@ with tempfile.TemporaryDirectory() as scratch:
     index.boards.add("Finds", [photos[0].relative_to(folder / "photos").as_posix()])
     expected = {"board": [pin.path for pin in index.boards.photos("Finds")]}
     expected |= {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
+    expected["words"] = index.search(text="beaker", lang="de")[0].product["title"]
     for features, method in MODELS.items():
         model = train(pairs[-3:], features=features, method=method)
         model.save(folder / f"{features}.model")
