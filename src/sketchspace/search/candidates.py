@@ -152,7 +152,7 @@ class Candidates:
         if term in self._judged:
             self._judge(term, snapshot.ids(catalog), scores, typical)
         if term.by_row:
-            rows = snapshot.kept("rows within", snapshot.runs(catalog).places)
+            rows = snapshot.runs(catalog).places
             counts = np.bincount(rows) + _ROW_MEAN_AS_PHOTOS
             leads = (np.bincount(rows, scores - scores.mean()) / counts).astype(np.float32)
             typical = scores = scores - leads[rows]

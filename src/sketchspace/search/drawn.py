@@ -71,8 +71,14 @@ def drawn(
     else:
         rows = extractor.poses([lines if things[0].lines is framed else enlarged(things[0].lines)])
     projection = snapshot.model.projection
-    embedded = (Poses.of(projection.sketches(r), projection.pose_rule, mirror) for r in rows)
-    whole, *each = (parts.sketch(poses, projection.has_hubs) for poses in embedded)
+    # Only the whole is tried mirrored: for each thing too, the scan would take twice as long.
+    whole, *each = (
+        parts.sketch(
+            Poses.of(projection.sketches(poses), projection.pose_rule, mirror and poses is rows[0]),
+            projection.has_hubs,
+        )
+        for poses in rows
+    )
     own = [
         Part(shape, *_said_of(snapshot, wish), thing_count=1)
         for shape, wish in zip(

@@ -16,23 +16,21 @@ def best_thing(scores: Array) -> int:
 
 
 class Runs(NamedTuple):
-    """Where each photo's regions start, and how many they are."""
+    """Where each photo's regions start, how many they are, and each one's place among them."""
 
     starts: Array
     counts: Array
+    places: Array
 
     @classmethod
     def of(cls, photos: Array) -> "Runs":
         starts = np.flatnonzero(np.diff(photos, prepend=-1))
-        return cls(starts, np.diff(starts, append=len(photos)))
+        counts = np.diff(starts, append=len(photos))
+        return cls(starts, counts, np.arange(len(photos)) - starts.repeat(counts))
 
     @property
     def are_busy(self) -> Array:
         return self.counts > FIRST_THING_ROW
-
-    def places(self) -> Array:
-        """Each region's row within its photo."""
-        return np.asarray(np.arange(self.counts.sum()) - self.spread(self.starts))
 
     def best(self, scores: Array) -> Array:
         """For each photo, along the last axis."""

@@ -21,7 +21,7 @@ _WHOLE_WEIGHT, _CHANCE_OF_THINGS = 0.7, 0.5
 class Several(Part):
     """Things with their `places` in a sketch, which may also be read `whole`; or several photos.
 
-    All of a photo's regions score as the photo does.
+    A photo's first region has its score, and the others lie well below.
     """
 
     def __init__(
@@ -34,7 +34,7 @@ class Several(Part):
         self._things, self._places, self._whole = things, np.array(places), whole
 
     def scored(self, table: Table) -> Array:
-        runs, rows_within = table.runs(), table.runs().places()
+        runs, rows_within = table.runs(), table.runs().places
         own = self._of_things(table.scores, rows_within)
         total = self._together(runs.best(own))
         is_allowed = runs.best(table.allowed)
@@ -49,7 +49,7 @@ class Several(Part):
             # Things only add to it, so a photo without regions for them is still found whole.
             gain = np.maximum(total - DEVIATION * _CHANCE_OF_THINGS, 0)
             total = _WHOLE_WEIGHT * runs.best(whole) + gain
-        return runs.spread(total.astype(np.float32))
+        return np.asarray(runs.spread(total) - (rows_within > 0), np.float32)
 
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
         own = self._of_things(scores, np.arange(len(boxes)))
@@ -73,21 +73,24 @@ class Several(Part):
         things, photos, regions = scores.shape
         tried = min(int(_MOST_WAYS ** (1 / things) + 1e-9), regions)
         ways = np.array(list(product(range(tried), repeat=things))).T
-        likeliest = np.argsort(-scores, axis=2, kind="stable")
+        likeliest = np.argsort(-scores, axis=2, kind="stable")[..., :tried]
+        placed = boxes[np.arange(photos)[:, None], likeliest]
+        costs = [
+            self._cost(placed[a][:, :, None], placed[b][:, None], a, b)[:, ways[a], ways[b]]
+            for a, b in combinations(range(things), 2)
+        ]
         chosen = np.take_along_axis(likeliest, ways[:, None], axis=2)
-        placed = boxes[np.arange(photos)[:, None], chosen]
-        costs = [self._cost(placed, *pair) for pair in combinations(range(things), 2)]
         totals = self._together(np.take_along_axis(scores, chosen, axis=2))
         totals -= DEVIATION * np.mean(costs, axis=0)
         return totals.max(axis=1), chosen[:, np.arange(photos), totals.argmax(axis=1)]
 
-    def _cost(self, placed: Array, first: int, second: int) -> Array:
-        cost = _OVERLAP_COST * overlaps(placed[first], placed[second])
+    def _cost(self, here: Array, there: Array, first: int, second: int) -> Array:
+        """For the first thing to be in the boxes `here`, and the second `there`."""
+        cost = _OVERLAP_COST * overlaps(here, there)
         if not self._is_drawn:
             return cost
-        (way, growth), (drawn_way, drawn_growth) = (
-            _relation(boxes[first], boxes[second]) for boxes in (placed, self._places)
-        )
+        way, growth = _relation(here, there)
+        drawn_way, drawn_growth = _relation(self._places[first], self._places[second])
         cost += _DIRECTION_COST * (1 - way @ drawn_way) / 2
         return np.asarray(cost + _SIZE_COST * np.minimum(np.abs(growth - drawn_growth), 1))
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
 
 WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
@@ -11,7 +10,7 @@ WEAK_NOTICE = "Nothing here matches well. These are only the nearest."
 _LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.03, 2000
 _SHARE_OF_USUAL, _FEWEST = 0.5, 8
 _WORDS_COSINE = 0.1
-_ENOUGH_FOR_A_MEDIAN = 4000
+_MANY, _STRIDE = 20_000, 23  # A prime, so that it meets every kind of region.
 
 
 def for_sketch(scores: Array, count: int, dimensions: int) -> float:
@@ -22,7 +21,7 @@ def for_sketch(scores: Array, count: int, dimensions: int) -> float:
     """
     lead = _LEAD_IF_LONG if dimensions >= _LONG else _LEAD_IF_SHORT
     by_chance = np.sqrt(2 * np.log(max(count, _FEWEST)))
-    usual = np.median(scores[spread(len(scores), _ENOUGH_FOR_A_MEDIAN)])
+    usual = np.median(scores[:: _STRIDE if len(scores) > _MANY else 1])
     return float(_SHARE_OF_USUAL * usual + lead * by_chance)
 
 
