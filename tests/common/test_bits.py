@@ -27,7 +27,8 @@ def test_rows_lose_no_more_than_a_normal_does_and_are_unbiased(bits, width):
 
 
 @pytest.mark.parametrize("bits", [1, 2])
-def test_products_among_many_rows_are_exact_for_the_best_and_close_for_the_rest(bits):
+def test_products_among_many_rows_are_exact_for_the_best_and_close_for_the_rest(bits, monkeypatch):
+    monkeypatch.setattr("sketchspace.common.bits._ROWS_A_TASK", 2500)
     rows, code = uneven_rows(6000, 1025), Code(bits, 1025, with_offset=True)
     probes, codes = rows[:2] + rows[2:4], code.encoded(rows)
     probes[:, -1] = -1

@@ -5,6 +5,7 @@ few evenly spaced levels.
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ MOST_BITS = max(_STEPS)
 _TURNED_TOGETHER = 128
 _VALUES_AT_ONCE = 2**18
 _MOST_MULTIPLIED = 1024
+_ROWS_A_TASK = 2**14
 
 
 class Code(NamedTuple):
@@ -83,16 +85,25 @@ class Code(NamedTuple):
     def _estimated(self, turned: Array, codes: Array) -> Array:
         """The share of signs that differ between two rows is their angle over π."""
         signs, width = np.packbits(turned >= 0, axis=1), turned.shape[1]
-        theirs = codes[:, : signs.shape[1]]
-        counts, order = cv2.batchDistance(
-            theirs, signs, cv2.CV_32S, None, None, cv2.NORM_HAMMING, len(signs)
-        )
-        cosines = np.empty((len(signs), len(codes)), np.float32)  # Each probe's are together.
-        angles = counts.T.astype(np.float32, order="C") * np.float32(np.pi / width)
-        np.put_along_axis(cosines, np.asarray(order.T), np.cos(angles), axis=0)
         # A row's product with its own levels, for each unit of its length.
         agreement = np.mean(self._levels(codes[:8]) ** 2) * _STEPS[self.bits] * width**0.5
-        return np.asarray(cosines * np.linalg.norm(turned, axis=1, keepdims=True) * agreement)
+        lengths = np.linalg.norm(turned, axis=1, keepdims=True) * agreement
+        products = np.empty((len(signs), len(codes)), np.float32)
+
+        def fill(start: int) -> None:
+            rows = slice(start, start + _ROWS_A_TASK)
+            theirs = codes[rows, : signs.shape[1]]
+            counts, order = cv2.batchDistance(
+                theirs, signs, cv2.CV_32S, None, None, cv2.NORM_HAMMING, len(signs)
+            )
+            angles = counts.T.astype(np.float32, order="C") * np.float32(np.pi / width)
+            np.put_along_axis(products[:, rows], np.asarray(order.T), np.cos(angles), axis=0)
+            products[:, rows] *= lengths
+
+        # A server keeps OpenCV to one thread, for the sake of its small pictures.
+        with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as threads:
+            list(threads.map(fill, range(0, len(codes), _ROWS_A_TASK)))
+        return products
 
     def _turned(self, rows: Array) -> Array:
         """Every value is mixed with every other, so a row's loud and quiet parts share the bits."""
