@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import shading
+from sketchspace.errors import InputError
 from sketchspace.imaging.doodles import doodle
 from sketchspace.imaging.grouping import MOST_THINGS, place_of, things_in
 from sketchspace.imaging.sketch import lines_and_wash
@@ -95,3 +96,18 @@ def test_a_doodle_follows_its_seed_and_fills_the_frame():
     drawn = [doodle(np.random.default_rng(seed)) for seed in (*range(30), 0)]
     assert len({lines.tobytes() for lines in drawn}) == 30
     assert all(0.8 < max(place_of(lines)[2:]) < 0.9 for lines in drawn)
+
+
+@given(st.integers(0, 10**6), *[st.sampled_from([1, 2, 5, 40, 300, 1500])] * 2)
+def test_any_coloured_picture_gives_lines_or_is_called_blank(seed, height, width):
+    rng = np.random.default_rng(seed)
+    picture = np.full((height, width, 3), rng.choice([0, 255]), np.uint8)
+    for _ in range(4):
+        start, end = np.sort(rng.integers(0, (width + 1, height + 1), (2, 2)), axis=0)
+        cv2.rectangle(picture, start, end, rng.integers(0, 256, 3).tolist(), rng.choice([-1, 2]))
+    try:
+        lines, wash = lines_and_wash(picture)
+    except InputError as error:
+        assert "blank" in str(error)
+    else:
+        assert (lines.shape, len(wash or "#rrggbb")) == ((256, 256), 7)

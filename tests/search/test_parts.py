@@ -39,7 +39,8 @@ def found(request, home, monkeypatch):
 
     def ask(*asked):
         with reading(home) as catalog:
-            hits = search(catalog, snapshot.Snapshot(catalog), Query(asked, 20))
+            (seen := snapshot.Snapshot(catalog)).has_regions = True
+            hits = search(catalog, seen, Query(asked, 20))
         hits.sort(key=lambda hit: hit.path)
         return [hit.score for hit in hits], [round(10 * hit.box[0]) for hit in hits]
 

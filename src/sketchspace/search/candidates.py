@@ -74,8 +74,11 @@ class Candidates:
         return ids, total, total + self._best_gains[rows] if self._gains else total
 
     def boxes(self, region: int) -> Array | None:
-        """Where the first part's things are in the photo of one of the `best` regions."""
-        if not (part := self._first):
+        """Where the first part's things are in the photo of one of the `best` regions.
+
+        None if they are at that very region.
+        """
+        if not ((part := self._first) and (self._snapshot.has_regions or part.thing_count > 1)):
             return None
         every, scores = self._last or (self._snapshot.ids(self._catalog), self._scanned)
         boxes = self._catalog.vectors.boxes(ids := self._catalog.vectors.with_siblings([region]))

@@ -62,7 +62,7 @@ def drawn(
     if wishes:
         things = _as_wished(framed, strokes, wishes)
     else:
-        found = things_in(framed) if snapshot.regions > snapshot.photos else [framed]
+        found = things_in(framed) if snapshot.has_regions else [framed]
         # Where no photo has several things, no reading but the whole can match.
         found = found if len(found) > 1 and snapshot.runs(catalog).are_busy.any() else [framed]
         things = [_Thing(own, _strokes_on(own, strokes)) for own in found]
@@ -71,7 +71,7 @@ def drawn(
     else:
         rows = extractor.poses([lines if things[0].lines is framed else enlarged(things[0].lines)])
     projection = snapshot.model.projection
-    # Only the whole is tried mirrored: for each thing too, the scan would take twice as long.
+    # Only the whole is tried mirrored, since every pose lengthens the scan.
     whole, *each = (
         parts.sketch(
             Poses.of(projection.sketches(poses), projection.pose_rule, mirror and poses is rows[0]),

@@ -11,6 +11,7 @@ from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
 from sketchspace.features import words
 from sketchspace.features.blocks import SKETCH, WORDS
+from sketchspace.features.views import KIND
 from sketchspace.model.model import Model, from_bytes
 from sketchspace.model.scoring import Poses
 from sketchspace.search.runs import Runs
@@ -45,6 +46,7 @@ class Snapshot:
         if before and before._generation != self._generation:
             before = None
         self.model: Model = before.model if before else _model_of(catalog)
+        self.has_regions = KIND in self.model.extractor.blocks  # More than one to a photo.
         blocks = (*self.model.extractor.blocks, words.BLOCK)
         known = {(space, block.version) for block in blocks for space in block.spaces}
         stored = catalog.vectors.spaces().items()
