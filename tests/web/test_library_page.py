@@ -145,7 +145,7 @@ def test_pages_and_place_come_back_and_trouble_is_in_view(visit, index, photos, 
     page.clock.fast_forward(15_500)
     expect(page.get_by_text("took too long")).to_be_in_viewport()
     expect(page.locator("#retry")).to_be_in_viewport()
-    expect(page.locator("#status")).to_contain_text("Best first")
+    expect(page.locator("#status:not(.error)")).to_be_visible()
     expect(page.locator("#results .card")).to_have_count(90)
 
 

@@ -85,13 +85,14 @@ def test_paste_drop_filter_errors_and_names_that_look_like_markup(visit, index, 
     best(page).to_have_text("lamp-01.jpg")
     page.select_option("#folder", "mugs")
     expect(page.locator("#results .card")).to_have_count(4)
+    expect(page.locator("#status.weak")).to_contain_text("Nothing here matches well")
     page.evaluate(send, ["drop", "no picture"])
     expect(page.locator("#toast")).to_contain_text("not a picture")
     page.route("**/api/search*", lambda route: route.abort(), times=1)
     page.click("#example")
     expect(page.locator("#status")).to_contain_text("cannot be reached")
     page.click("#retry")
-    expect(page.locator("#status")).to_contain_text("Best first")
+    expect(page.locator("#status:not(.error)")).to_be_visible()
 
 
 def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
