@@ -29,7 +29,7 @@ from sketchspace.features.cache import cached
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.first_scene import with_mirror_images
 from sketchspace.features.foreground import main_object
-from sketchspace.features.views import KIND, Picture, View, seen_by
+from sketchspace.features.views import FIRST_THING_ROW, KIND, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
 from sketchspace.imaging.doodles import doodle
 from sketchspace.imaging.raster import averaged_to, fit_within
@@ -42,7 +42,6 @@ from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _MASK_SIDE = 14
 _MOST_THINGS, _CROPPED_THINGS = 8, 5
-_FIRST_THING = 2  # After the main object and the frame.
 _DRAWN_THING_GRID = (12, 12)
 _DOODLED = 0.5
 
@@ -151,7 +150,7 @@ class Scene(Extractor):
             rows |= {COLOUR: np.array(colours), "mask": np.rint(masks).astype(np.uint8)}
             rows[BOX.name] = photo.placed(np.array([view.box for view in shown]))
             yield rows | (
-                {} if len(shown) > _FIRST_THING else {"cropped": np.zeros(len(shown), "u1")}
+                {} if len(shown) > FIRST_THING_ROW else {"cropped": np.zeros(len(shown), "u1")}
             )
 
     def _things(self, main: View, coarse: Rows) -> Iterator[tuple[View, Rows]]:
@@ -173,7 +172,7 @@ class Scene(Extractor):
     def _closer(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         for photo, had in zip(photos, known, strict=True):
             rows = {name: had[name].astype(np.float32) for name in ("cells", WORDS)}
-            chosen = np.arange(count_of(had))[_FIRST_THING:][:_CROPPED_THINGS]
+            chosen = np.arange(count_of(had))[FIRST_THING_ROW:][:_CROPPED_THINGS]
             boxes = [grown(photo.inside(had[BOX.name][n]), views.CROP_MARGIN) for n in chosen]
             crops = [crop(photo.rgb, box) for box in boxes]
             weights = [[main_object(seen["alike"])] for seen in self._dino(crops)]
@@ -191,7 +190,7 @@ class Scene(Extractor):
         self,
         pictures: Sequence[Array],
         weights: Sequence[Sequence[Array]],
-        wholes: int = _FIRST_THING,
+        wholes: int = FIRST_THING_ROW,
     ) -> Iterator[Rows]:
         """For each picture, a row for each of its weights. The first `wholes` pool all of it."""
         if not pictures:

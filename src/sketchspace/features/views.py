@@ -25,6 +25,9 @@ OBJECT, PLAIN, FRAME = range(3)
 KIND = Block("kind", weight=2.0**-10)
 """A thing among clutter or a sketch, a cut-out product, or a whole photo."""
 
+FRAME_ROW, FIRST_THING_ROW = 1, 2
+"""A photo's regions are its main object, then any whole frame, then any other things."""
+
 LARGE = 560
 """In a smaller photo, one thing among many has too few pixels to be told apart."""
 CROP_MARGIN = 0.12

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchspace.common.types import Array
-
-FRAME_ROW, FIRST_THING_ROW = 1, 2
-"""A photo's regions are its main object, then any whole frame, then any other things."""
+from sketchspace.features.views import FIRST_THING_ROW, FRAME_ROW
 
 
 def best_thing(scores: Array) -> int:

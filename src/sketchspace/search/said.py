@@ -16,12 +16,12 @@ NO_WORDS_YET = (
     "This index cannot be searched with words yet: let sketchspace index finish on its "
     "folders, with --words and without --quick."
 )
-UNSPEAKABLE = re.compile("[\0-\x1f\ud800-\udfff]")
+_UNSPEAKABLE = re.compile("[\0-\x1f\ud800-\udfff]")
 _LONGEST_TEXT = 1000
 
 
 def tidy(text: object, name: str) -> str:
-    tidied = " ".join(UNSPEAKABLE.sub(" ", as_text(text or "", name)).split())
+    tidied = " ".join(_UNSPEAKABLE.sub(" ", as_text(text or "", name)).split())
     if len(tidied) > _LONGEST_TEXT:
         raise LimitError(f"The words are over the limit of {_LONGEST_TEXT} characters.")
     return tidied

@@ -6,9 +6,9 @@ from itertools import combinations, product
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.views import FIRST_THING_ROW, FRAME_ROW
 from sketchspace.imaging.boxes import Box, overlaps
 from sketchspace.search.parts import DEVIATION, Part, Table, Term
-from sketchspace.search.runs import FIRST_THING_ROW, FRAME_ROW
 
 _PHOTOS_LAID_OUT, _MOST_WAYS = 256, 256
 # In deviations, for things that lie the opposite way round, differ in size, or share a region.

@@ -1,5 +1,8 @@
 // Building the page. Text only ever goes in as text nodes, never as markup.
 
+export const TYPING_PAUSE = 300;
+export const DOUBLE_CLICK_MS = 500;
+
 export const byId = (id) => document.getElementById(id);
 
 export function element(tag, properties = {}, ...children) {

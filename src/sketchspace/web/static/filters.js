@@ -1,11 +1,10 @@
 // The words, colour and filters that go with a search.
 
-import { byId, element } from "./dom.js";
+import { TYPING_PAUSE, byId, element } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
 export const COLOURS = ["red", "orange", "yellow", "green", "turquoise", "blue", "purple", "pink", "brown", "beige", "black", "grey", "white"];
 const FOLDERS_IN_A_MENU = 20;
-const TYPING_PAUSE = 300;
 
 const chosen = recall("filters", { text: "", color: "", mirror: true, stack: true, tags: "", folder: "", facets: {} });
 let known = { fields: {}, details: {}, tags: [], folders: [] };

@@ -39,8 +39,6 @@ export class Pad extends EventTarget {
   get isOnlyDots() {
     return this.sketch.strokes.every((line) => line.every(([x, y]) => Math.hypot(x - line[0][0], y - line[0][1]) < DOT_SIZE));
   }
-  get erasing() { return this.tool === "eraser"; }
-  set erasing(isOn) { this.tool = isOn ? "eraser" : "pen"; }
   // A colour for each stroke, in place of the pen's.
   set tints(colours) {
     this.#tints = colours;

@@ -2,11 +2,10 @@
 
 import { fetched } from "./api.js";
 import { nameOf, thumbnailUrl } from "./cards.js";
-import { byId, element, toast } from "./dom.js";
+import { DOUBLE_CLICK_MS, byId, element, toast } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
 const MOST_MARKS = 100;
-const DOUBLE_CLICK_MS = 500;
 const WAYS = { like: ["More", "More like this"], unlike: ["Less", "Less like this"] };
 
 let marks = recall("marks", []); // {id, path, title, way}

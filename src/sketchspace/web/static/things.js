@@ -4,13 +4,12 @@
 // nearest anchor, so a grouping outlasts the eraser and further strokes.
 
 import { pad, useTool } from "./desk.js";
-import { byId, element, tint } from "./dom.js";
+import { TYPING_PAUSE, byId, element, tint } from "./dom.js";
 import { COLOURS } from "./filters.js";
 import { SIZE } from "./pad.js";
 
 const MOST_THINGS = 5;
 const REACH = SIZE / 9; // A stroke further than this from every thing begins another.
-const TYPING_PAUSE = 300;
 const ONE = { things: [{}], anchors: [] };
 
 let found = ONE; // As the server last split it.

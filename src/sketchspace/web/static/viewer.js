@@ -2,12 +2,11 @@
 
 import { call, fetched, photoUrl, save } from "./api.js";
 import { OFFLINE, dragOriginal, hasLibrary, labelOf, nameOf, originalUrl, photosOnShow, thumbnailUrl } from "./cards.js";
-import { boxesOf, byId, element, fitFrame, once, reporting, say } from "./dom.js";
+import { DOUBLE_CLICK_MS, boxesOf, byId, element, fitFrame, once, reporting, say } from "./dom.js";
 import { canPair, showMark, toggleMark } from "./marks.js";
 import { showPin, togglePin } from "./pinning.js";
 import { priceOf, safeLink } from "./products.js";
 
-const DOUBLE_CLICK_MS = 500;
 const SWIPE_PIXELS = 50;
 const LARGEST_SHOWN_AS_IT_IS = 30e6;
 const viewer = byId("viewer");
