@@ -11,7 +11,7 @@ from typing import BinaryIO
 from sketchspace.common.files import DRAFT, filling
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.store import caches
-from sketchspace.store.catalog import no_index
+from sketchspace.store.catalog import require_index
 from sketchspace.store.database import copy_database, explaining, open_file
 from sketchspace.store.formats import CATALOG, SEARCHES, THUMBNAILS, USERS_WORK, Format
 
@@ -21,8 +21,7 @@ def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:
 
     It takes no lock, so it neither waits for a writer nor makes one fail.
     """
-    if not (folder / CATALOG.file).is_file():
-        raise no_index(folder)
+    require_index(folder)
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is inside the index, and would be lost with it; choose another.")
     with filling(out) as draft:

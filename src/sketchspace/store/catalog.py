@@ -86,11 +86,15 @@ def writing(folder: Path) -> Iterator[Catalog]:
 @contextmanager
 def changing(folder: Path) -> Iterator[Catalog]:
     """An index that can be searched, with no other writer."""
-    if not (folder / CATALOG.file).is_file():
-        raise no_index(folder)
+    require_index(folder)
     with locked(folder, CATALOG), writing(folder) as catalog:
         catalog.require_searchable()
         yield catalog
+
+
+def require_index(folder: Path) -> None:
+    if not (folder / CATALOG.file).is_file():
+        raise no_index(folder)
 
 
 def no_index(folder: Path) -> StorageError:

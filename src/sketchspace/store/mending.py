@@ -8,7 +8,7 @@ from sketchspace.errors import DamagedError
 from sketchspace.store import access, damage
 from sketchspace.store.boards import BoardTables
 from sketchspace.store.caches import mapped
-from sketchspace.store.catalog import Catalog, no_index
+from sketchspace.store.catalog import Catalog, require_index
 from sketchspace.store.database import locked
 from sketchspace.store.formats import BOARDS, CATALOG, PAIRS, SEARCHES, USERS_WORK, Format
 from sketchspace.store.migrations.blocks import WIDE_TABLES
@@ -25,8 +25,7 @@ log = logging.getLogger("sketchspace")
 
 def check(folder: Path) -> list[str]:
     """A sentence for each kind of damage in the index."""
-    if not (folder / CATALOG.file).is_file():
-        raise no_index(folder)
+    require_index(folder)
     problems = _problems(folder, CATALOG)
     if not problems:
         with access.reading(folder, CATALOG) as db:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sketchspace.errors import NotFoundError
 from sketchspace.store import access
-from sketchspace.store.catalog import no_index
+from sketchspace.store.catalog import require_index
 from sketchspace.store.database import locked
-from sketchspace.store.formats import CATALOG, SEARCHES
+from sketchspace.store.formats import SEARCHES
 from sketchspace.store.rows import next_id, put, transaction, verified
 from sketchspace.store.state import Tables
 
@@ -141,8 +141,7 @@ def reading_searches(folder: Path) -> Iterator[Searches]:
 def writing_searches(folder: Path) -> Iterator[Searches]:
     """The log, in one transaction."""
     # Making the folder would take the place of an index that is away.
-    if not (folder / CATALOG.file).is_file():
-        raise no_index(folder)
+    require_index(folder)
     with locked(folder, SEARCHES), access.writing(folder, SEARCHES) as db:
         db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
         with transaction(db):
