@@ -19,11 +19,11 @@ from benchmarks.distortions import saved
 from benchmarks.pasted import side_by_side
 from benchmarks.serving import served
 from sketchspace import Index
-from sketchspace.imaging.grouping import things_in
+from sketchspace.imaging.sketch.grouping import things_in
 from sketchspace.imaging.sources import load_sketch
-from sketchspace.store import flat
-from sketchspace.store.catalog import changing
-from sketchspace.store.rows import put
+from sketchspace.store.caches import flat
+from sketchspace.store.catalog.catalog import changing
+from sketchspace.store.database.rows import put
 
 ROOMS = 30_000
 

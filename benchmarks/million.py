@@ -34,10 +34,10 @@ from sketchspace.search import parts, where
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store import shortlist
-from sketchspace.store.catalog import changing, reading
-from sketchspace.store.products import Product, Variant
-from sketchspace.store.rows import put
+from sketchspace.store.caches import shortlist
+from sketchspace.store.catalog.catalog import changing, reading
+from sketchspace.store.catalog.products import Product, Variant
+from sketchspace.store.database.rows import put
 
 PRICES = np.random.default_rng(1).permutation(1_000_000) / 10_000
 SIZE, AT_ONCE = 1_000_000, 20_000

@@ -19,8 +19,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.common import DATA, header, row
 from sketchspace import Index
-from sketchspace.store.catalog import changing
-from sketchspace.store.rows import put
+from sketchspace.store.catalog.catalog import changing
+from sketchspace.store.database.rows import put
 from sketchspace.store.thumbnails import read_thumbnails, writing_thumbnails
 
 PHOTOS, REAL, IDLE_SECONDS = 30_000, 100, 20

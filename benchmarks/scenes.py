@@ -22,7 +22,7 @@ from sketchspace.features import cache, words
 from sketchspace.features.blocks import WORDS, stacked
 from sketchspace.features.describe import Describer
 from sketchspace.features.shape import Shape
-from sketchspace.store.catalog import reading
+from sketchspace.store.catalog.catalog import reading
 
 SPLIT = "train" if "--train" in sys.argv else "test"
 

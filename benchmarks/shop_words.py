@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.common import DATA, header, row, workplace
 from benchmarks.luma_queries import REPORTED, TUNING
 from sketchspace import Index
-from sketchspace.feeds.reading import read_feed
+from sketchspace.shop.feeds.reading import read_feed
 
 FEED = DATA / "luma" / "magento-export.csv"
 

@@ -21,10 +21,11 @@ from benchmarks.luma_queries import REPORTED
 from benchmarks.shop_words import indexes
 from sketchspace import Index
 from sketchspace.common.work import batches, silent
-from sketchspace.store import flat, shortlist, word_cache
-from sketchspace.store.catalog import changing, reading
-from sketchspace.store.products import Product, Variant
-from sketchspace.store.rows import put
+from sketchspace.store.caches import flat, shortlist
+from sketchspace.store.caches import text_cache as word_cache
+from sketchspace.store.catalog.catalog import changing, reading
+from sketchspace.store.catalog.products import Product, Variant
+from sketchspace.store.database.rows import put
 
 SIZE = 100_000
 SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in ("a", "e", "i", "on", "ur")]

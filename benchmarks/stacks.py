@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import DATA, header, row
-from sketchspace.imaging import likeness
+from sketchspace.imaging.photo import likeness
 from sketchspace.imaging.sources import photo_pixels
 from sketchspace.ingest.previews import previewing
 

@@ -11,7 +11,7 @@ from benchmarks.pasted import is_mostly_on, rooms_with_two, side_by_side
 from benchmarks.scenes import SPLIT, ours, part_of
 from benchmarks.steering import percent
 from sketchspace import Index
-from sketchspace.imaging.grouping import things_in
+from sketchspace.imaging.sketch.grouping import things_in
 from sketchspace.imaging.sources import load_sketch
 
 DRAWS = 3

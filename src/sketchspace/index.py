@@ -10,8 +10,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from sketchspace.boards.boards import Boards, follow_files
-from sketchspace.boards.pins import Pin
 from sketchspace.common.arguments import as_count, as_path, as_paths, as_text, as_texts
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
@@ -38,17 +36,19 @@ from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.stages import unrefined
 from sketchspace.ingest.sync import Changes
 from sketchspace.ingest.update import Request, update
+from sketchspace.library.boards.boards import Boards, follow_files
+from sketchspace.library.boards.pins import Pin
 from sketchspace.model.model import Model, given_model, read_sketch
 from sketchspace.search.asking import Asking, Options
 from sketchspace.search.drawn import is_photo
 from sketchspace.search.query import Hit, Hits
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.storefront import Storefront
-from sketchspace.store import mending
+from sketchspace.store import repair as mending
 from sketchspace.store.backup import back_up
-from sketchspace.store.catalog import Catalog, changing, reading
-from sketchspace.store.conditions import InFolder
-from sketchspace.store.photos import MOST_LISTED
+from sketchspace.store.catalog.catalog import Catalog, changing, reading
+from sketchspace.store.catalog.conditions import InFolder
+from sketchspace.store.catalog.photos import MOST_LISTED
 
 __all__ = [
     "Boards",

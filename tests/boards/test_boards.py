@@ -6,9 +6,9 @@ from helpers import cli, paths, sql
 from PIL import Image
 
 from sketchspace.errors import InputError, NotFoundError
-from sketchspace.store import access
-from sketchspace.store.formats import CATALOG
-from sketchspace.store.upgrade import upgrade
+from sketchspace.store.database import access
+from sketchspace.store.database.formats import CATALOG
+from sketchspace.store.database.upgrade import upgrade
 
 MUG, LAMP, VASE = "mugs/mug-01.jpg", "lamps/lamp-01.jpg", "vases/vase-01.jpg"
 

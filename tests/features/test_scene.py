@@ -14,7 +14,7 @@ from sketchspace import Index, Model, train
 from sketchspace.errors import InputError
 from sketchspace.features import auto, cells, scene
 from sketchspace.imaging.boxes import overlap
-from sketchspace.imaging.kinds import is_photo
+from sketchspace.imaging.sketch.kinds import is_photo
 from sketchspace.imaging.sources import only_drawing
 
 

@@ -12,7 +12,7 @@ from sketchspace import Index, train
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.feedback.evidence import Evidence
-from sketchspace.store.blocks import Blocks
+from sketchspace.store.catalog.blocks import Blocks
 
 
 def scribble(rng):

@@ -6,8 +6,8 @@ from datetime import datetime
 import pytest
 
 from sketchspace.errors import InputError
-from sketchspace.feeds import sales
-from sketchspace.feeds.reading import read_feed
+from sketchspace.shop.feeds import sales
+from sketchspace.shop.feeds.reading import read_feed
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from sketchspace import Index
 from sketchspace.errors import InputError
-from sketchspace.feeds import fetching, pictures, sales
-from sketchspace.feeds.prices import decimal_mark, price_of
-from sketchspace.feeds.reading import read_feed
+from sketchspace.shop.feeds import fetching, pictures, sales
+from sketchspace.shop.feeds.prices import decimal_mark, price_of
+from sketchspace.shop.feeds.reading import read_feed
 
 # Each holds a mug in red (9.50, in stock) and in blue (12.00, sold out), a lamp, and a draft.
 FEEDS = {

@@ -6,9 +6,9 @@ import pytest
 
 from sketchspace.common.work import silent
 from sketchspace.errors import InputError
-from sketchspace.feeds.reading import read_feed
 from sketchspace.ingest.products import Feed, withheld
-from sketchspace.store.catalog import writing
+from sketchspace.shop.feeds.reading import read_feed
+from sketchspace.store.catalog.catalog import writing
 
 HEADER = "ID,Name,Published,Regular price,Images,Tags\n"
 ROWS = [f"{n},Mug,1,1219.00,mug-0{n}.jpg,\n" for n in (1, 2, 3, 4)]

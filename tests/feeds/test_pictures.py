@@ -9,8 +9,8 @@ from helpers import paths, site
 from urllib3.util import retry
 
 from sketchspace.common.work import silent
-from sketchspace.feeds.fetching import fetch
 from sketchspace.ingest.products import Feed
+from sketchspace.shop.feeds.fetching import fetch
 
 HASH, OTHER = "0a" * 16, "1b" * 16
 WOO = "Type,SKU,Name,Published,Regular price,Images,Parent\n"

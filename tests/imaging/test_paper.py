@@ -16,9 +16,9 @@ from benchmarks.papers import PAPERS, blank, drawn_on
 from sketchspace.common.arrays import cosine
 from sketchspace.errors import InputError
 from sketchspace.features.shape import sketch_shape
-from sketchspace.imaging import renderer
+from sketchspace.imaging.io import renderer
+from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes
 from sketchspace.imaging.sources import load_sketch, photo_pixels
-from sketchspace.imaging.strokes import draw_strokes, parse_strokes
 
 
 def alike(first, second):

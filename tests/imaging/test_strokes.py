@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sketchspace.errors import InputError
+from sketchspace.imaging.sketch.strokes import parse_strokes
 from sketchspace.imaging.sources import load_sketch, load_sketches
-from sketchspace.imaging.strokes import parse_strokes
 
 points = st.lists(st.tuples(st.integers(-999, 999), st.integers(-999, 999)), min_size=1, max_size=8)
 drawings = st.lists(points.map(lambda p: np.array(p).T.tolist()), min_size=1, max_size=4)

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from benchmarks import shading
 from sketchspace.errors import InputError
-from sketchspace.imaging.doodles import doodle
-from sketchspace.imaging.grouping import MOST_THINGS, place_of, things_in
-from sketchspace.imaging.sketch import lines_and_wash
+from sketchspace.imaging.sketch.grouping import MOST_THINGS, place_of, things_in
+from sketchspace.imaging.sketch.lines import lines_and_wash
+from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes
 from sketchspace.imaging.sources import load_sketch, only_drawing
-from sketchspace.imaging.strokes import draw_strokes, parse_strokes
+from sketchspace.imaging.synthetic.doodles import doodle
 
 
 def ring(x, y, radius, start=0.0, end=1.0):

@@ -22,7 +22,7 @@ from helpers import (
 from sketchspace import Index, Model
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import StorageError
-from sketchspace.store.database import uri_of
+from sketchspace.store.database.connection import uri_of
 
 # Runs a call, and kills its own process at the first report of a task.
 KILLED_AT = """

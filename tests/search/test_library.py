@@ -10,7 +10,7 @@ from PIL import Image
 
 from sketchspace import Index
 from sketchspace.errors import InputError
-from sketchspace.imaging.metadata import facts_of
+from sketchspace.imaging.io.metadata import facts_of
 from sketchspace.imaging.sources import photo_pixels
 
 TEAPOT = "teapots/teapot-01.jpg"

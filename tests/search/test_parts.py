@@ -10,8 +10,8 @@ from sketchspace.search import parts, snapshot
 from sketchspace.search.parts import Part
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Query
-from sketchspace.store import shortlist
-from sketchspace.store.catalog import changing, reading
+from sketchspace.store.caches import shortlist
+from sketchspace.store.catalog.catalog import changing, reading
 
 RNG = np.random.default_rng(0)
 VECTORS = {

@@ -16,10 +16,10 @@ from PIL import Image, ImageOps
 from sketchspace import Index, Model, evaluate
 from sketchspace.errors import InputError
 from sketchspace.features import colour
-from sketchspace.imaging.kinds import is_photo
+from sketchspace.imaging.sketch.kinds import is_photo
 from sketchspace.imaging.sources import photo_pixels
 from sketchspace.search import snapshot
-from sketchspace.store import shortlist
+from sketchspace.store.caches import shortlist
 
 SIGNS = {"<": operator.lt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 
@@ -222,7 +222,7 @@ def test_wrong_types_get_a_sentence(index, sketch):
 
 
 def test_the_contact_sheet_spells_any_name_whole(index, home, photos, sketch, tmp_path):
-    from sketchspace.imaging.lettering import wrapped
+    from sketchspace.imaging.display.lettering import wrapped
 
     name = "théière-чайник-" + "long" * 20 + "\u202e.jpg"
     (photos / "teapots/teapot-01.jpg").rename(photos / name)

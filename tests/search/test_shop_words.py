@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sketchspace import Index
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features import words
-from sketchspace.store import word_cache
+from sketchspace.store.caches import text_cache as word_cache
 
 COLUMNS = ("id", "item_group_id", "title", "description", "product_type", "color", "size", "gtin")
 ROWS = [

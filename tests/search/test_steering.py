@@ -10,9 +10,9 @@ from helpers import OWNER, cli, encoded, in_process, paths, strokes_of
 from benchmarks import shading
 from sketchspace import Index
 from sketchspace.errors import InputError
-from sketchspace.imaging.strokes import draw_strokes, parse_strokes
+from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes
 from sketchspace.search import snapshot
-from sketchspace.store import shortlist
+from sketchspace.store.caches import shortlist
 
 LAMP, TEAPOT = "lamps/lamp-01.jpg", "teapots/teapot-02.jpg"
 

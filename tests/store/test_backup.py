@@ -9,9 +9,10 @@ from helpers import add_variations, cli, disk_of, ranking, sql
 from sketchspace import Index
 from sketchspace.errors import InputError, StorageError
 from sketchspace.index import Search, SearchLog
-from sketchspace.store import backup, flat
-from sketchspace.store.catalog import changing
-from sketchspace.store.pairs import reading_pairs
+from sketchspace.store import backup
+from sketchspace.store.caches import flat
+from sketchspace.store.catalog.catalog import changing
+from sketchspace.store.work.pairs import reading_pairs
 
 
 def test_a_backup_beside_a_writer_restores_everything(shop, home, sketch, tmp_path):

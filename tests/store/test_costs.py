@@ -9,7 +9,8 @@ from helpers import add_variations, paths, ranking, sql
 from PIL import Image
 
 from sketchspace import Index, train
-from sketchspace.store import features, flat
+from sketchspace.store.caches import flat
+from sketchspace.store.catalog import features
 
 
 def written_by(work):

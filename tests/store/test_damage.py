@@ -8,7 +8,7 @@ from helpers import cli, collect_misleading_pairs, ranking, sql
 
 from sketchspace import Index, train
 from sketchspace.errors import DamagedError
-from sketchspace.store.database import PAGE_BYTES
+from sketchspace.store.database.connection import PAGE_BYTES
 
 
 def zero_within(file, blob, count=512):

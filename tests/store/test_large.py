@@ -7,7 +7,7 @@ from helpers import add_variations, paths
 
 from sketchspace import Index, train
 from sketchspace.search import snapshot
-from sketchspace.store import flat, shortlist
+from sketchspace.store.caches import flat, shortlist
 
 
 @pytest.fixture

@@ -13,10 +13,10 @@ import pytest
 from helpers import cli, disk_of, sql
 
 from sketchspace import Index, Model
-from sketchspace.store import shortlist
-from sketchspace.store.catalog import changing
-from sketchspace.store.database import locked
-from sketchspace.store.formats import CATALOG, PAIRS
+from sketchspace.store.caches import shortlist
+from sketchspace.store.catalog.catalog import changing
+from sketchspace.store.database.connection import locked
+from sketchspace.store.database.formats import CATALOG, PAIRS
 from sketchspace.study import run_study, schedule
 
 RELEASES = {"b2ef889": 1, "1da5e01": 2}

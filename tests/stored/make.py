@@ -13,7 +13,7 @@ from sketchspace import Index, train
 from sketchspace.datasets import Pair
 from sketchspace.datasets.demo import write_demo
 from sketchspace.model import learning
-from sketchspace.store.catalog import changing
+from sketchspace.store.catalog.catalog import changing
 
 MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA", "scene": "SharedSubspace"}
 learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.

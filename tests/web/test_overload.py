@@ -15,7 +15,7 @@ from helpers import client, in_process, running, wait_until
 from starlette.requests import Request
 
 from sketchspace import Hits, Index
-from sketchspace.imaging import vector
+from sketchspace.imaging.io import vector
 from sketchspace.web import connections, server
 from sketchspace.web.settings import Settings
 from sketchspace.web.shares import Shares

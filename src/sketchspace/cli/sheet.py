@@ -5,9 +5,9 @@ from pathlib import Path
 
 from sketchspace.cli.output import note, printable
 from sketchspace.errors import InputError
-from sketchspace.imaging.sheets import FORMATS, Tile, write_sheet
+from sketchspace.imaging.display.sheets import FORMATS, Tile, write_sheet
+from sketchspace.imaging.display.thumbnails import sketch_thumbnail
 from sketchspace.imaging.sources import SketchSource
-from sketchspace.imaging.thumbnails import sketch_thumbnail
 from sketchspace.index import Hit, Index
 
 _TILE = 160

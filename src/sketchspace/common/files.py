@@ -5,6 +5,8 @@ import os
 import re
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -22,11 +24,15 @@ def digest_of(data: bytes) -> bytes:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft for the block to write, which then replaces `path` in one step."""
+    """A draft for the block to write, which then replaces `path` in one step.
+
+    Whoever may not read the folder may not read the file either, wherever it is later moved.
+    """
     draft = _draft_of(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         try:
+            draft.touch(mode_within(path.parent))
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -84,7 +90,44 @@ def cache_folder() -> Path:
     """Where downloads and network features are kept. Everything in it can be made again."""
     from platformdirs import user_cache_path
 
-    return Path(os.environ.get("SKETCHSPACE_CACHE") or user_cache_path("sketchspace"))
+    folder = Path(os.environ.get("SKETCHSPACE_CACHE") or user_cache_path("sketchspace"))
+    with suppress(OSError):  # Without a cache, work is only slower.
+        make_private(folder, re.compile("blocks|datasets|features|graphs|hub|weights"))
+    return folder
+
+
+def make_folder(folder: Path) -> None:
+    """Make it if need be, no more open than the folder that it lies in."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(folder.parent.stat().st_mode & 0o777 | 0o700, exist_ok=True)
+
+
+def mode_within(folder: Path) -> int:
+    """The permissions for a new file there."""
+    mode = folder.stat().st_mode
+    return 0o600 | 0o060 * bool(mode & 0o070) | 0o006 * bool(mode & 0o007)
+
+
+def make_private(folder: Path, ours: re.Pattern[str]) -> None:
+    """Make a folder for its owner alone, or close one that is open to everybody.
+
+    Its group keeps its access if that was plainly given: the folder is closed to others already,
+    or is setgid, or has another group than its owner's. A folder that also holds what is not
+    `ours` stays as it is, and only our entries are closed.
+    """
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    status = folder.stat()
+    if sys.platform == "win32" or not status.st_mode & 0o007 or status.st_uid != os.geteuid():
+        return
+    is_shared = status.st_mode & stat.S_ISGID or status.st_gid != os.getegid()
+    entries = list(folder.iterdir())
+    own = [entry for entry in entries if ours.fullmatch(entry.name) or DRAFT.fullmatch(entry.name)]
+    within = (inner for entry in own if not entry.is_symlink() for inner in entry.rglob("*"))
+    for path in (*within, *own, *[folder] * (own == entries)):
+        with suppress(OSError):  # Some file systems have no permissions.
+            if not path.is_symlink():
+                path.chmod(path.stat().st_mode & ~(0o007 if is_shared else 0o077))
 
 
 def _draft_of(path: Path) -> Path:

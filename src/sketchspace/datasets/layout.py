@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from sketchspace.common.names import composed
 from sketchspace.errors import InputError
-from sketchspace.imaging.folders import walk
+from sketchspace.imaging.io.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES, SKETCH_SUFFIXES
 
 SPLITS = {

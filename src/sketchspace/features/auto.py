@@ -9,8 +9,8 @@ from pathlib import Path
 from sketchspace.errors import InputError
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import make_extractor
-from sketchspace.imaging.frames import unframed
-from sketchspace.imaging.photo import backdrop_share, is_plain
+from sketchspace.imaging.photo.backdrop import backdrop_share, is_plain
+from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.sources import photo_pixels
 from sketchspace.networks.weights import DINOV2, DOWNLOADS, SIGLIP2, Backbone
 

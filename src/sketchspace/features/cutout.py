@@ -10,11 +10,11 @@ import numpy as np
 from sketchspace.features import colour
 from sketchspace.features.blocks import BOX, COLOUR, STYLE, Rows, stacked, taken
 from sketchspace.features.extractor import Extractor
-from sketchspace.imaging import pseudo
 from sketchspace.imaging.boxes import WHOLE, within
-from sketchspace.imaging.frames import unframed
-from sketchspace.imaging.photo import Photo, normalise_photo
+from sketchspace.imaging.photo.backdrop import Photo, normalise_photo
+from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.sources import PictureSource, load_photo, photo_pixels
+from sketchspace.imaging.synthetic import pseudo
 
 _ENOUGH_PIXELS = 128
 

@@ -12,7 +12,7 @@ from sketchspace.features.cache import cached
 from sketchspace.features.cutout import CutOut
 from sketchspace.features.poses import POSES_A_SIDE, mirrored
 from sketchspace.features.shape import enclosed, photo_shape, posed_shapes, sketch_shape
-from sketchspace.imaging.photo import Photo
+from sketchspace.imaging.photo.backdrop import Photo
 from sketchspace.imaging.raster import averaged_to
 from sketchspace.networks.architecture import DINO, SIGLIP
 from sketchspace.networks.encoder import encoder

@@ -9,7 +9,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, Block, Rows, taken
-from sketchspace.imaging.sketch import enlarged
+from sketchspace.imaging.sketch.lines import enlarged
 from sketchspace.imaging.sources import PictureSource
 from sketchspace.networks.runtimes import FLOATS, way_for
 from sketchspace.networks.weights import Backbone

@@ -16,7 +16,7 @@ from sketchspace.features.views import KIND, PLAIN, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
 from sketchspace.imaging.raster import fit_within
 from sketchspace.imaging.sources import PictureSource
-from sketchspace.imaging.tracing import cut_along, traced_by_hand
+from sketchspace.imaging.synthetic.tracing import cut_along, traced_by_hand
 from sketchspace.networks.encoder import encoder
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 

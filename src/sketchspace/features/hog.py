@@ -11,7 +11,7 @@ from sketchspace.features import colour
 from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cutout import CutOut
 from sketchspace.features.poses import adjusted, mirrored
-from sketchspace.imaging.photo import Photo
+from sketchspace.imaging.photo.backdrop import Photo
 
 _CELL, _BINS = 16, 9
 

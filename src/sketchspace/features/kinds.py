@@ -12,8 +12,8 @@ from sketchspace.features import words
 from sketchspace.features.blocks import Rows
 from sketchspace.features.cache import cached, filling
 from sketchspace.features.extractor import Reader
-from sketchspace.imaging import kinds
 from sketchspace.imaging.raster import fit_within, flatten
+from sketchspace.imaging.sketch import kinds
 
 _PHOTOS = ("a photo", "a product photo", "a photo of an object")
 _SKETCHES = ("a simple line drawing", "a hand-drawn sketch", "a doodle on paper")

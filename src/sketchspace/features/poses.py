@@ -3,7 +3,7 @@
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.imaging.sketch import reframe
+from sketchspace.imaging.sketch.lines import reframe
 
 
 def _turned(degrees: float) -> Array:

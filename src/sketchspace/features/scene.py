@@ -31,11 +31,11 @@ from sketchspace.features.first_scene import with_mirror_images
 from sketchspace.features.foreground import main_object
 from sketchspace.features.views import FIRST_THING_ROW, KIND, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
-from sketchspace.imaging.doodles import doodle
 from sketchspace.imaging.raster import averaged_to, fit_within
-from sketchspace.imaging.sketch import enlarged
+from sketchspace.imaging.sketch.lines import enlarged
 from sketchspace.imaging.sources import PictureSource
-from sketchspace.imaging.tracing import cut_along, traced_by_hand
+from sketchspace.imaging.synthetic.doodles import doodle
+from sketchspace.imaging.synthetic.tracing import cut_along, traced_by_hand
 from sketchspace.networks.encoder import encoder
 from sketchspace.networks.runtimes import ANY
 from sketchspace.networks.weights import DINOV2, SIGLIP2

@@ -19,7 +19,7 @@ from sketchspace.features.orientation import (
     pool_many,
 )
 from sketchspace.features.poses import adjusted
-from sketchspace.imaging.photo import Photo
+from sketchspace.imaging.photo.backdrop import Photo
 from sketchspace.imaging.raster import averaged_to
 
 _LINE_BINS, _LINE_GRID = 8, 10

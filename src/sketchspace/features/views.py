@@ -13,8 +13,8 @@ from sketchspace.features.blocks import Block
 from sketchspace.features.shape import enclosed, photo_shape, sketch_shape
 from sketchspace.features.things import PATCHES
 from sketchspace.imaging.boxes import WHOLE, Box, bounds, within
-from sketchspace.imaging.frames import unframed
-from sketchspace.imaging.photo import Photo, framed_object, is_plain, normalise_photo
+from sketchspace.imaging.photo.backdrop import Photo, framed_object, is_plain, normalise_photo
+from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.raster import fit_within, squashed
 from sketchspace.imaging.sources import PictureSource, photo_pixels
 from sketchspace.networks.architecture import SIGLIP

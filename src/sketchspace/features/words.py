@@ -9,7 +9,7 @@ from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import WORDS, Block, Rows
 from sketchspace.features.extractor import Reader
-from sketchspace.imaging.frames import unframed
+from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.raster import squashed
 from sketchspace.imaging.sources import PictureSource, photo_pixels
 from sketchspace.networks.encoder import encoder

@@ -14,7 +14,7 @@ from sketchspace.errors import InputError
 from sketchspace.imaging.sources import Drawing, drawing_digest, only_drawing
 from sketchspace.model.examples import pair_key
 from sketchspace.model.model import Model
-from sketchspace.store.pairs import StoredPair, reading_pairs, writing_pairs
+from sketchspace.store.work.pairs import StoredPair, reading_pairs, writing_pairs
 
 
 @dataclass(frozen=True)

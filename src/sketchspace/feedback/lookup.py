@@ -10,7 +10,7 @@ from sketchspace.features.extractor import Extractor
 from sketchspace.feedback.collection import CollectedPair, listed
 from sketchspace.model.model import Model, read_sketch
 from sketchspace.model.projection import SKETCHES
-from sketchspace.store.pairs import reading_pairs
+from sketchspace.store.work.pairs import reading_pairs
 
 
 class SketchLookup:

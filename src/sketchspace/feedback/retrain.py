@@ -23,7 +23,7 @@ from sketchspace.ingest.history import switch_to
 from sketchspace.ingest.sample import Sample
 from sketchspace.model.model import Model
 from sketchspace.model.validation import FOLDS
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 if TYPE_CHECKING:
     from sketchspace.feedback.trial import Learner, Trial

@@ -11,7 +11,7 @@ from typing import Any
 
 from sketchspace.common.files import digest_of
 from sketchspace.common.names import composed
-from sketchspace.store.searches import (
+from sketchspace.store.work.searches import (
     Searches,
     StoredSearch,
     Tally,

@@ -22,8 +22,8 @@ from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
 from sketchspace.model.training import fit
 from sketchspace.model.validation import FOLDS, cross_validate
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.pairs import reading_pairs
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.work.pairs import reading_pairs
 
 _DISTRACTORS = 2000
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from sketchspace.imaging.folders import is_hidden
+from sketchspace.imaging.io.folders import is_hidden
 
 OFFLINE = "on a disk that is not connected"
 

@@ -16,13 +16,13 @@ from PIL import Image
 
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import ArgumentError, InputError, UnreachableError
-from sketchspace.imaging.decoding import decode, from_memory
-from sketchspace.imaging.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
-from sketchspace.imaging.photo import Photo, normalise_photo
-from sketchspace.imaging.raw import RAW_SUFFIXES
-from sketchspace.imaging.sketch import normalise_sketch
-from sketchspace.imaging.strokes import draw_strokes, parse_strokes, read_drawings
-from sketchspace.imaging.vector import render
+from sketchspace.imaging.io.decoding import decode, from_memory
+from sketchspace.imaging.io.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
+from sketchspace.imaging.io.raw import RAW_SUFFIXES
+from sketchspace.imaging.io.vector import render
+from sketchspace.imaging.photo.backdrop import Photo, normalise_photo
+from sketchspace.imaging.sketch.lines import normalise_sketch
+from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes, read_drawings
 
 PictureSource: TypeAlias = PathLike | bytes | Image.Image | Array
 Drawing: TypeAlias = Array | list[Array]

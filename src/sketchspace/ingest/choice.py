@@ -13,8 +13,8 @@ from sketchspace.features.registry import make_extractor, with_present_weights
 from sketchspace.ingest.sample import Sample
 from sketchspace.model.learning import learn_shared, with_own_hubs
 from sketchspace.model.model import Model, from_bytes, learned_alike
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.models import ModelEntry
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.models import ModelEntry
 
 log = logging.getLogger("sketchspace")
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from sketchspace.common.tables import split_tags
 from sketchspace.common.words import searchable
-from sketchspace.imaging.metadata import MAX_XMP_BYTES, Facts, of_xmp
+from sketchspace.imaging.io.metadata import MAX_XMP_BYTES, Facts, of_xmp
 from sketchspace.ingest.listing import Listing
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.details import Detail
-from sketchspace.store.paths import common_root, prefix_of
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.details import Detail
+from sketchspace.store.catalog.paths import common_root, prefix_of
 
 
 def publish_details(catalog: Catalog, listing: Listing) -> bool:

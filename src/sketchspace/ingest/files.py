@@ -5,9 +5,9 @@ from contextlib import suppress
 from sketchspace.common.files import digest_of
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.imaging.disks import OFFLINE
+from sketchspace.imaging.display.thumbnails import STORED_SIDE, jpeg, photo_thumbnail
 from sketchspace.imaging.sources import file_bytes
-from sketchspace.imaging.thumbnails import STORED_SIDE, jpeg, photo_thumbnail
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.thumbnails import read_thumbnails
 
 

@@ -11,8 +11,8 @@ from typing import Any
 from sketchspace.common.names import composed
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.disks import is_connected
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root, prefix_of
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import common_root, prefix_of
 
 _MOST_PATTERNS, _LONGEST_PATTERN = 200, 1000
 

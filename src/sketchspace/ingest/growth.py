@@ -14,8 +14,8 @@ from sketchspace.ingest.details import publish_details
 from sketchspace.ingest.listing import Listing
 from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import common_root
 
 FIRST_BATCH = 32
 _SECONDS_BETWEEN, _MOST_SHARE_OF_TIME = 2.0, 0.1

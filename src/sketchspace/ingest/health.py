@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 _MOST_LOOKED_AT = 100_000
 

@@ -13,7 +13,7 @@ from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
 from sketchspace.ingest.stages import readers_of
 from sketchspace.ingest.sync import Extras, sync
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 
 from sketchspace.errors import InputError
 from sketchspace.imaging.disks import OFFLINE, Disks
-from sketchspace.imaging.folders import walk
+from sketchspace.imaging.io.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.ingest.folders import Wanted
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root, prefix_of
-from sketchspace.store.scanned import File
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import common_root, prefix_of
+from sketchspace.store.catalog.scanned import File
 
 SIDECAR = ".xmp"
 

@@ -11,12 +11,12 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Reader
-from sketchspace.imaging.likeness import signature
-from sketchspace.imaging.metadata import Facts, facts_of
+from sketchspace.imaging.display.thumbnails import STORED_QUALITY, STORED_SIDE, jpeg
+from sketchspace.imaging.io.metadata import Facts, facts_of
+from sketchspace.imaging.photo.likeness import signature
 from sketchspace.imaging.raster import fit_within, flatten
 from sketchspace.imaging.sources import file_bytes, photo_pixels, sharing_pixels
-from sketchspace.imaging.thumbnails import STORED_QUALITY, STORED_SIDE, jpeg
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.thumbnails import Thumbnails
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
-from sketchspace.store.products import Texts
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
+from sketchspace.store.catalog.products import Texts
 
 _NO_LABELS = {"id", "price", "availability"}
 # Shops name these in many ways, such as style_bottom, and they are written for shoppers.

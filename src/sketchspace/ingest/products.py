@@ -15,21 +15,21 @@ from urllib.parse import urljoin
 from sketchspace.common.names import composed
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
-from sketchspace.feeds import fields
-from sketchspace.feeds.copies import copies_among
-from sketchspace.feeds.fetching import fetch
-from sketchspace.feeds.items import STOREFRONT_FIELDS, Item, Offer
-from sketchspace.feeds.pictures import Files, is_address
-from sketchspace.feeds.reading import read_feed
-from sketchspace.feeds.states import IN_STOCK
-from sketchspace.feeds.translations import store_views, translate
-from sketchspace.imaging.folders import walk
+from sketchspace.imaging.io.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.ingest.product_texts import codes_of, texts_of
 from sketchspace.ingest.shop import Shop, remembered
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import prefix_of
-from sketchspace.store.products import Product, Variant
+from sketchspace.shop.feeds import fields
+from sketchspace.shop.feeds.copies import copies_among
+from sketchspace.shop.feeds.fetching import fetch
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Item, Offer
+from sketchspace.shop.feeds.pictures import Files, is_address
+from sketchspace.shop.feeds.reading import read_feed
+from sketchspace.shop.feeds.states import IN_STOCK
+from sketchspace.shop.feeds.translations import store_views, translate
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import prefix_of
+from sketchspace.store.catalog.products import Product, Variant
 
 DOWNLOADS = "downloaded-pictures"
 _LONGEST_VALUE = 200

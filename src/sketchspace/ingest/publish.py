@@ -10,9 +10,11 @@ from sketchspace.features.blocks import BOX, SKETCH, count_of
 from sketchspace.ingest.choice import Choice
 from sketchspace.ingest.stages import Spaces, readers_of
 from sketchspace.model.model import Model, to_bytes
-from sketchspace.store import caches, flat, shortlist, word_cache
-from sketchspace.store.blocks import Blocks
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.caches import files as caches
+from sketchspace.store.caches import flat, shortlist
+from sketchspace.store.caches import text_cache as word_cache
+from sketchspace.store.catalog.blocks import Blocks
+from sketchspace.store.catalog.catalog import Catalog
 
 _EMBEDDED_AT_ONCE = 64
 

@@ -9,9 +9,9 @@ from sketchspace.features.blocks import Rows
 from sketchspace.features.describe import Describer, pseudo_rows
 from sketchspace.features.extractor import Extractor
 from sketchspace.model.examples import PSEUDO_SKETCHED_PHOTOS, SAMPLED_PHOTOS, PseudoSketches
-from sketchspace.store.blocks import Among, Content
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.models import ModelEntry
+from sketchspace.store.catalog.blocks import Among, Content
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.models import ModelEntry
 
 # A small folder is quick to embed, and each of its photos adds directions of its own.
 _SMALL_SAMPLE = 64

@@ -14,9 +14,9 @@ from sketchspace.features.describe import Describer, PhotoRow, photo_rows
 from sketchspace.features.extractor import Reader
 from sketchspace.imaging.sources import file_bytes
 from sketchspace.ingest import previews
-from sketchspace.store.blocks import Blocks
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.scanned import File
+from sketchspace.store.catalog.blocks import Blocks
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.scanned import File
 from sketchspace.store.thumbnails import Thumbnails
 
 log = logging.getLogger("sketchspace")

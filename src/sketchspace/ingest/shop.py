@@ -9,9 +9,9 @@ from pathlib import Path
 from sketchspace.common.arguments import as_path, as_text, as_texts, wrong_type
 from sketchspace.common.languages import language_tag
 from sketchspace.errors import InputError
-from sketchspace.feeds.items import distinct, field_name
-from sketchspace.feeds.synonyms import read_synonyms
-from sketchspace.store.catalog import Catalog
+from sketchspace.shop.feeds.items import distinct, field_name
+from sketchspace.shop.feeds.synonyms import read_synonyms
+from sketchspace.store.catalog.catalog import Catalog
 
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8})*")
 

@@ -13,8 +13,8 @@ from sketchspace.features import words
 from sketchspace.features.blocks import BOX, SKETCH, Rows, count_of
 from sketchspace.features.describe import Describer, PhotoRow, photo_rows
 from sketchspace.features.extractor import Extractor, Reader
-from sketchspace.store.blocks import Blocks, Content
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.blocks import Blocks, Content
+from sketchspace.store.catalog.catalog import Catalog
 
 _TASKS = {"colour": "Reading colours", "words": "Reading photos for words"}
 

@@ -21,10 +21,10 @@ from sketchspace.ingest.publish import publish
 from sketchspace.ingest.sample import Sample
 from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.tags import TagRows, publish_tags
-from sketchspace.store.blocks import Blocks, Content
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root
-from sketchspace.store.photos import Difference
+from sketchspace.store.catalog.blocks import Blocks, Content
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import common_root
+from sketchspace.store.catalog.photos import Difference
 from sketchspace.store.thumbnails import Thumbnails, writing_thumbnails
 
 log = logging.getLogger("sketchspace")

@@ -10,8 +10,8 @@ from sketchspace.common.tables import read_records, split_tags
 from sketchspace.datasets.pairs import listing
 from sketchspace.errors import InputError
 from sketchspace.ingest.loss import check_loss
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.paths import common_root, prefix_of
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.paths import common_root, prefix_of
 
 log = logging.getLogger("sketchspace")
 

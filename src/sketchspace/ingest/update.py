@@ -21,12 +21,12 @@ from sketchspace.ingest.shop import Shop
 from sketchspace.ingest.sync import Changes, Extras, sync
 from sketchspace.ingest.tags import read_tags
 from sketchspace.model.model import Model
-from sketchspace.store import mending
-from sketchspace.store.catalog import Catalog, writing
-from sketchspace.store.conditions import InFolder, Not
-from sketchspace.store.database import locked
-from sketchspace.store.formats import CATALOG
-from sketchspace.store.paths import common_root, prefix_of
+from sketchspace.store import repair as mending
+from sketchspace.store.catalog.catalog import Catalog, writing
+from sketchspace.store.catalog.conditions import InFolder, Not
+from sketchspace.store.catalog.paths import common_root, prefix_of
+from sketchspace.store.database.connection import locked
+from sketchspace.store.database.formats import CATALOG
 
 _NO_FOLDER = "Name at least one photo folder; this index remembers none."
 

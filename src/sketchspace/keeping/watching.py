@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sketchspace.errors import SketchspaceError
 from sketchspace.imaging.disks import is_connected
-from sketchspace.imaging.folders import is_passed_over
+from sketchspace.imaging.io.folders import is_passed_over
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.index import Index
 

@@ -24,7 +24,7 @@ from sketchspace.errors import InputError
 from sketchspace.features.auto import AUTO, named_or_suited
 from sketchspace.features.blocks import as_stored, firsts, joined
 from sketchspace.features.describe import describing, photo_rows
-from sketchspace.imaging.folders import walk
+from sketchspace.imaging.io.folders import walk
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.model.examples import PseudoSketches, sample_order
 from sketchspace.model.learning import learn_shared

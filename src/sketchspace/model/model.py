@@ -15,7 +15,7 @@ from sketchspace.errors import InputError, StorageError
 from sketchspace.features.blocks import stacked
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import stored_extractor
-from sketchspace.imaging.limits import check_file
+from sketchspace.imaging.io.limits import check_file
 from sketchspace.imaging.sources import PictureSource, SketchSource, lines_of, naming, only_drawing
 from sketchspace.model import storage
 from sketchspace.model.projection import PoseRule, Projection

@@ -16,7 +16,7 @@ from sketchspace.features import words
 from sketchspace.features.blocks import WORDS
 from sketchspace.imaging.boxes import WHOLE, as_box, crop, overlap
 from sketchspace.imaging.disks import Disks
-from sketchspace.imaging.grouping import MOST_THINGS
+from sketchspace.imaging.sketch.grouping import MOST_THINGS
 from sketchspace.imaging.sources import PictureSource, SketchSource, naming, photo_pixels
 from sketchspace.model.scoring import Poses
 from sketchspace.search import names, parts, products, said, weakness, where
@@ -28,8 +28,8 @@ from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.several import Several
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.steering import Steering
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.conditions import HasTag, InFolder
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.conditions import HasTag, InFolder
 
 _BOXED_SIDE = 2048
 

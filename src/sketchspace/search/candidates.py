@@ -12,7 +12,7 @@ from sketchspace.search.parts import Table, Term
 from sketchspace.search.query import Query
 from sketchspace.search.runs import Runs
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 _FOR_A_MIX = 2000
 _ROW_MEAN_AS_PHOTOS = 5

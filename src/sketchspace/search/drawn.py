@@ -13,16 +13,16 @@ from sketchspace.errors import InputError, LimitError
 from sketchspace.features import kinds, words
 from sketchspace.features.blocks import WORDS
 from sketchspace.imaging.boxes import as_box, crop, rounded
-from sketchspace.imaging.grouping import MOST_THINGS, place_of, things_in
-from sketchspace.imaging.sketch import enlarged, lines_and_wash
+from sketchspace.imaging.sketch.grouping import MOST_THINGS, place_of, things_in
+from sketchspace.imaging.sketch.lines import enlarged, lines_and_wash
+from sketchspace.imaging.sketch.strokes import in_frame, lines_through
 from sketchspace.imaging.sources import Drawing, SketchSource, lines_of, naming, only_drawing
-from sketchspace.imaging.strokes import in_frame, lines_through
 from sketchspace.model.scoring import Poses
 from sketchspace.search import parts, said
 from sketchspace.search.parts import Part
 from sketchspace.search.several import Several
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 Wish = Mapping[str, Any]
 """A thing as the user has grouped it: by `strokes`, by a `box`, or else as all the rest."""

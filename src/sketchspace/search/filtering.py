@@ -8,9 +8,9 @@ from sketchspace.common.names import as_number, folded
 from sketchspace.common.types import Array
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.where import ORDERS, Comparison, Filter
-from sketchspace.store.allowed import Allowed
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.word_index import words_of
+from sketchspace.store.caches.allowed import Allowed
+from sketchspace.store.caches.text_index import words_of
+from sketchspace.store.catalog.catalog import Catalog
 
 
 class _Field:

@@ -10,7 +10,7 @@ from sketchspace.common.types import Array
 from sketchspace.features.blocks import WORDS
 from sketchspace.search.parts import Term
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 _FEWEST_PHOTOS, _MOST_PHOTOS, _MOST_REGIONS = 8, 256, 512
 _BEST_SHARE = 0.02

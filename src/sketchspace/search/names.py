@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from sketchspace.common.words import terms_of
 from sketchspace.search.parts import PhotoWords
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store.catalog import Catalog
+from sketchspace.store.catalog.catalog import Catalog
 
 _MOST_TERMS = 32
 

@@ -15,7 +15,7 @@ from sketchspace.model.scoring import Poses
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
 from sketchspace.search import weakness
 from sketchspace.search.runs import Runs, best_thing
-from sketchspace.store.vectors import Place
+from sketchspace.store.catalog.vectors import Place
 
 DEVIATION = 0.1
 """In a mix, each term is measured in standard deviations over the index, and one is worth this."""

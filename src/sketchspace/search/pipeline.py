@@ -15,8 +15,8 @@ from sketchspace.search.products import Display
 from sketchspace.search.query import Hit, Hits, Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.stacks import Stacks
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.vectors import Place
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.vectors import Place
 
 _WIDENING = 4
 

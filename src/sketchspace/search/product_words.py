@@ -12,10 +12,10 @@ from sketchspace.search.parts import DEVIATION, Part
 from sketchspace.search.readings import Reader
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.where import Filter
-from sketchspace.store import word_cache
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.vectors import Place
-from sketchspace.store.word_index import Kind, Matches, Words
+from sketchspace.store.caches import text_cache as word_cache
+from sketchspace.store.caches.text_index import Kind, Matches, Words
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.vectors import Place
 
 _BEST = 2 * DEVIATION
 _LEAD = 100 * DEVIATION  # More than a sketch or a photo can make up.

@@ -7,8 +7,8 @@ from sketchspace.common.types import Array
 from sketchspace.errors import NotFoundError
 from sketchspace.search.product_words import words_in
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.word_index import Kind, Reading, code_of, words_of
+from sketchspace.store.caches.text_index import Kind, Reading, code_of, words_of
+from sketchspace.store.catalog.catalog import Catalog
 
 Record = dict[str, Any]
 

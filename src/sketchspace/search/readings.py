@@ -7,7 +7,7 @@ from itertools import islice
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from sketchspace.store.word_index import MOST_WORDS, Kind, Reading, Words, code_of, words_of
+from sketchspace.store.caches.text_index import MOST_WORDS, Kind, Reading, Words, code_of, words_of
 
 Phrase = tuple[str, ...]
 

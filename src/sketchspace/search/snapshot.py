@@ -15,12 +15,12 @@ from sketchspace.features.views import KIND
 from sketchspace.model.model import Model, from_bytes
 from sketchspace.model.scoring import Poses
 from sketchspace.search.runs import Runs
-from sketchspace.store.allowed import Allowed
-from sketchspace.store.caches import last_id_of
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.flat import Matrix
-from sketchspace.store.rows import BadRowError
-from sketchspace.store.shortlist import Shortlister
+from sketchspace.store.caches.allowed import Allowed
+from sketchspace.store.caches.files import last_id_of
+from sketchspace.store.caches.flat import Matrix
+from sketchspace.store.caches.shortlist import Shortlister
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.database.rows import BadRowError
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.imaging import likeness
-from sketchspace.imaging.raw import RAW_SUFFIXES
-from sketchspace.store.details import Look
+from sketchspace.imaging.io.raw import RAW_SUFFIXES
+from sketchspace.imaging.photo import likeness
+from sketchspace.store.catalog.details import Look
 from sketchspace.store.thumbnails import read_thumbnails
 
 _BURST = np.timedelta64(2, "s")

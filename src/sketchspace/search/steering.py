@@ -20,8 +20,8 @@ from sketchspace.search.query import Query
 from sketchspace.search.runs import best_thing
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.search.where import Filter
-from sketchspace.store.catalog import Catalog
-from sketchspace.store.photos import Entry
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.photos import Entry
 
 MOST_MARKS, MOST_PHRASES = 200, 8
 _LIKE_WEIGHT, _UNLIKE_WEIGHT = 0.5, 0.25

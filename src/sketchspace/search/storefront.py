@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sketchspace.store.catalog import reading
-from sketchspace.store.conditions import ShowsProduct
-from sketchspace.store.photos import MOST_LISTED
+from sketchspace.store.catalog.catalog import reading
+from sketchspace.store.catalog.conditions import ShowsProduct
+from sketchspace.store.catalog.photos import MOST_LISTED
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numpy as np
 from sketchspace.common.names import as_number, composed
 from sketchspace.common.spelling import either_spelling
 from sketchspace.errors import InputError, LimitError
-from sketchspace.feeds.items import field_name
-from sketchspace.feeds.prices import price_of
-from sketchspace.store.conditions import Condition, HasDetail, HasTag, InFolder, Not
+from sketchspace.shop.feeds.items import field_name
+from sketchspace.shop.feeds.prices import price_of
+from sketchspace.store.catalog.conditions import Condition, HasDetail, HasTag, InFolder, Not
 
 ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)(.+)", re.DOTALL)

@@ -10,10 +10,10 @@ from typing import BinaryIO
 
 from sketchspace.common.files import DRAFT, filling
 from sketchspace.errors import DamagedError, InputError
-from sketchspace.store import caches
-from sketchspace.store.catalog import require_index
-from sketchspace.store.database import copy_database, explaining, open_file
-from sketchspace.store.formats import CATALOG, SEARCHES, THUMBNAILS, USERS_WORK, Format
+from sketchspace.store.caches import files as caches
+from sketchspace.store.catalog.catalog import require_index
+from sketchspace.store.database.connection import copy_database, explaining, open_file
+from sketchspace.store.database.formats import CATALOG, SEARCHES, THUMBNAILS, USERS_WORK, Format
 
 
 def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:

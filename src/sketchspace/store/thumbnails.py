@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sketchspace.errors import DamagedError
-from sketchspace.store import access
-from sketchspace.store.database import explaining, open_file, side_files
-from sketchspace.store.formats import THUMBNAILS
-from sketchspace.store.rows import is_sound, put, transaction
+from sketchspace.store.database import access
+from sketchspace.store.database.connection import explaining, open_file, side_files
+from sketchspace.store.database.formats import THUMBNAILS
+from sketchspace.store.database.rows import is_sound, put, transaction
 
 
 def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes]:

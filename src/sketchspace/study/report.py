@@ -15,8 +15,8 @@ from sketchspace.common.files import write_atomically
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import Pair
+from sketchspace.imaging.display.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
 from sketchspace.imaging.sources import load_sketch
-from sketchspace.imaging.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import Views
 from sketchspace.study.figures import Drawn, figures, sweep_figure

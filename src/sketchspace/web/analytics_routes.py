@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request
 
-from sketchspace.imaging.thumbnails import sketch_thumbnail
+from sketchspace.imaging.display.thumbnails import sketch_thumbnail
 from sketchspace.index import Index
 from sketchspace.web import schemas
 from sketchspace.web.audience import Audience

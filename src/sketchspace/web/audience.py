@@ -7,8 +7,8 @@ from typing import Any
 from starlette.requests import Request
 
 from sketchspace.errors import InputError, NotFoundError
-from sketchspace.feeds.items import field_name
 from sketchspace.index import Hits, Index, Storefront
+from sketchspace.shop.feeds.items import field_name
 from sketchspace.web.access import is_at_this_machine, is_owner, is_signed_in
 from sketchspace.web.exchange import ID_PATTERN
 from sketchspace.web.settings import Settings

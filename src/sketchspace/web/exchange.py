@@ -9,7 +9,7 @@ from fastapi import Path, Query, Response
 from fastapi.responses import JSONResponse
 
 from sketchspace.common.types import Array
-from sketchspace.imaging.thumbnails import jpeg
+from sketchspace.imaging.display.thumbnails import jpeg
 
 ID_PATTERN = "^[0-9a-f]{32}$"
 

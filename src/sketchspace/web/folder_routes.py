@@ -9,7 +9,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Request
 
 from sketchspace.common.arguments import as_path, as_text
 from sketchspace.errors import InputError
-from sketchspace.imaging.folders import is_passed_over
+from sketchspace.imaging.io.folders import is_passed_over
 from sketchspace.keeping.keeper import Keeper
 from sketchspace.web.access import is_at_this_machine
 from sketchspace.web.exchange import AsciiJSON

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Body, Query, Response
 
 from sketchspace.common.arguments import as_texts
 from sketchspace.errors import LimitError, NotFoundError
-from sketchspace.imaging.limits import MAX_SHOWN_SIDE
-from sketchspace.imaging.thumbnails import photo_thumbnail
+from sketchspace.imaging.display.thumbnails import photo_thumbnail
+from sketchspace.imaging.io.limits import MAX_SHOWN_SIDE
 from sketchspace.index import Index
 from sketchspace.web.exchange import AsciiJSON, Jpeg, PhotoId
 

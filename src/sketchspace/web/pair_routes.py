@@ -7,7 +7,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from sketchspace.imaging.thumbnails import photo_thumbnail, sketch_thumbnail
+from sketchspace.imaging.display.thumbnails import photo_thumbnail, sketch_thumbnail
 from sketchspace.index import Index, Retraining
 from sketchspace.web import schemas
 from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side

@@ -8,11 +8,11 @@ import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from sketchspace.errors import InputError, NotFoundError
-from sketchspace.imaging.pseudo import pseudo_sketches
-from sketchspace.imaging.sketch import normalise_sketch
+from sketchspace.imaging.display.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
+from sketchspace.imaging.sketch.lines import normalise_sketch
+from sketchspace.imaging.sketch.strokes import traced
 from sketchspace.imaging.sources import Loaded, load_photo, naming, only_drawing
-from sketchspace.imaging.strokes import traced
-from sketchspace.imaging.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
+from sketchspace.imaging.synthetic.pseudo import pseudo_sketches
 from sketchspace.index import Index
 from sketchspace.web import schemas
 from sketchspace.web.access import is_owner

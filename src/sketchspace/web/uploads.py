@@ -14,10 +14,10 @@ from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
 
 from sketchspace.errors import InputError, LimitError
-from sketchspace.imaging.decoding import pixel_count
-from sketchspace.imaging.grouping import MOST_THINGS
-from sketchspace.imaging.limits import MAX_VECTOR_BYTES
-from sketchspace.imaging.raw import may_be_raw
+from sketchspace.imaging.io.decoding import pixel_count
+from sketchspace.imaging.io.limits import MAX_VECTOR_BYTES
+from sketchspace.imaging.io.raw import may_be_raw
+from sketchspace.imaging.sketch.grouping import MOST_THINGS
 from sketchspace.imaging.sources import kind_of
 from sketchspace.web.access import is_owner
 from sketchspace.web.settings import VISITOR_PIXELS

@@ -12,7 +12,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.migrations import blocks_of
-from sketchspace.store.rows import Row, is_sound, put, transaction
+from sketchspace.store.database.rows import Row, is_sound, put, transaction
 
 WIDE_TABLES = ("features", "pseudo_sketches", "traits")
 _AT_ONCE = 64

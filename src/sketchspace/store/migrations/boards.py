@@ -3,7 +3,7 @@
 import sqlite3
 from pathlib import Path
 
-from sketchspace.store.rows import run
+from sketchspace.store.database.rows import run
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sketchspace.features.migrations import FIRST_DINOV2
-from sketchspace.store.rows import checksum, is_sound, put, run
+from sketchspace.store.database.rows import checksum, is_sound, put, run
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sketchspace.common.files import digest_of
 from sketchspace.errors import InputError
 from sketchspace.imaging.sources import only_drawing
-from sketchspace.store.rows import run
+from sketchspace.store.database.rows import run
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:

@@ -1,1 +1,0 @@
-"""The user's collections of photos. Internal: `Index.boards` leads here."""

@@ -1,3 +1,0 @@
-"""Shops' product exports, read as they come. Internal."""
-
-__all__: list[str] = []

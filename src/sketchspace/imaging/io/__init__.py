@@ -1,0 +1,1 @@
+"""Finding picture files, decoding them, and reading their metadata."""

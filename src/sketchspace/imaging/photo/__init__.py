@@ -1,0 +1,1 @@
+"""Finding a photo's object, backdrop and frame, and comparing two photos."""

@@ -1,0 +1,1 @@
+"""From strokes, or a picture of a drawing, to clean lines."""

@@ -1,0 +1,1 @@
+"""Generated drawings, from which a model learns when it has no pairs."""

@@ -1,0 +1,1 @@
+"""A photo library: folders as a source of items, their disks, tags, stacks and boards."""

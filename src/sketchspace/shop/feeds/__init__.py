@@ -1,0 +1,1 @@
+"""Reading the product exports of shop systems."""

@@ -1,0 +1,97 @@
+"""A shop's texts in other languages: a store view's, another feed's, or Shopify's translations."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from sketchspace.common.languages import language_tag, nearest_language
+from sketchspace.common.tables import Record, find_records, read_text
+from sketchspace.errors import InputError
+from sketchspace.shop.feeds.items import Item, distinct, plain_text
+from sketchspace.shop.feeds.reading import read_items
+
+_SHOPIFY = {"type", "identification", "field", "locale", "default content", "translated content"}
+
+log = logging.getLogger("sketchspace")
+
+
+def translate(items: Sequence[Item], sources: Mapping[str, str]) -> None:
+    """Give the items their texts in each language, from the store view or the file named."""
+    views = store_views(items)
+    for language, source in sources.items():
+        if (view := language_tag(source)) in views:
+            found = {
+                item.id: item.translations[view] for item in items if view in item.translations
+            }
+        elif Path(source).exists():
+            found = _from_file(Path(source), language, items)
+        else:
+            known = f" The store views are {', '.join(sorted(views))}." if views else ""
+            raise InputError(
+                f"The texts for {language} are to come from {source}, which is no file and no "
+                f"store view of the feed.{known} Give every --language again, or --language ''."
+            )
+        for item in items:
+            if item.id in found:
+                item.translations[language] = found[item.id]
+    for view in views.intersection(map(language_tag, sources.values())) - sources.keys():
+        for item in items:
+            item.translations.pop(view, None)
+
+
+def store_views(items: Iterable[Item]) -> set[str]:
+    return {view for item in items for view in item.translations}
+
+
+def _from_file(path: Path, language: str, items: Sequence[Item]) -> dict[str, Item]:
+    """A product is known by its own id, or by one of its variants'."""
+    owners = {offer.id: item.id for item in items for offer in item.offers if offer.id}
+    owners |= {item.id: item.id for item in items}
+    given, found, strangers = _translations(path, language), dict[str, Item](), []
+    for texts in given:
+        ids = (owners.get(name) for name in (texts.id, *(offer.id for offer in texts.offers)))
+        if owner := next(filter(None, ids), None):
+            found.setdefault(owner, texts)
+        else:
+            strangers.append(texts.id)
+    if not found:
+        raise InputError(f"{path} has texts in {language} for none of the feed's products.")
+    if strangers:
+        log.warning(
+            "%s: %r is no product of the feed (%d such).", path, strangers[0], len(strangers)
+        )
+    return found
+
+
+def _translations(path: Path, language: str) -> list[Item]:
+    try:
+        return read_items(path)[1]
+    except InputError:
+        rows = find_records(read_text(path), path, _SHOPIFY.issubset, must_be_whole=True)
+        if rows is None:
+            raise
+    return _from_shopify(list(rows), language)
+
+
+def _from_shopify(rows: Sequence[Record], language: str) -> list[Item]:
+    """A row is one field in one language. Only the row of its handle says which product it is."""
+    locales = {language_tag(cells.get("locale", "")) for _, cells in rows}
+    locale, products = nearest_language(language, locales), dict[str, dict[str, str]]()
+    for _, cells in rows:
+        is_wanted = language_tag(cells.get("locale", "")) == locale and not cells.get("market")
+        if is_wanted and cells["type"].upper() == "PRODUCT":
+            texts = products.setdefault(cells["identification"], {})
+            texts[cells.get("field", "")] = cells.get("translated content", "")
+            if cells.get("field") == "handle":
+                texts["id"] = cells.get("default content", "")
+    return [
+        Item(
+            texts["id"],
+            texts.get("title", ""),
+            plain_text(texts.get("body_html", "")),
+            f"/{locale}/products/{texts['handle'] or texts['id']}",
+            {"product_type": distinct([texts.get("product_type", "")])},
+        )
+        for texts in products.values()
+        if "id" in texts
+    ]

@@ -1,0 +1,255 @@
+"""The products' texts in tantivy: which words they hold, and which products hold a query's."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from functools import cache, cached_property
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+import numpy as np
+import tantivy
+from tantivy import Filter, Occur, Query, Tokenizer
+
+from sketchspace.common.spelling import plain
+from sketchspace.common.types import Array
+from sketchspace.common.words import FILLERS
+from sketchspace.store.catalog.products import Texts
+
+MOST_WORDS = 24
+
+# A character of a script without spaces is a word, and so is a number that touches letters.
+_UNSPACED = r"[\p{Han}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = rf"[\p{{L}}&&{_UNSPACED}]\p{{M}}*|\p{{N}}+|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
+_STEMMERS = {
+    **{"ar": "arabic", "da": "danish", "de": "german", "el": "greek", "es": "spanish"},
+    **{"fi": "finnish", "fr": "french", "hu": "hungarian", "it": "italian", "nb": "norwegian"},
+    **{"nl": "dutch", "no": "norwegian", "pt": "portuguese", "ro": "romanian", "ru": "russian"},
+    **{"sv": "swedish", "ta": "tamil", "tr": "turkish"},
+}
+# How much BM25 counts in each part. `spelled` has every word as it stands, without stemming.
+_WEIGHTS = {"title": 3.0, "labels": 2.0, "description": 0.5, "spelled": 1.0}
+# One score holds three numbers: the words found, those in a name or label, and BM25, below 1.
+_FOUND, _NAMED, _RELEVANCE = MOST_WORDS + 2, 1, 1 / 512
+_LONGEST_WORD, _WRITERS_MEMORY = 256, 256 * 2**20
+
+
+class Kind(Enum):
+    WORDS = auto()
+    CODE = auto()
+    HINT = auto()
+    """It counts no more than a word in a description, wherever it stands."""
+
+
+class Reading(NamedTuple):
+    """One thing that a typed word may mean: words in a row, or a code."""
+
+    words: tuple[str, ...]
+    kind: Kind = Kind.WORDS
+
+
+class Matches(NamedTuple):
+    """Products, best first; how many words each has; how many in its name or labels; BM25."""
+
+    products: Array
+    found: Array
+    named: Array
+    relevance: Array
+
+
+def words_of(text: str) -> list[str]:
+    return _analyzer(None).analyze(plain(text))
+
+
+def code_of(words: Iterable[str]) -> str:
+    """A barcode is the same with more zeros before it."""
+    code = "".join(words)[:_LONGEST_WORD]
+    return code.lstrip("0") if code.isdecimal() and len(code) >= 8 else code
+
+
+class WordIndex:
+    """`languages` has the language of each set of texts, by its key; that of the feed's is ''."""
+
+    def __init__(self, index: tantivy.Index, languages: Mapping[str, str]) -> None:
+        index.config_reader("manual")
+        searcher, numbered = index.searcher(), enumerate(sorted(languages.items()))
+        self._texts = {
+            key: _Texts(searcher, index.schema, number, language)
+            for number, (key, language) in numbered
+        }
+        self._searcher, self._schema = searcher, index.schema
+
+    def within(self, language: str) -> "Words":
+        """The feed's own texts count in every language."""
+        texts = [self._texts[key] for key in dict.fromkeys((language, ""))]
+        return Words(self._searcher, self._schema, texts)
+
+
+class Words:
+    """The index as the shoppers of one language see it."""
+
+    def __init__(
+        self, searcher: tantivy.Searcher, schema: tantivy.Schema, texts: Sequence["_Texts"]
+    ) -> None:
+        self._searcher, self._schema, self._texts = searcher, schema, texts
+
+    def stem(self, word: str) -> str:
+        return self._texts[0].stem(word)
+
+    def is_filler(self, word: str) -> bool:
+        return word in FILLERS or self._texts[0].is_filler(word)
+
+    def has(self, reading: Reading) -> bool:
+        if reading.kind is Kind.CODE:
+            return self._searcher.doc_freq("codes", reading.words[0]) > 0
+        return any(texts.has(reading.words) for texts in self._texts)
+
+    def starting_with(self, start: str) -> dict[str, int]:
+        """Words as they are spelled, and how many products have each."""
+        fields = (texts.field("spelled") for texts in self._texts)
+        return dict(pair for f in fields for pair in self._searcher.terms_with_prefix(f, start))
+
+    def ending_in(self, word: str) -> list[str]:
+        """The longer words of names and labels."""
+        return [longer for texts in self._texts for longer in texts.ending_in(word)]
+
+    def search(self, wanted: Sequence[Iterable[Reading]], limit: int) -> Matches:
+        """The products that have any reading of any of the words."""
+        scale = _RELEVANCE / max(len(wanted), 1)
+        query = _any([clause for some in wanted for clause in self._clauses(some, scale)])
+        limit = max(1, min(limit, self._searcher.num_docs))
+        hits = self._searcher.search(query, limit, count=False).hits
+        numbers = self._searcher.fast_field_values("product", [address for _, address in hits])
+        relevance, whole = np.modf(np.array([score for score, _ in hits]))
+        found, named = np.divmod(whole.astype(int), _FOUND)
+        return Matches(np.array(numbers, int), found, named, relevance)
+
+    def _clauses(self, readings: Iterable[Reading], scale: float) -> Iterator[Query]:
+        """A word counts once, however many of its readings a product has."""
+        worth, relevance = [], []
+        for reading in readings:
+            each = []
+            for part, query in self._parts(reading):
+                if part != "spelled":
+                    is_named = part != "description" and reading.kind is not Kind.HINT
+                    worth.append(Query.const_score_query(query, _FOUND + _NAMED * is_named))
+                each.append(Query.boost_query(query, _WEIGHTS[part] * scale))
+            relevance.append(_any(each))
+        return map(Query.disjunction_max_query, (worth, relevance))
+
+    def _parts(self, reading: Reading) -> list[tuple[str, Query]]:
+        if reading.kind is Kind.CODE:
+            return [("title", Query.term_query(self._schema, "codes", reading.words[0]))]
+        return [pair for texts in self._texts for pair in texts.queries(reading.words)]
+
+
+class _Texts:
+    """The fields of one language."""
+
+    def __init__(
+        self, searcher: tantivy.Searcher, schema: tantivy.Schema, number: int, language: str
+    ) -> None:
+        self._searcher, self._schema, self._number = searcher, schema, number
+        self._analyzer, self._without_fillers = _analyzer(language), _without_fillers(language)
+
+    def field(self, part: str) -> str:
+        return _field(part, self._number)
+
+    def stem(self, word: str) -> str:
+        return "".join(self._analyzer.analyze(word))
+
+    def is_filler(self, word: str) -> bool:
+        return not self._without_fillers.analyze(word)
+
+    def has(self, words: Sequence[str]) -> bool:
+        queries = [query for _, query in self.queries(words)]
+        if len(words) == 1 or not queries:
+            return bool(queries)
+        return bool(self._searcher.search(_any(queries), 1, count=False).hits)
+
+    def queries(self, words: Sequence[str]) -> Iterator[tuple[str, Query]]:
+        """One for each part that has all of the words."""
+        stems = list(map(self.stem, words))
+        for part in _WEIGHTS:
+            field, terms = self.field(part), words if part == "spelled" else stems
+            if not all(self._searcher.doc_freq(field, term) for term in terms):
+                continue
+            if len(terms) == 1:
+                yield part, Query.term_query(self._schema, field, terms[0], "freq")
+            elif part != "spelled":
+                yield part, Query.phrase_query(self._schema, field, list(terms))
+
+    def ending_in(self, word: str) -> list[str]:
+        end = self.stem(word)[::-1]
+        start = bisect_left(self._backwards, end)
+        following = (self._backwards[n] for n in range(start, len(self._backwards)))
+        return [stem[::-1] for stem in takewhile(lambda stem: stem.startswith(end), following)]
+
+    @cached_property
+    def _backwards(self) -> list[str]:
+        stems = (self._searcher.terms_with_prefix(self.field(p), "") for p in ("title", "labels"))
+        return sorted({stem[::-1] for some in stems for stem, _ in some})
+
+
+def build(
+    rows: Iterable[tuple[int, Texts]], languages: Mapping[str, str], folder: str | None = None
+) -> tantivy.Index:
+    """In the folder, or in memory. A product's rows follow one another."""
+    numbers = {key: number for number, key in enumerate(sorted(languages))}
+    schema = tantivy.SchemaBuilder().add_unsigned_field("product", fast=True)
+    schema.add_text_field("codes", tokenizer_name="raw", index_option="freq")
+    for number in numbers.values():
+        for part in _WEIGHTS:
+            kept, analyzer = ("freq", part) if part == "spelled" else ("position", str(number))
+            schema.add_text_field(_field(part, number), tokenizer_name=analyzer, index_option=kept)
+    index = tantivy.Index(schema.build(), folder)
+    index.register_tokenizer("spelled", _analyzer(None))
+    for key, language in languages.items():
+        index.register_tokenizer(str(numbers[key]), _analyzer(language))
+    writer = index.writer(_WRITERS_MEMORY, num_threads=1)
+    for product, own in groupby(rows, key=lambda row: row[0]):
+        document = tantivy.Document()
+        document.add_unsigned("product", product)
+        for _, texts in own:
+            if texts.language in numbers:  # A mended catalogue may have lost its languages.
+                _add(document, texts, numbers[texts.language])
+        writer.add_document(document)
+    writer.commit()
+    writer.wait_merging_threads()
+    return index
+
+
+def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
+    for part in ("title", "labels", "description"):
+        for line in plain(getattr(texts, part)).splitlines():
+            document.add_text(_field(part, number), line)
+            document.add_text(_field("spelled", number), line)
+    for code in texts.codes.splitlines():
+        document.add_text("codes", code_of(words_of(code)))
+
+
+def _field(part: str, number: int) -> str:
+    return f"{part}_{number}"
+
+
+def _any(queries: Sequence[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _without_fillers(language: str) -> tantivy.TextAnalyzer:
+    """tantivy has lists for some languages. Its English one holds words that matter in a shop."""
+    steps = tantivy.TextAnalyzerBuilder(Tokenizer.raw())
+    with suppress(KeyError, ValueError):
+        steps = steps.filter(Filter.stopword(_STEMMERS[language.partition("-")[0]]))
+    return steps.build()
+
+
+@cache
+def _analyzer(language: str | None) -> tantivy.TextAnalyzer:
+    """None does not stem. English rules do little harm to a language that has none of its own."""
+    steps = tantivy.TextAnalyzerBuilder(Tokenizer.regex(_WORD)).filter(Filter.ascii_fold())
+    steps = steps.filter(Filter.remove_long(_LONGEST_WORD))
+    if language is not None:
+        steps = steps.filter(Filter.stemmer(_STEMMERS.get(language.partition("-")[0], "english")))
+    return steps.build()

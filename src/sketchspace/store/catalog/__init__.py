@@ -1,0 +1,1 @@
+"""The catalogue: photos, items, blocks, vectors and models."""

@@ -1,0 +1,194 @@
+"""Regions, their vectors in each space, and the way from a region back to its photos."""
+
+import json
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sketchspace.common.bits import Code
+from sketchspace.common.types import Array
+from sketchspace.features.blocks import SKETCH
+from sketchspace.store.catalog.conditions import JOINS, Condition, all_of
+from sketchspace.store.catalog.state import State, Tables
+from sketchspace.store.database import rows
+from sketchspace.store.database.rows import BadRowError, next_id, put, verified
+
+_BYTES_AT_ONCE = 16 * 2**20
+
+
+class Place(NamedTuple):
+    """A region in one photo file. `position` says which of the regions asked for it is."""
+
+    position: int
+    box: Array
+    path: bytes
+    digest: bytes
+    tags: str
+    product: int | None
+    record: str | None
+
+
+class Vectors(Tables):
+    """A region's number is never used again, so a cache of vectors cannot give a stale hit."""
+
+    def count(self, after: int = 0) -> int:
+        return int(self._value("SELECT count(*) FROM regions WHERE id > ?", after))
+
+    def last_id(self) -> int:
+        return int(self._value("SELECT max(id) FROM regions") or 0)
+
+    def spaces(self) -> dict[str, int]:
+        """The spaces in which every region has a vector, and the version of each."""
+        return {SKETCH: 1} | dict(json.loads(State(self._db)["spaces"] or "{}"))
+
+    def code(self, space: str) -> Code | None:
+        """How the space's vectors are stored; None for floats."""
+        fields = json.loads(State(self._db)["codes"] or "{}").get(space)
+        return Code(*fields) if fields else None
+
+    def width(self, space: str) -> int:
+        return int(self._value("SELECT length(data) / 2 FROM vectors WHERE space = ?", space) or 0)
+
+    def ids(self, conditions: Sequence[Condition] = ()) -> Array:
+        """The regions of the photos that meet the conditions, in order."""
+        where, parameters = all_of(conditions)
+        query = f"SELECT regions.id FROM photos JOIN regions USING (content) {JOINS} WHERE {where}"
+        found = self._db.execute(query if conditions else "SELECT id FROM regions", parameters)
+        return np.unique(np.fromiter((row[0] for row in found), np.int64))
+
+    def photos(self) -> Array:
+        """Each region's photo, in the order of `ids`. A photo's regions follow one another."""
+        found = self._db.execute("SELECT content FROM regions ORDER BY id")
+        return np.fromiter((row[0] for row in found), np.int64)
+
+    def with_siblings(self, ids: Array | Sequence[int]) -> Array:
+        """Every region of these regions' photos, in order."""
+        query = """SELECT id FROM regions WHERE content IN
+            (SELECT content FROM json_each(?) CROSS JOIN regions ON regions.id = value)
+            ORDER BY id"""
+        found = self._db.execute(query, (json.dumps(np.asarray(ids).tolist()),))
+        return np.fromiter((row[0] for row in found), np.int64)
+
+    def boxes(self, ids: Array) -> Array:
+        """Those of the regions, along a new last axis."""
+        query = "SELECT regions.* FROM json_each(?) CROSS JOIN regions ON regions.id = value"
+        found = self._db.execute(query, (json.dumps(ids.ravel().tolist()),)).fetchall()
+        if len(found) < ids.size:
+            raise BadRowError("a region is missing")
+        return rows.unpack_boxes(b"".join(verified(row)[2] for row in found)).reshape(*ids.shape, 4)
+
+    def ids_after(self, last_id: int) -> Array:
+        found = self._db.execute("SELECT id FROM regions WHERE id > ?", (last_id,))
+        return np.fromiter((row[0] for row in found), np.int64)
+
+    def batches(self, after: int = 0, space: str = SKETCH) -> Iterator[tuple[Array, Array]]:
+        """The regions above `after`, and their vectors as floats or in the space's `code`."""
+        query = "SELECT * FROM vectors WHERE space = ? AND region > ? ORDER BY region"
+        width, cursor = self.width(space), self._db.execute(query, (space, after))
+        while found := cursor.fetchmany(_BYTES_AT_ONCE // max(2 * width, 1000) + 1):
+            yield _arrays(found, self.code(space))
+
+    def read(self, ids: Array, space: str = SKETCH) -> tuple[Array, Array]:
+        """Those of the regions that still exist, and their vectors."""
+        found = self._db.execute(
+            "SELECT * FROM vectors WHERE space = ? AND region IN (SELECT value FROM json_each(?))"
+            " ORDER BY region",
+            (space, json.dumps(ids.tolist())),
+        ).fetchall()
+        if not found:
+            return ids[:0], np.empty((0, self.width(space)), np.float32)
+        ids, vectors = _arrays(found, code := self.code(space))
+        return ids, code.decoded(vectors) if code else vectors
+
+    def of_photo(self, content: int, space: str = SKETCH) -> tuple[Array, Array]:
+        """A photo's boxes and vectors, its main object first."""
+        query = "SELECT * FROM regions WHERE content = ? ORDER BY id"
+        regions = [verified(row) for row in self._db.execute(query, (content,))]
+        found = self.read(np.array([region[0] for region in regions]), space)
+        if len(found[0]) != len(regions):
+            raise BadRowError("a photo's vectors are missing")
+        return rows.unpack_boxes(b"".join(region[2] for region in regions)), found[1]
+
+    def places(self, ids: Array, conditions: Sequence[Condition] = ()) -> list[Place]:
+        """Every photo and product that shows these regions and meets the conditions."""
+        where, parameters = all_of(conditions)
+        found = self._db.execute(
+            f"""SELECT wanted.key, regions.*, photos.*, contents.*, tags.*, shown.*, products.*
+            FROM json_each(?) AS wanted CROSS JOIN regions ON regions.id = wanted.value
+            CROSS JOIN photos USING (content) CROSS JOIN contents ON contents.id = content
+            {JOINS} LEFT JOIN products ON products.id = shown.product WHERE {where}""",
+            (json.dumps(ids.tolist()), *parameters),
+        )
+        places = [_place(row) for row in found]
+        if len({place.position for place in places}) < len(ids):
+            raise BadRowError("a region has lost its photo")
+        return places
+
+    def unembedded(self) -> list[int]:
+        """The photos that have no regions yet, in the order of their paths."""
+        query = """SELECT content FROM photos WHERE content NOT IN (SELECT content FROM regions)
+            ORDER BY path"""
+        return list(dict.fromkeys(content for (content,) in self._db.execute(query)))
+
+    def add(self, contents: Sequence[int], boxes: Array, spaces: dict[str, Array]) -> None:
+        """New regions: each one's photo, its box, and its vector in each space."""
+        first = next_id(self._db, "regions")
+        ids = range(first, first + len(contents))
+        put(self._db, "regions", zip(ids, contents, map(rows.pack_boxes, boxes), strict=True))
+        for space, vectors in spaces.items():
+            code = self.code(space)
+            blobs = map(bytes, code.encoded(vectors)) if code else map(rows.pack, vectors)
+            put(self._db, "vectors", ((n, space, blob) for n, blob in zip(ids, blobs, strict=True)))
+
+    def drop_outdated(self) -> None:
+        """Delete the regions of photos that have left, or whose blocks have changed."""
+        gone = self._db.execute(
+            """SELECT id FROM regions WHERE content NOT IN (SELECT content FROM photos)
+            OR content IN (SELECT content FROM outdated)"""
+        ).fetchall()
+        self._db.executemany("DELETE FROM regions WHERE id = ?", gone)
+        keys = ((space, region) for space in self.spaces() for (region,) in gone)
+        self._db.executemany("DELETE FROM vectors WHERE space = ? AND region = ?", keys)
+        self._db.execute("DELETE FROM outdated WHERE TRUE")  # Without a condition, it writes.
+
+    def segments(self, space: str | None = None) -> dict[str, int]:
+        """The files that hold a space's vectors, or any, in order, and how many each holds."""
+        query = (
+            "SELECT name, length(ids) / 8 FROM segments WHERE space = ifnull(?, space) ORDER BY 1"
+        )
+        return dict(self._db.execute(query, (space,)))
+
+    def in_segment(self, name: str) -> Array:
+        row = self._db.execute("SELECT * FROM segments WHERE name = ?", (name,)).fetchone()
+        return np.frombuffer(verified(row or (None,))[2], "<i8")
+
+    def add_segment(self, name: str, space: str, ids: Array) -> None:
+        put(self._db, "segments", [(name, space, ids.astype("<i8").tobytes())])
+
+    def drop_segments(self, names: Iterable[str]) -> None:
+        self._db.executemany("DELETE FROM segments WHERE name = ?", zip(names))
+
+    def clear(self, codes: Mapping[str, Code | None]) -> None:
+        """Start a new generation of vectors, which no cache of the old one will match."""
+        rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments")
+        State(self._db).update(generation=secrets.token_hex(8), cache=None, codes=json.dumps(codes))
+
+
+def _arrays(found: Sequence[rows.Row], code: Code | None) -> tuple[Array, Array]:
+    ids, _, blobs = zip(*map(verified, found), strict=True)
+    if code:
+        return np.array(ids), np.frombuffer(b"".join(blobs), np.uint8).reshape(len(ids), -1)
+    return np.array(ids), rows.unpack(blobs)
+
+
+def _place(row: rows.Row) -> Place:
+    region, photo, content = verified(row[1:5]), verified(row[5:8]), verified(row[8:12])
+    tags = "" if row[12] is None else verified(row[12:15])[1]
+    product = record = None
+    if row[15] is not None:
+        verified(row[15:18])
+        product, record = verified(row[18:21])
+    box = rows.unpack_boxes(region[2])[0]
+    return Place(row[0], box, photo[0], content[1], tags, product, record)

@@ -1,0 +1,1 @@
+"""SQLite files: opening, locking, checksums, upgrades and salvage."""

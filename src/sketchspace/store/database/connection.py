@@ -1,0 +1,156 @@
+"""Opening one SQLite file, with its faults turned into clear errors."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path, PurePath
+from urllib.parse import quote
+
+from sketchspace.common.files import replacing
+from sketchspace.errors import BusyError, DamagedError, StorageError
+from sketchspace.store.database.formats import Format
+from sketchspace.store.database.rows import BadRowError, checksum
+
+PAGE_BYTES = 4096  # A change writes whole pages, in every table and index that it touches.
+
+
+def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
+    """A connection that knows `checksum`, and starts no transaction unasked."""
+    db = sqlite3.connect(uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread)
+    db.create_function("checksum", -1, checksum, deterministic=True)
+    return db
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite takes no host, so unlike `as_uri` this keeps a UNC path's server in the path."""
+    name = (path.absolute() if isinstance(path, Path) else path).as_posix()
+    return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), "/:")
+
+
+def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
+    """Open a database that exists."""
+    _require_whole_pages(path, PAGE_BYTES)
+    uri = uri_of(path)
+    if os.access(path, os.W_OK):
+        _reclaim_side_files(path)
+    elif not write:
+        # Side files that this user made would be ones that the owner cannot write.
+        is_live = all(file.exists() for file in side_files(path))
+        return connect(f"{uri}?mode=ro&readonly_shm=1" if is_live else f"{uri}?immutable=1")
+    db = connect(f"{uri}?mode=rw")
+    try:
+        db.execute("SELECT 1 FROM sqlite_master LIMIT 1")
+    except sqlite3.DatabaseError as error:
+        db.close()
+        if write or logged_bytes(path) or not isinstance(error, sqlite3.OperationalError):
+            raise
+        # Readers normally create a side file, which a full or read-only disk does not allow.
+        return connect(f"{uri}?immutable=1")
+    return db
+
+
+def copy_database(db: sqlite3.Connection, path: Path) -> None:
+    """All that `db` sees, with the changes that are still in its log."""
+    with replacing(path) as draft, closing(connect(uri_of(draft))) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        db.backup(copy)
+
+
+def version_of(db: sqlite3.Connection, path: Path, kind: Format) -> int:
+    """The format's version, provided that this release can read it."""
+    if db.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
+        raise BadRowError("it is not a sketchspace file")
+    _require_whole_pages(path, db.execute("PRAGMA page_size").fetchone()[0])
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
+    if version > kind.version:
+        raise StorageError(f"{path} was made by a newer version of sketchspace; upgrade to use it.")
+    return version
+
+
+def side_files(path: Path) -> list[Path]:
+    """The write-ahead log, and its index."""
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm")]
+
+
+def logged_bytes(path: Path) -> int:
+    """The size of the changes that may not have reached the file itself."""
+    try:
+        return side_files(path)[0].stat().st_size
+    except FileNotFoundError:
+        return 0
+
+
+@contextmanager
+def locked(folder: Path, kind: Format) -> Iterator[None]:
+    """Keep other writers out. The system frees the lock if the process dies."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / kind.lock, timeout=kind.lock_seconds))
+        except Timeout:
+            raise BusyError(
+                f"Another process is updating the index at {folder}; try again when it is done."
+            ) from None
+        except OSError as error:
+            reason = str(error.strerror).lower()
+            raise StorageError(f"Cannot write to {folder}: {reason}.") from None
+        yield
+
+
+def is_locked(folder: Path, kind: Format) -> bool:
+    """Whether a writer is at work now."""
+    from filelock import FileLock, Timeout
+
+    with suppress(OSError):
+        try:
+            if (folder / kind.file).exists():
+                with FileLock(folder / kind.lock, timeout=0.05):
+                    pass
+        except Timeout:
+            return True
+    return False
+
+
+@contextmanager
+def explaining(path: Path, kind: Format) -> Iterator[None]:
+    """Turn SQLite's errors into ours."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            message = f"Cannot write {path}: the disk is full or failing. Nothing was lost."
+            raise StorageError(message) from error
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            message = f"Another process is writing {path}; try again when it has finished."
+            raise BusyError(message) from error
+        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+            raise StorageError(f"Cannot open {path}: {error}.") from error
+        reason = str(error).splitlines()[0][:80]
+        raise DamagedError(f"{path} is damaged ({reason}): {kind.remedy}.") from error
+
+
+def _reclaim_side_files(path: Path) -> None:
+    """Delete those that another user's search left behind, unless they hold changes."""
+    foreign = [f for f in side_files(path) if not os.access(f, os.W_OK) and f.exists()]
+    if foreign and logged_bytes(path):
+        raise StorageError(
+            f"{foreign[0]} belongs to another user, and may hold their changes: "
+            "have them run sketchspace info on the index, or make the file yours."
+        )
+    for file in foreign:
+        with suppress(OSError):
+            file.unlink()
+
+
+def _require_whole_pages(path: Path, page: int) -> None:
+    """SQLite takes an empty file for a new database, and fills a cut page with zeros."""
+
+    def is_cut() -> bool:
+        return (size := path.stat().st_size) == 0 or size % page != 0
+
+    if is_cut() and not logged_bytes(path) and is_cut():
+        raise BadRowError("the file is cut short")
