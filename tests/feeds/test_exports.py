@@ -2,12 +2,14 @@
 
 import csv
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 
 from sketchspace.errors import InputError
 from sketchspace.shop.feeds import sales
 from sketchspace.shop.feeds.reading import read_feed
+from sketchspace.shop.feeds.translations import translate
 
 
 @pytest.fixture
@@ -31,8 +33,9 @@ def magento(sku, **cells):
     return {"sku": sku, "name": sku, "product_online": 1} | cells
 
 
-def prices(item):
-    return [offer.payable and offer.payable.amount for offer in item.offers]
+def prices(item, day="2030-06-21 12:00", view=""):
+    when = datetime.fromisoformat(day).timestamp()
+    return [o.payable and o.payable.amount for o in item.offers if o.holds(when, view)]
 
 
 def stock(item):
@@ -144,18 +147,56 @@ def test_a_bundles_price_comes_from_its_parts(cells, expected, read):
     ],
 )
 def test_magentos_dates_follow_the_admins_locale(end, created, price, read, monkeypatch):
-    class Midsummer(datetime):
-        @classmethod
-        def now(cls, zone):
-            return cls(2030, 6, 21, 12).astimezone(zone)
-
-    monkeypatch.setattr(sales, "datetime", Midsummer)
+    monkeypatch.setattr(sales, "time", SimpleNamespace(time=datetime(2030, 1, 1).timestamp))
     row = magento("a", price=9, special_price=5, special_price_to_date=end, created_at=created)
     if price:
         assert prices(read(row)["a"]) == [price]
     else:
         with pytest.raises(InputError, match="day or the month first"):
             read(row)
+
+
+def test_a_dated_sale_is_three_offers_also_in_groups_and_bundles(read):
+    dates = {"special_price_from_date": "2030-06-01", "special_price_to_date": "2030-06-30"}
+    parts = "name=A,type=radio,required=1,sku=a,default_qty=2"
+    found = read(
+        magento("a", price=10, special_price=8, **dates),
+        magento("set", associated_skus="a=1"),
+        magento("kit", bundle_values=parts, bundle_price_type="dynamic", special_price=50)
+        | {"special_price_from_date": "2030-06-30"},
+    )
+    days = ["2030-05-31 23:59", "2030-06-01", "2030-06-30 23:59", "2030-07-01"]
+    for sku, amounts in {
+        "a": [10, 8, 8, 10],
+        "set": [10, 8, 8, 10],
+        "kit": [20, 16, 8, 10],
+    }.items():
+        assert [prices(found[sku], day) for day in days] == [[amount] for amount in amounts]
+        assert found[sku].variant_count == 1
+
+
+def test_a_store_view_has_its_own_offers(read):
+    found = read(
+        magento("s", price=5, visibility="Not Visible Individually"),
+        magento("m", price=6, visibility="Not Visible Individually"),
+        magento("shirt", configurable_variations="sku=s,size=S|sku=m,size=M"),
+        *(magento(sku, price=9) for sku in ("off", "hidden", "same")),
+        magento("local", price=3, product_online=2),
+        {"sku": "s", "store_view_code": "german", "product_online": 2},
+        {"sku": "m", "store_view_code": "german", "price": 7},
+        {"sku": "off", "store_view_code": "german", "product_online": 2},
+        {"sku": "hidden", "store_view_code": "fr", "visibility": "Not Visible Individually"},
+        {"sku": "local", "store_view_code": "fr", "product_online": 1},
+    )
+    translate(list(found.values()), {"de": "german"})
+    assert {sku: [prices(p, view=v) for v in ("", "de", "fr")] for sku, p in found.items()} == {
+        "shirt": [[5, 6], [7], [5, 6]],
+        "off": [[9], [], [9]],
+        "hidden": [[9], [9], []],
+        "same": [[9], [9], [9]],
+        "local": [[], [], [3]],
+    }
+    assert [product.variant_count for product in found.values()] == [2, 1, 1, 1, 1]
 
 
 def test_woocommerces_kinds_and_visibility(read, caplog):

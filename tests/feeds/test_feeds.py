@@ -3,6 +3,7 @@
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import cli, paths, site
@@ -236,7 +237,7 @@ def test_the_command_reports_and_links_are_web_addresses(home, photos, tmp_path)
 @pytest.mark.parametrize(
     ("sale", "start", "end", "price"),
     [
-        ("5", "12/1/2999 0:00", "", 20),
+        ("5", "12/13/2999 0:00", "", 20),
         ("5", "01.12.2999 00:00", "", 20),
         ("5", "12/1/2001", "12/31/2999", 5),
         ("5", "1/12/2001", "31/12/2999", 5),
@@ -254,18 +255,15 @@ def test_a_sale_counts_if_it_is_on_and_lower(sale, start, end, price, index, pho
 
 
 def test_a_sale_date_is_refused_if_its_readings_disagree(monkeypatch):
-    class Midsummer(datetime):
-        @classmethod
-        def now(cls, zone):
-            return cls(2030, 6, 21, tzinfo=zone)
-
-    monkeypatch.setattr(sales, "datetime", Midsummer)
-    with pytest.raises(InputError, match=r"row 7: .* day or the month first"):
-        sales.current_sale(7, "5", "", "2/11/2030")
+    monkeypatch.setattr(sales, "time", SimpleNamespace(time=datetime(2030, 6, 21).timestamp))
+    for start, end in (("", "2/11/2030"), ("", "7/8/2030"), ("1/2/2031", "")):
+        with pytest.raises(InputError, match=r"row 7: .* day or the month first"):
+            sales.read_sale(7, "5", start, end)
     with pytest.raises(InputError, match="cannot be read"):
-        sales.current_sale(7, "5", "47000", "")
-    assert sales.current_sale(7, "5", "", "11/2/30, 12:00 AM", month_first=True) == "5"
-    assert sales.current_sale(7, "5", "", "2030-06-21") == "5"
+        sales.read_sale(7, "5", "47000", "")
+    sale = sales.read_sale(7, "5", "", "11/2/30, 1:30 PM", month_first=True)
+    assert sale.until == datetime(2030, 11, 2, 13, 30).timestamp()
+    assert sales.read_sale(7, "5", "1/2/2030", "9999-12-31").since < sale.until
 
 
 @pytest.mark.parametrize(

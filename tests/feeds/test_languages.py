@@ -47,10 +47,9 @@ def shown(index, text, lang=None):
     return [(hit.product["title"], hit.product["link"]) for hit in hits]
 
 
-def test_store_views_are_languages(index, home, tmp_path, caplog):
+def test_store_views_are_languages(index, home, tmp_path):
     feed = written(tmp_path / "feed.csv", MAGENTO)
     assert index.update(products=feed).feed.languages == {"de-ch": 1, "german": 1, "fr": 1}
-    assert "not the price in the store view fr (1 such)" in caplog.text
     assert shown(index, "gres", "fr-CA") == shown(index, "mug", "ja") == [("Mug", "/mug.html")]
     assert shown(index, "becher") == shown(index, "gres", "german") == []
     cli("index", "--index", home, "--products", feed, "--language", "de=german", "--language", "en")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Item, Offer, distinct
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Offer, Product, distinct
 from sketchspace.store.catalog.products import Texts
 
 _NO_LABELS = {"id", "price", "availability"}
@@ -13,7 +13,7 @@ _CODES = ("gtin", "ean", "upc", "isbn", "barcode", "mpn")
 
 
 def texts_of(
-    item: Item, also_searched: Iterable[str], link_of: Callable[[str], str | None]
+    item: Product, also_searched: Iterable[str], link_of: Callable[[str], str | None]
 ) -> list[Texts]:
     """Of its fields, only those that a shopper may see: searching one gives it away."""
     searched = {*STOREFRONT_FIELDS, *item.options, *also_searched} - _NO_LABELS
@@ -26,7 +26,7 @@ def texts_of(
     return texts
 
 
-def codes_of(item: Item, offer: Offer) -> list[str]:
+def codes_of(item: Product, offer: Offer) -> list[str]:
     """A variant's SKU and barcodes."""
     own = item.fields | offer.fields
     return distinct([offer.id, *(code for name in _CODES for code in own.get(name, ()))])
@@ -37,7 +37,7 @@ def _is_descriptive(name: str) -> bool:
     return first in _DESCRIPTIVE and _PRIVATE.isdisjoint(rest)
 
 
-def _labels(item: Item, searched: set[str]) -> str:
+def _labels(item: Product, searched: set[str]) -> str:
     every = [item.fields | offer.fields for offer in item.offers] or [item.fields]
     names = {n for own in every for n in own if n in searched or _is_descriptive(n)}
     return _lines(v for own in every for name in own if name in names for v in own[name])

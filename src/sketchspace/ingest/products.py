@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -22,7 +23,8 @@ from sketchspace.ingest.shop import Shop, remembered
 from sketchspace.shop.feeds import fields
 from sketchspace.shop.feeds.copies import copies_among
 from sketchspace.shop.feeds.fetching import fetch
-from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Item, Offer
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Offer
+from sketchspace.shop.feeds.items import Product as FeedProduct
 from sketchspace.shop.feeds.pictures import Files, is_address
 from sketchspace.shop.feeds.reading import read_feed
 from sketchspace.shop.feeds.states import IN_STOCK
@@ -148,7 +150,7 @@ class Feed:
         self.report = FeedReport(
             self._format,
             len(products),
-            sum(len(item.offers) for item in self._items),
+            sum(item.variant_count for item in self._items),
             len(self._unpublished),
             matched,
             len(digests) - matched,
@@ -190,8 +192,9 @@ class Feed:
         self._languages = remembered(sources, store_views(items))
         translate(items, {tag: source for tag, source in sources.items() if source})
 
-    def _product(self, item: Item, photos: dict[str, tuple[str, str]]) -> Product:
-        variants = [self._variant(item, offer, photos) for offer in item.offers or [Offer("", 0)]]
+    def _product(self, item: FeedProduct, photos: dict[str, tuple[str, str]]) -> Product:
+        offers = [offer for offer in item.offers if offer.holds(time.time())]
+        variants = [self._variant(item, offer, photos) for offer in offers or [Offer("", 0)]]
         priced = [v.record for v in variants if v.record["price"] is not None]
         cheapest = min(priced, key=lambda record: record["price"], default=variants[0].record)
         record: dict[str, Any] = {
@@ -208,7 +211,9 @@ class Feed:
         texts = texts_of(item, self._searched or (), self._link)
         return Product(record, list(paths), variants, texts)
 
-    def _variant(self, item: Item, offer: Offer, photos: dict[str, tuple[str, str]]) -> Variant:
+    def _variant(
+        self, item: FeedProduct, offer: Offer, photos: dict[str, tuple[str, str]]
+    ) -> Variant:
         values: dict[str, list[Any]] = {
             name: [v.casefold() if name == "tag" else v for v in map(composed, given)]
             for name, given in (item.fields | offer.fields).items()

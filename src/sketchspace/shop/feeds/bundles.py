@@ -2,12 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sketchspace.common.names import as_number
-from sketchspace.shop.feeds.items import Fields
+from sketchspace.shop.feeds.items import Fields, Offer
+from sketchspace.shop.feeds.prices import Price, Prices
+from sketchspace.shop.feeds.sales import periods, price_in, sale_price
 
 
-def price_range(
+def bundle_offers(
+    own: Offer,
+    parts: Sequence[Fields],
+    is_dynamic: bool,
+    online: Mapping[str, Offer],
+    prices: Prices,
+) -> list[Offer]:
+    """The cheapest and the dearest choice, in each period between its own and its parts' sales.
+
+    `own` is the bundle's row, whose sale price is the percentage left to pay. `online` has the
+    offer of each SKU that is on sale.
+    """
+    base = None if is_dynamic else prices.payable(own.line, own.price)
+    members = [online[sku] for part in parts for sku in part.get("sku", ()) if sku in online]
+    offers = []
+    for period in periods([own] if base else [own, *members]):
+        costs = {m.id: cost for m in members if (cost := price_in(m, period, prices))}
+        percent = prices.payable(own.line, sale_price(own, period))
+        share = percent.amount / 100 if percent and 0 < percent.amount < 100 else 1
+        currency = next((price.currency for price in (base, *costs.values()) if price), None)
+        known = {sku: cost.amount for sku, cost in costs.items()}
+        amounts = _price_range(base.amount if base else None, parts, known)
+        unpriced = replace(own, price="", sale=None, since=period[0], until=period[1])
+        choices = [replace(unpriced, payable=Price(round(a * share, 2), currency)) for a in amounts]
+        offers += choices or [unpriced]
+    return offers
+
+
+def _price_range(
     base: float | None, parts: Sequence[Fields], prices: Mapping[str, float]
 ) -> list[float]:
     """Its lowest and highest price, or none if they are unknown.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sketchspace.common.tables import Record
 from sketchspace.errors import InputError, LimitError
-from sketchspace.shop.feeds.items import Item, Offer, distinct, field_name, levels, plain_text
-from sketchspace.shop.feeds.sales import current_sale
+from sketchspace.shop.feeds.items import Offer, Product, distinct, field_name, levels, plain_text
+from sketchspace.shop.feeds.sales import read_sale
 from sketchspace.shop.feeds.states import availability
 
 _TEXTS = {"title", "description", "summary", "structured_title", "structured_description"}
@@ -63,8 +63,8 @@ def xml_records(path: Path) -> Iterator[Record]:
         raise InputError(f"{path} is not valid XML: {error}.") from None
 
 
-def items(records: Iterable[Record]) -> list[Item]:
-    found: dict[tuple[bool, str], Item] = {}
+def items(records: Iterable[Record]) -> list[Product]:
+    found: dict[tuple[bool, str], Product] = {}
     name_of = cache(_attribute)
     for line, given in records:
         cells = {name_of(heading): value for heading, value in given.items() if value}
@@ -75,7 +75,7 @@ def items(records: Iterable[Record]) -> list[Item]:
         group, title = cells.get("item_group_id"), _text(cells, "title")
         if (key := (bool(group), group or cells["id"])) not in found:
             text = plain_text(_text(cells, "description") or cells.get("summary", ""))
-            found[key] = Item(key[1], title, text, cells.get("link", ""))
+            found[key] = Product(key[1], title, text, cells.get("link", ""))
         elif not group and found[key].title not in ("", title or found[key].title):
             first = found[key].offers[0].line
             raise InputError(f"rows {first} and {line} have the id {key[1]}, but different titles")
@@ -112,7 +112,7 @@ def _product_types(cell: str) -> list[str]:
 
 def _offer(line: int, cells: dict[str, str]) -> Offer:
     start, _, end = cells.get("sale_price_effective_date", "").partition("/")
-    amounts = cells.get("price"), current_sale(line, cells.get("sale_price", ""), start, end)
+    amounts = cells.get("price"), cells.get("sale_price")
     fields = {n: distinct(cell.split("\n")) for n, cell in cells.items() if n not in _NO_FIELDS}
     for name in fields.keys() & {"color", "material"}:
         fields[name] = distinct([*fields[name], *levels(fields[name], "/")])
@@ -125,7 +125,8 @@ def _offer(line: int, cells: dict[str, str]) -> Offer:
     more = cells.get("additional_image_link", "")  # An address may hold commas of its own.
     others = re.split(r"\n|,\s*(?=(?:https?:)?//)" if "//" in more else "[,\n]", more)
     pictures = distinct([cells.get("image_link", ""), *others])
-    price, sale = (f"{a} {cells.get('currency', '')}".strip() if a else "" for a in amounts)
+    price, reduced = (f"{a} {cells.get('currency', '')}".strip() if a else "" for a in amounts)
+    sale = read_sale(line, reduced, start, end)
     return Offer(cells["id"], line, price, fields, pictures, cells.get("link", ""), sale)
 
 

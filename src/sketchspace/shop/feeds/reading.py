@@ -11,8 +11,9 @@ from sketchspace.common.tables import find_records, read_text
 from sketchspace.errors import InputError
 from sketchspace.imaging.io.limits import check_file
 from sketchspace.shop.feeds import google, magento, shopify, woocommerce
-from sketchspace.shop.feeds.items import Item
+from sketchspace.shop.feeds.items import Product, written_prices
 from sketchspace.shop.feeds.prices import Prices
+from sketchspace.shop.feeds.sales import priced
 from sketchspace.shop.feeds.states import AVAILABILITIES
 
 _TABLES = {"Shopify": shopify, "WooCommerce": woocommerce, "Magento": magento, "Google": google}
@@ -21,7 +22,7 @@ _NO_TITLE = re.compile(r"(?i)((grand |sub)?(total[se]?|totaal|sum|summe|gesamt):
 log = logging.getLogger("sketchspace")
 
 
-def read_feed(path: Path) -> tuple[str, list[Item]]:
+def read_feed(path: Path) -> tuple[str, list[Product]]:
     """The name of its format, and its products."""
     kind, items = read_items(path)
     with _naming(path):
@@ -32,7 +33,7 @@ def read_feed(path: Path) -> tuple[str, list[Item]]:
     return kind, items
 
 
-def read_items(path: Path) -> tuple[str, list[Item]]:
+def read_items(path: Path) -> tuple[str, list[Product]]:
     """The same for every row, with its prices as they are written."""
     try:
         check_file(path)
@@ -75,9 +76,9 @@ def _naming(path: Path) -> Iterator[None]:
         raise type(error)(error if str(path) in str(error) else f"{path}: {error}.") from None
 
 
-def _products(items: list[Item], path: Path) -> list[Item]:
+def _products(items: list[Product], path: Path) -> list[Product]:
     """What has neither a picture nor a title of its own is a row of totals, or a remark."""
-    kept, others = list[Item](), list[Item]()
+    kept, others = list[Product](), list[Product]()
     for item in items:
         has_pictures = item.hidden_pictures or item.all_pictures()
         (kept if has_pictures or not _NO_TITLE.fullmatch(item.title) else others).append(item)
@@ -87,11 +88,11 @@ def _products(items: list[Item], path: Path) -> list[Item]:
     return kept
 
 
-def _settle_offers(items: list[Item], path: Path) -> None:
+def _settle_offers(items: list[Product], path: Path) -> None:
     offers = [offer for item in items for offer in item.offers]
-    prices = Prices(text for offer in offers for text in (offer.price, offer.sale))
-    for offer in offers:
-        offer.payable = offer.payable or prices.payable(offer.line, offer.price, offer.sale)
+    prices = Prices(written_prices(offers))
+    for item in items:
+        item.offers = [part for offer in item.shown_offers() for part in priced(offer, prices)]
     stock = ((offer.line, s) for offer in offers for s in offer.fields.get("availability", ()))
     if odd := [(line, state) for line, state in stock if state not in AVAILABILITIES]:
         what = f"the stock {odd[0][1]!r} is none of {', '.join(AVAILABILITIES)}"

@@ -1,15 +1,23 @@
-"""Whether a sale is on today, from dates as shops and spreadsheets write them."""
+"""Sale dates as shops and spreadsheets write them, and the offers that a dated sale makes."""
 
 import re
+import time
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+from math import inf
 
 from sketchspace.errors import InputError
+from sketchspace.shop.feeds.items import Offer, Period, Sale
+from sketchspace.shop.feeds.prices import Price, Prices
 
 _CLEAR: tuple[str, ...] = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y")
 _CLEAR += ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y", "%d-%b-%Y")
 _MONTH_FIRST, _DAY_FIRST = ("%m/%d/%y", "%m/%d/%Y"), ("%d/%m/%y", "%d/%m/%Y")
+_TIME = re.compile(r"(?i)\s(\d\d?):(\d\d)(?::(\d\d))?\s*([ap]m)?")
+_FIRST_YEAR, _LAST_YEAR = 1971, 2999  # What every system's clock can hold.
 
 
 def is_month_first(dates: Iterable[str]) -> bool | None:
@@ -19,41 +27,92 @@ def is_month_first(dates: Iterable[str]) -> bool | None:
     return orders.pop() if len(orders) == 1 else None
 
 
-def current_sale(
+def read_sale(
     line: int, price: str, start: str, end: str, month_first: bool | None = None
-) -> str:
-    """The sale price if its dates hold. 1/2/2030 is refused only if the two readings disagree."""
+) -> Sale | None:
+    """The sale of a row, or None if it has no sale price.
+
+    Raises InputError if a date cannot be read, or if a date such as 1/2/2030 has two readings
+    that differ from now on.
+    """
     if not price:
-        return ""
-    verdicts = []
+        return None
+    readings = []
     orders = {True: [_MONTH_FIRST], False: [_DAY_FIRST], None: [_MONTH_FIRST, _DAY_FIRST]}
-    for formats in orders[month_first]:
-        with suppress(ValueError, OverflowError):
-            verdicts.append(_holds(start, end, (*formats, *_CLEAR)))
-    if len(set(verdicts)) != 1:
-        flaw = "may have the day or the month first" if verdicts else "cannot be read"
+    for order in orders[month_first]:
+        with suppress(ValueError):
+            formats = (*order, *_CLEAR)
+            readings.append(Sale(price, _moment(start, formats, 0), _moment(end, formats, 1)))
+    now = time.time()
+    if len({_still_to_come(sale, now) for sale in readings}) != 1:
+        flaw = "may have the day or the month first" if readings else "cannot be read"
         dates = " and ".join(repr(date) for date in (start, end) if date)
         raise InputError(f"row {line}: the sale's {dates} {flaw}; write dates as 2030-12-31")
-    return price if verdicts[0] else ""
+    return readings[0]
 
 
-def _holds(start: str, end: str, formats: tuple[str, ...]) -> bool:
-    now = datetime.now(UTC)
-    first, last = _moment(start, formats, 0), _moment(end, formats, 1)
-    return (first is None or first <= now) and (last is None or now < last)
+def periods(offers: Iterable[Offer]) -> list[Period]:
+    """All of time, cut wherever a sale of these offers starts or ends."""
+    sales = [offer.sale for offer in offers if offer.sale]
+    cuts = {moment for sale in sales for moment in (sale.since, sale.until) if moment is not None}
+    return list(pairwise([None, *sorted(cuts), None]))
 
 
-def _moment(text: str, formats: tuple[str, ...], whole_days: int) -> datetime | None:
-    """Where only the day is read, that day's start and `whole_days` more."""
+def sale_price(offer: Offer, period: Period) -> str:
+    """The offer's sale price as written, if it is on during one of `periods`; or else ''."""
+    start, sale = period[0] or -inf, offer.sale
+    return sale.price if sale and (sale.since or -inf) <= start < (sale.until or inf) else ""
+
+
+def price_in(offer: Offer, period: Period, prices: Prices) -> Price | None:
+    """What a buyer pays during one of `periods`."""
+    return prices.payable(offer.line, offer.price, sale_price(offer, period))
+
+
+def priced(offer: Offer, prices: Prices) -> list[Offer]:
+    """The offer with its `payable`; or one each for before, during and after a dated sale."""
+    if not (offer.price or offer.sale):
+        return [offer]
+    amounts = {period: price_in(offer, period, prices) for period in periods([offer])}
+    if len(set(amounts.values())) == 1:
+        return [replace(offer, payable=amounts.popitem()[1])]
+    return [
+        replace(offer, payable=payable, since=since, until=until)
+        for (since, until), payable in amounts.items()
+    ]
+
+
+def _still_to_come(sale: Sale, now: float) -> tuple[float, float] | None:
+    since, until = max(sale.since or now, now), sale.until or inf
+    return (since, until) if since < until else None
+
+
+def _moment(text: str, formats: tuple[str, ...], whole_days: int) -> float | None:
+    """Where only the day is given, that day's start and `whole_days` more."""
     if not (text := text.strip()) or text.startswith("0000"):
         return None
+    moment = _datetime(text, formats)
+    if not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+        moment = datetime(min(max(moment.year, _FIRST_YEAR), _LAST_YEAR), 12, 31)
+    return (moment + timedelta(days=0 if ":" in text else whole_days)).timestamp()
+
+
+def _datetime(text: str, formats: tuple[str, ...]) -> datetime:
     with suppress(ValueError):
-        moment = datetime.fromisoformat(re.sub(r" (\d:)", r" 0\1", text))
-        return moment.astimezone() + timedelta(days=0 if ":" in text else whole_days)
+        return datetime.fromisoformat(re.sub(r" (\d:)", r" 0\1", text))
+    date = re.split(r"[\s,]", text)[0].rstrip(".")
     if spaced := re.match(r"(?=.*\d{4})(\d+)\. (\d+)\. (\d+)", text):
-        text = ".".join(spaced.groups())
+        date = ".".join(spaced.groups())
     for form in formats:
         with suppress(ValueError):
-            day = datetime.strptime(re.split(r"[\s,]", text)[0].rstrip("."), form)
-            return day.astimezone() + timedelta(days=whole_days)
+            return datetime.strptime(date, form) + _time_of_day(text)
     raise ValueError(text)
+
+
+def _time_of_day(text: str) -> timedelta:
+    if not (found := _TIME.search(text)):
+        return timedelta()
+    hours, minutes, seconds = (int(number or 0) for number in found.groups()[:3])
+    if found[4]:
+        hours = hours % 12 + 12 * (found[4].lower() == "pm")
+    return timedelta(hours=hours, minutes=minutes, seconds=seconds)

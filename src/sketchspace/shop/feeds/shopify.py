@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from sketchspace.common.tables import Record
 from sketchspace.shop.feeds.items import (
     Fields,
-    Item,
     Offer,
+    Product,
     distinct,
     field_name,
     levels,
@@ -45,14 +45,14 @@ def fits(header: list[str]) -> bool:
     return {"handle", "title"} <= names and bool(names & own)
 
 
-def items(records: Iterable[Record]) -> list[Item]:
-    found: dict[str, Item] = {}
+def items(records: Iterable[Record]) -> list[Product]:
+    found: dict[str, Product] = {}
     options: dict[str, list[str]] = {}
     for line, given in records:
         cells = {_OLDER.get(name, name): value for name, value in given.items() if value}
         if not (handle := cells.get("handle")):
             continue
-        item = found.setdefault(handle, Item(handle, link=f"/products/{handle}"))
+        item = found.setdefault(handle, Product(handle, link=f"/products/{handle}"))
         if "title" in cells and not item.title:
             _describe(item, line, cells)
             options[handle] = [field_name(cells.get(f"option{n} name", "")) for n in (1, 2, 3)]
@@ -77,7 +77,7 @@ def items(records: Iterable[Record]) -> list[Item]:
     return list(found.values())
 
 
-def _describe(item: Item, line: int, cells: dict[str, str]) -> None:
+def _describe(item: Product, line: int, cells: dict[str, str]) -> None:
     item.title, item.description = cells["title"], plain_text(cells.get("body (html)", ""))
     is_active = cells.get("status", "active").lower() == "active"
     item.published = is_on(line, "Published", cells.get("published", "true")) and is_active

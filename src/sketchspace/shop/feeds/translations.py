@@ -7,7 +7,7 @@ from pathlib import Path
 from sketchspace.common.languages import language_tag, nearest_language
 from sketchspace.common.tables import Record, find_records, read_text
 from sketchspace.errors import InputError
-from sketchspace.shop.feeds.items import Item, distinct, plain_text
+from sketchspace.shop.feeds.items import Product, distinct, plain_text
 from sketchspace.shop.feeds.reading import read_items
 
 _SHOPIFY = {"type", "identification", "field", "locale", "default content", "translated content"}
@@ -15,39 +15,50 @@ _SHOPIFY = {"type", "identification", "field", "locale", "default content", "tra
 log = logging.getLogger("sketchspace")
 
 
-def translate(items: Sequence[Item], sources: Mapping[str, str]) -> None:
+def translate(items: Sequence[Product], sources: Mapping[str, str]) -> None:
     """Give the items their texts in each language, from the store view or the file named."""
     views = store_views(items)
-    for language, source in sources.items():
-        if (view := language_tag(source)) in views:
-            found = {
-                item.id: item.translations[view] for item in items if view in item.translations
-            }
-        elif Path(source).exists():
-            found = _from_file(Path(source), language, items)
-        else:
+    renamed = {tag: view for tag, s in sources.items() if (view := language_tag(s)) in views}
+    files = {tag: source for tag, source in sources.items() if tag not in renamed}
+    for language, source in files.items():
+        if not Path(source).exists():
             known = f" The store views are {', '.join(sorted(views))}." if views else ""
             raise InputError(
                 f"The texts for {language} are to come from {source}, which is no file and no "
                 f"store view of the feed.{known} Give every --language again, or --language ''."
             )
+    if renamed:
+        _rename(items, {view: view for view in views - set(renamed.values())} | renamed)
+    for language, source in files.items():
+        found = _from_file(Path(source), language, items)
         for item in items:
             if item.id in found:
                 item.translations[language] = found[item.id]
-    for view in views.intersection(map(language_tag, sources.values())) - sources.keys():
-        for item in items:
-            item.translations.pop(view, None)
 
 
-def store_views(items: Iterable[Item]) -> set[str]:
+def _rename(items: Sequence[Product], views: Mapping[str, str]) -> None:
+    """`views` has the store view that each language is to be."""
+
+    def languages(old: frozenset[str]) -> frozenset[str]:
+        return frozenset(language for language, view in views.items() if view in old)
+
+    for item in items:
+        texts = item.translations
+        item.translations = {tag: texts[view] for tag, view in views.items() if view in texts}
+        for offer in item.offers:
+            offer.views = offer.views and languages(offer.views)
+            offer.except_views = languages(offer.except_views)
+
+
+def store_views(items: Iterable[Product]) -> set[str]:
     return {view for item in items for view in item.translations}
 
 
-def _from_file(path: Path, language: str, items: Sequence[Item]) -> dict[str, Item]:
+def _from_file(path: Path, language: str, items: Sequence[Product]) -> dict[str, Product]:
     """A product is known by its own id, or by one of its variants'."""
     owners = {offer.id: item.id for item in items for offer in item.offers if offer.id}
     owners |= {item.id: item.id for item in items}
-    given, found, strangers = _translations(path, language), dict[str, Item](), []
+    given, found, strangers = _translations(path, language), dict[str, Product](), []
     for texts in given:
         ids = (owners.get(name) for name in (texts.id, *(offer.id for offer in texts.offers)))
         if owner := next(filter(None, ids), None):
@@ -63,7 +74,7 @@ def _from_file(path: Path, language: str, items: Sequence[Item]) -> dict[str, It
     return found
 
 
-def _translations(path: Path, language: str) -> list[Item]:
+def _translations(path: Path, language: str) -> list[Product]:
     try:
         return read_items(path)[1]
     except InputError:
@@ -73,7 +84,7 @@ def _translations(path: Path, language: str) -> list[Item]:
     return _from_shopify(list(rows), language)
 
 
-def _from_shopify(rows: Sequence[Record], language: str) -> list[Item]:
+def _from_shopify(rows: Sequence[Record], language: str) -> list[Product]:
     """A row is one field in one language. Only the row of its handle says which product it is."""
     locales = {language_tag(cells.get("locale", "")) for _, cells in rows}
     locale, products = nearest_language(language, locales), dict[str, dict[str, str]]()
@@ -85,7 +96,7 @@ def _from_shopify(rows: Sequence[Record], language: str) -> list[Item]:
             if cells.get("field") == "handle":
                 texts["id"] = cells.get("default content", "")
     return [
-        Item(
+        Product(
             texts["id"],
             texts.get("title", ""),
             plain_text(texts.get("body_html", "")),

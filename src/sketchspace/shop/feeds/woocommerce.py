@@ -8,15 +8,15 @@ from html import unescape
 from sketchspace.common.tables import Record
 from sketchspace.shop.feeds.items import (
     Fields,
-    Item,
     Offer,
+    Product,
     distinct,
     field_name,
     group_offers,
     levels,
     plain_text,
 )
-from sketchspace.shop.feeds.sales import current_sale, is_month_first
+from sketchspace.shop.feeds.sales import is_month_first, read_sale
 from sketchspace.shop.feeds.states import IN_STOCK, availability, is_on
 
 _SALE_DATES = ("date sale price starts", "date sale price ends")
@@ -28,10 +28,10 @@ def fits(header: list[str]) -> bool:
     return "name" in header and bool({"regular price", "in stock?"} & set(header))
 
 
-def items(records: Iterable[Record]) -> list[Item]:
+def items(records: Iterable[Record]) -> list[Product]:
     rows = [Record(line, {n: v for n, v in cells.items() if v}) for line, cells in records]
     month_first = is_month_first(cells.get(date, "") for _, cells in rows for date in _SALE_DATES)
-    found, named, on_sale = dict[int, Item](), dict[str | None, int](), set[int]()
+    found, named, on_sale = dict[int, Product](), dict[str | None, int](), set[int]()
     for line, cells in rows:
         if is_on(line, "Published", cells.get("published", "1")):
             on_sale.add(line)
@@ -71,7 +71,7 @@ def _is_variation(cells: dict[str, str]) -> bool:
     return "variation" in cells.get("type", "").lower()
 
 
-def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale: bool) -> Item:
+def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale: bool) -> Product:
     text = f"{cells.get('short description', '')} {cells.get('description', '')}"
     attributes, visible = _attributes(cells)
     fields = {
@@ -79,7 +79,7 @@ def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale
         "tag": _listed(cells.get("tags", "")),
         "brand": levels(_listed(cells.get("brands", "")), ">"),
     }
-    return Item(
+    return Product(
         cells.get("sku") or cells.get("id") or cells.get("name", f"line {line}"),
         unescape(cells.get("name", "")),
         plain_text(text.replace("\\n", " ")),
@@ -95,7 +95,7 @@ def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale
 
 def _offer(line: int, cells: dict[str, str], month_first: bool | None) -> Offer:
     start, end = (cells.get(date, "") for date in _SALE_DATES)
-    sale = current_sale(line, cells.get("sale price", ""), start, end, month_first)
+    sale = read_sale(line, cells.get("sale price", ""), start, end, month_first)
     price = cells.get("regular price") or cells.get("meta: _subscription_price", "")
     fields = {
         "availability": [availability(cells.get("in stock?", IN_STOCK))],
