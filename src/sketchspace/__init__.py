@@ -1,5 +1,6 @@
 """Draw a thing, and find that very thing in a folder of photos."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from sketchspace.model.evaluation import evaluate
     from sketchspace.model.model import Model
     from sketchspace.model.training import train
+
+# These libraries report to their makers unless told not to before they are first imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __version__ = "0.1.0"
 __all__ = [

@@ -112,6 +112,7 @@ def _loaded(tower: Architecture, precision: str) -> Any:
     """Making the graph takes seconds, so it is kept in the cache folder."""
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # Older Windows builds ignore the environment.
     options = onnxruntime.SessionOptions()
     threads = os.environ.get("OMP_NUM_THREADS", "")
     options.intra_op_num_threads = int(threads) if threads.isdigit() else cv2.getNumberOfCPUs()

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -83,9 +84,12 @@ class Backbone:
         return None
 
     def _fetched(self, offline: bool) -> Path:
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import constants, snapshot_download
 
-        options = {"revision": self.revision, "allow_patterns": _FILES}
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported the hub first.
+        # Public weights need no saved login, which would tell the hub who is asking.
+        token = os.environ.get("HF_TOKEN") or (False if self.name in _PINNED else None)
+        options = {"revision": self.revision, "allow_patterns": _FILES, "token": token}
         return Path(snapshot_download(self.name, local_files_only=offline, **options))
 
     def _located(self, tokenizer: bool = False) -> Path:
