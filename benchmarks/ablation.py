@@ -43,7 +43,7 @@ def variants(data, train, test):
             f"without {name} poses",
             data.scores(full, test, [taken(q, slice(count)) for q in queries]),
         )
-    yield "without the hub offset", data.scores(replace(full, steps=full.steps[:-1]), test)
+    yield "without the hub penalty", data.scores(replace(full, steps=full.steps[:-1]), test)
     with patch.object(neighbours, "_KERNEL_WEIGHT", 0.0):
         yield (
             "without the kernel step",
@@ -51,7 +51,7 @@ def variants(data, train, test):
         )
     with patch.object(learning, "_POWER", 1.0):
         yield (
-            "without the signed power",
+            "without power normalisation",
             data.scores(learning.learn_shared(Shape(), real, None), test),
         )
     keep = np.arange(photos.shape[1]) < LINE_FEATURES

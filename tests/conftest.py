@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from helpers import serving
 from hypothesis import settings
+from tiny_networks import tiny_backbone
 
 from sketchspace import Index
 from sketchspace.datasets.demo import write_demo
+from sketchspace.features import deep, scene, words
 
 # Only the tests that need the deep extra download networks; this makes sure of it.
 if not find_spec("transformers"):
@@ -55,6 +57,20 @@ def demo(tmp_path_factory):
     (folder / "pairs.csv").write_text("\n".join(rows) + "\n")
     Index(folder / "index").update(folder / "photos", tags=folder / "tags.csv")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_weights(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("networks")
+    return tuple(str(tiny_backbone(folder / family, family)) for family in ("Siglip", "Dinov2"))
+
+
+@pytest.fixture
+def tiny_networks(tiny_weights, monkeypatch):
+    """In this process, `scene`, `deep` and text search run on tiny random networks."""
+    monkeypatch.setattr(scene.Scene, "default_networks", tiny_weights)
+    monkeypatch.setattr(deep.Deep, "default_networks", tiny_weights[1:])
+    monkeypatch.setattr(words, "SIGLIP2", tiny_weights[0])
 
 
 @pytest.fixture

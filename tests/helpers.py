@@ -149,23 +149,6 @@ def sql(file, statement, *parameters):
         return db.execute(statement, parameters).fetchall()
 
 
-def tiny_backbone(folder, family="Dinov2", seed=0):
-    """A network of the right kind with random weights, which runs in no time."""
-    import torch
-    import transformers
-
-    tiny = {"hidden_size": 24, "num_hidden_layers": 6, "num_attention_heads": 2}
-    text = tiny | {"vocab_size": 8, "intermediate_size": 8, "bos_token_id": 0, "eos_token_id": 1}
-    both = {"vision_config": tiny | {"intermediate_size": 48}, "text_config": text}
-    config = getattr(transformers, f"{family}Config")(**(both if family == "Siglip" else tiny))
-    torch.manual_seed(seed)
-    network = transformers.AutoModel.from_config(config)
-    for values in network.parameters():  # They start as zeros and ones, whose loss would not show.
-        values.data += 0.2 * torch.randn_like(values) * (values.ndim == 1 or values.shape[-1] == 24)
-    network.save_pretrained(folder)
-    return folder
-
-
 @contextmanager
 def opened(*arguments, **options):
     """`sketchspace open` on a free loopback port; yields its address."""

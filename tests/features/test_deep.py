@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import ranking, tiny_backbone
+from helpers import ranking
+from tiny_networks import tiny_backbone
 
 from sketchspace import Index, train
 from sketchspace.errors import InputError, StorageError
@@ -14,12 +15,8 @@ from sketchspace.networks import encoder, onnx_runtime
 from sketchspace.networks.encoder import Encoder
 
 
-@pytest.fixture(autouse=True)
-def transformers():
-    return pytest.importorskip("transformers", reason="the deep extra is not installed")
-
-
 def test_deep_works_without_pairs_and_retrains_from_the_cache(demo, sketch, tmp_path, monkeypatch):
+    pytest.importorskip("transformers", reason="only the deep extra's tests download networks")
     index = Index(tmp_path / "index")
     monkeypatch.setenv("SKETCHSPACE_CACHE", str(tmp_path / "cache"))
     index.update(demo / "photos", features="deep")
@@ -80,7 +77,7 @@ def test_changed_weights_are_noticed(demo, photos, sketch, tmp_path, caplog):
 
 
 def test_the_precision_keys_the_cache_but_leaves_an_index_as_it_is(
-    photos, sketch, tmp_path, monkeypatch
+    photos, sketch, tiny_networks, tmp_path, monkeypatch
 ):
     load, loaded = onnx_runtime.load, []
     monkeypatch.setattr(onnx_runtime, "load", lambda *a: loaded.append(a[1]) or load(*a))
@@ -94,6 +91,6 @@ def test_the_precision_keys_the_cache_but_leaves_an_index_as_it_is(
     assert loaded == ["int8", "int8", "float32", "float32"]
     index.update(photos / "teapots", features="scene", backbone=tiny)
     before = dict(ranking(index, sketch))
-    monkeypatch.setenv("SKETCHSPACE_RUNTIME", "pytorch")
+    monkeypatch.setenv("SKETCHSPACE_PRECISION", "float32")
     assert index.update(photos / "teapots").encoded == 0
     assert dict(ranking(index, sketch)) == pytest.approx(before, abs=0.03)

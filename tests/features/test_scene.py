@@ -1,4 +1,4 @@
-"""`scene`, `auto` and words, with the real networks on a few real pictures."""
+"""`scene`, `auto` and text search: on tiny random networks, and on the real ones."""
 
 import os
 import shutil
@@ -6,13 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import cli, paths, tiny_backbone
+from helpers import cli, paths
 from PIL import Image
+from tiny_networks import tiny_backbone
 
 from benchmarks.pasted import is_mostly_on, paste, rooms, side_by_side, sketches_by_photo
 from sketchspace import Index, Model, train
+from sketchspace.common.arrays import unit_rows
 from sketchspace.errors import InputError
-from sketchspace.features import auto, cells, scene
+from sketchspace.features import auto, cells, proposals, scene, words
+from sketchspace.features.blocks import as_stored
 from sketchspace.imaging.boxes import overlap
 from sketchspace.imaging.sketch.kinds import is_photo
 from sketchspace.imaging.sources import only_drawing
@@ -94,7 +97,7 @@ def test_a_mixed_folder_is_searched_by_sketch_words_and_photo(data, transformers
     assert index.search(text="a shoe")[0].path == "shoes.jpg"
     assert index.search(where="folder=/", without="footwear", details=False)[-1].path == "shoes.jpg"
     assert [index.search(text=text).weak for text in ("a shoe", "a pizza")] == [False, True]
-    assert all(np.prod(hit.box[2:]) < 1 for hit in found["room.jpg"])
+    assert [np.prod(hit.box[2:]) < 1 for hit in found["room.jpg"]] == [True, True]
     thin_and_dark = data / "ikea/photos/001.969.26.jpg"
     assert (index.looks_like_photo(thin_and_dark), is_photo(only_drawing(thin_and_dark))) == (
         True,
@@ -130,8 +133,34 @@ def test_words_are_added_to_any_index_and_kept(index, photos, transformers):
     assert index.search(text="a mug")[0].path == "cup.jpg"
 
 
-def test_scene_trains_saves_and_retrains(demo, photos, sketch, transformers, tmp_path):
-    tiny = str(tiny_backbone(tmp_path / "tiny", "Siglip"))
+@pytest.mark.parametrize("features", ["scene", "shape"])
+def test_text_ranks_photos_by_their_likeness_to_it(features, photos, tiny_networks, tmp_path):
+    (index := Index(tmp_path / "index")).update(photos / "mugs", features=features, words=True)
+    reader, files = words.reader_for(index.model.extractor), sorted(photos.glob("mugs/*"))
+    described = reader.describe([reader.read_photo(file) for file in files])
+    vectors = np.vstack([as_stored(rows, reader.blocks)["words"] for rows in described])
+    orders = set()
+    # Untrained, the network hardly notices one word among the padding.
+    for text in (" ".join([word] * 64) for word in ("chair", "lamp", "teapot", "sketch")):
+        expected = [files[n].name for n in np.argsort(-vectors @ words.of_text(reader, text))]
+        assert paths(index.search(text=text)) == expected
+        orders.add(tuple(expected))
+    assert len(orders) > 1
+
+
+def test_proposals_box_each_distinct_cluster_of_patches():
+    rng = np.random.default_rng(0)
+    tokens, kinds = rng.normal(0, 0.02, (26, 26, 8)), np.eye(8)
+    labels = np.zeros((26, 26), int)
+    labels[3:9, 4:10], labels[14:22, 15:21] = 1, 2
+    found = sorted(proposals.propose_boxes(unit_rows(tokens + kinds[labels]), 2))
+    np.testing.assert_allclose(np.multiply(found, 26), [(4, 3, 6, 6), (15, 14, 6, 8)])
+    main = proposals.main_object(unit_rows(tokens + kinds[2 * (labels == 2)]))
+    np.testing.assert_array_equal(main > 0.5, labels == 2)
+
+
+def test_scene_trains_saves_and_retrains(demo, photos, sketch, tiny_networks, tmp_path):
+    tiny = str(tiny_backbone(tmp_path / "tiny", "Siglip", tokenizer=False))
     train(demo, features="scene", backbone=tiny).save(tmp_path / "model")
     model, index = Model.load(tmp_path / "model"), Index(tmp_path / "index")
     assert model.embed_sketches([sketch]).shape == (1, model.info["dimensions"])
@@ -145,9 +174,7 @@ def test_scene_trains_saves_and_retrains(demo, photos, sketch, transformers, tmp
         index.update(photos, features="scene", backbone=str(tiny_backbone(tmp_path / "dino")))
 
 
-def test_either_network_is_part_of_what_a_scene_index_is(
-    photos, transformers, tmp_path, monkeypatch, caplog
-):
+def test_either_network_is_part_of_what_a_scene_index_is(photos, tmp_path, monkeypatch, caplog):
     first, second = (str(tiny_backbone(tmp_path / f"{n}", "Siglip", n)) for n in (1, 2))
     finder, index = str(tiny_backbone(tmp_path / "finder")), Index(tmp_path / "index")
     monkeypatch.setattr(scene.Scene, "default_networks", (first, finder))

@@ -2,23 +2,20 @@
 
 import numpy as np
 import pytest
-from helpers import cli, ranking, sql, tiny_backbone
+from helpers import cli, ranking, sql
 from PIL import Image
 
 from sketchspace import Index
 from sketchspace.errors import CancelledError
-from sketchspace.features import scene, things
+from sketchspace.features import proposals
 from sketchspace.ingest import growth
 from sketchspace.networks.encoder import Encoder
 
 
 @pytest.fixture
-def library(photos, tmp_path, monkeypatch):
+def library(photos, tiny_networks, monkeypatch):
     """Twenty plain photos and four busy ones. `passes` lists the networks that saw a picture."""
-    pytest.importorskip("transformers", reason="the deep extra is not installed")
-    tiny = (str(tiny_backbone(tmp_path / kind, kind)) for kind in ("Siglip", "Dinov2"))
-    monkeypatch.setattr(scene.Scene, "default_networks", tuple(tiny))
-    monkeypatch.setattr(things, "things_wanted", lambda *_: 5)
+    monkeypatch.setattr(proposals, "boxes_wanted", lambda *_: 5)
     for seed in range(4):
         blots = np.random.default_rng(seed).integers(0, 256, (9, 12, 3), np.uint8)
         Image.fromarray(blots).resize((800, 600)).save(photos / f"busy-{seed}.jpg")

@@ -118,14 +118,14 @@ def test_a_model_trained_among_clutter_takes_hubs_from_the_photos_that_it_search
 
     real = RealPairs([rows(1) for _ in range(30)], [rows(1) for _ in range(30)], np.arange(30))
     photos, drawn = [rows(1) for _ in range(12)], rows(1)
-    # Every pseudo-sketch is the same, so a photo's handicap grows by its likeness to that one.
+    # Every pseudo-sketch is the same, so a photo's hub penalty grows by its similarity to that one.
     pseudo = PseudoSketches.of(photos, [drawn] * 12)
     trained, unpaired = learn_shared(scene, real, None), learn_shared(scene, None, pseudo)
     once = with_own_hubs(trained, lambda: pseudo)
     before, after = trained.gallery(photos), once.gallery(photos)
-    likeness = before[:, :-1] @ trained.sketches(drawn)[0]
+    similarity = before[:, :-1] @ trained.sketches(drawn)[0]
     assert after[:, -1] - before[:, -1] == pytest.approx(
-        0.4 * np.where(likeness > 0, likeness, 0.8 * likeness), abs=2e-3
+        0.4 * np.where(similarity > 0, similarity, 0.8 * similarity), abs=2e-3
     )
     assert np.array_equal(with_own_hubs(once, lambda: pseudo).gallery(photos), after)
     assert with_own_hubs(unpaired, pytest.fail) is unpaired

@@ -7,7 +7,8 @@ import threading
 
 import numpy as np
 import pytest
-from helpers import tiny_backbone, wait_until
+from helpers import wait_until
+from tiny_networks import tiny_backbone
 
 from sketchspace import Index
 from sketchspace.common.arrays import unit_rows
@@ -25,13 +26,13 @@ PICTURES = list(np.random.default_rng(0).integers(0, 256, (5, 224, 224, 3), np.u
 WAYS = {"onnx float32": 1e-4, "onnx int8": 0.06, "pytorch float32": 1e-4, "pytorch bfloat16": 0.03}
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def transformers():
     return pytest.importorskip("transformers", reason="the deep extra is not installed")
 
 
 @pytest.fixture(params=WAYS)
-def assert_close(request, monkeypatch):
+def assert_close(request, transformers, monkeypatch):
     """Sets a way to run, and checks the error of its arrays as a share of their length."""
     monkeypatch.setattr(pytorch, "precisions", lambda: FLOATS)  # Emulated, if need be.
     for name, value in zip(("RUNTIME", "PRECISION"), request.param.split(), strict=True):
@@ -75,13 +76,8 @@ def test_pictures_equal_the_published_pass(family, assert_close, transformers, t
 
 
 def test_texts_equal_the_published_pass(assert_close, transformers, tmp_path):
-    import tokenizers
     import torch
 
-    words = {"<pad>": 0, "?": 1, "red": 5, "chair": 7}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(words, "?"))
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
-    tokenizer.save(str(tmp_path / "tokenizer.json"))
     found = tiny(tmp_path, "Siglip", text=True).texts(["Red chair", "sofa"])["pooled"]
     ids = torch.tensor([[5, 7] + [0] * 62, [1] + [0] * 63])
     with torch.no_grad():
@@ -91,7 +87,7 @@ def test_texts_equal_the_published_pass(assert_close, transformers, tmp_path):
 
 
 @pytest.mark.parametrize("name", [DINOV2, SIGLIP2])
-def test_int8_keeps_the_real_networks_tokens(name, demo):
+def test_int8_keeps_the_real_networks_tokens(name, demo, transformers):
     picture = squashed(photo_pixels(demo / "photos/mugs/mug-01.jpg"), 224)
     exact, coarse = (
         unit_rows(
@@ -156,7 +152,9 @@ def test_an_idle_network_is_let_go_and_its_graph_is_made_again_if_damaged(tmp_pa
         ("", PUBLISHED, ("pytorch", "float32")),
     ],
 )
-def test_a_precision_that_cannot_be_had_becomes_float32(asked, allowed, way, monkeypatch):
+def test_a_precision_that_cannot_be_had_becomes_float32(
+    asked, allowed, way, transformers, monkeypatch
+):
     monkeypatch.setattr(pytorch, "precisions", lambda: ["float32"])
     monkeypatch.setattr("sketchspace.networks.runtimes._has_gpu", bool)
     monkeypatch.setenv("SKETCHSPACE_PRECISION", asked)
@@ -167,17 +165,17 @@ def test_a_precision_that_cannot_be_had_becomes_float32(asked, allowed, way, mon
 
 
 @pytest.fixture
-def scene(photos, tmp_path):
+def scene(photos, tiny_networks, tmp_path):
     index = Index(tmp_path / "index")
-    index.update(
-        photos / "teapots", features="scene", backbone=str(tiny_backbone(tmp_path / "n", "Siglip"))
-    )
+    index.update(photos / "teapots", features="scene")
     return index
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("runtime", ["onnx", "pytorch"])
 def test_a_forked_child_can_search(runtime, scene, photos, sketch, monkeypatch):
+    if runtime == "pytorch":
+        pytest.importorskip("transformers", reason="the deep extra is not installed")
     monkeypatch.setenv("SKETCHSPACE_RUNTIME", runtime)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert scene.update(photos / "teapots").encoded == 0

@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from helpers import collect_misleading_pairs, tiny_backbone
+from helpers import collect_misleading_pairs
 from PIL import Image
+from tiny_networks import tiny_backbone
 
 from sketchspace import Index, train
 from sketchspace.study import run_study

@@ -1,3 +1,1 @@
-"""Normalised pictures to feature vectors, behind one protocol. Internal."""
-
-__all__: list[str] = []
+"""Feature extraction: the regions of a picture, and the descriptors (blocks) of each."""

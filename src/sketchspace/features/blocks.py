@@ -1,4 +1,4 @@
-"""Blocks: the named descriptions that a region of a photo, or a sketch, has."""
+"""Blocks: the named descriptors of a region or a sketch, and their stored form."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias

@@ -1,7 +1,6 @@
-"""A bounded disk cache of what networks made of pictures, so that training again is quick."""
+"""A bounded disk cache of network features, so that training again is quick."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -60,7 +59,6 @@ def cached(
     if missing := [position for position in range(len(keys)) if position not in found]:
         found |= dict(zip(missing, compute(missing), strict=True))
     if missing and _filling.get():
-        shutil.rmtree(cache_folder() / "features", ignore_errors=True)  # Earlier releases' cache.
         with suppress(Exception), _opened() as kept:
             for position in missing:
                 kept.set(keys[position], safetensors.numpy.save(found[position]))

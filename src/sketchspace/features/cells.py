@@ -1,4 +1,4 @@
-"""Pooling a network's patch tokens into a grid of cells, on the frame or on the object."""
+"""Spatial pooling of a network's patch tokens into a grid of cells."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""An object's colours as shares of 96 bins, and a name or swatch as a weight for each bin."""
+"""Colour histograms of 96 bins, and a colour name or swatch as a weight for each bin."""
 
 import colorsys
 import re

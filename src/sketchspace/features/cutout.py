@@ -1,4 +1,4 @@
-"""The picture normalisation of `shape`, `hog` and `deep`: one object, cut out."""
+"""Base of `shape`, `hog` and `deep`: extractors that segment one object from its backdrop."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -13,17 +13,14 @@ from sketchspace.features.extractor import Extractor
 from sketchspace.imaging.boxes import WHOLE, within
 from sketchspace.imaging.photo.backdrop import Photo, normalise_photo
 from sketchspace.imaging.photo.frames import unframed
-from sketchspace.imaging.sources import PictureSource, load_photo, photo_pixels
+from sketchspace.imaging.sources import PictureSource, photo_pixels
 from sketchspace.imaging.synthetic import pseudo
 
 _ENOUGH_PIXELS = 128
 
 
 class CutOut(Extractor):
-    """Features of a photo's one object, separated from a plain backdrop.
-
-    From version 2, bars and frames round the photo are left out first.
-    """
+    """Describes a photo's one object, after cropping off any bars and frames."""
 
     draws: ClassVar[int] = 3
     # A photo is decoded again, at the next size, if it has a frame or a small object.
@@ -34,8 +31,6 @@ class CutOut(Extractor):
         """The learned blocks, with a row a photo."""
 
     def read_photo(self, source: PictureSource) -> Photo:
-        if self.version == 1:
-            return load_photo(source)
         for side in self.photo_sides:
             pixels = photo_pixels(source, side)
             rgb, inside = unframed(pixels)

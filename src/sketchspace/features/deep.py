@@ -1,4 +1,4 @@
-"""`deep`: a frozen vision transformer's patch tokens, beside `shape`."""
+"""The `deep` extractor: a frozen vision transformer's patch tokens, joined with `shape`."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,6 @@ from sketchspace.imaging.photo.backdrop import Photo
 from sketchspace.imaging.raster import averaged_to
 from sketchspace.networks.architecture import DINO, SIGLIP
 from sketchspace.networks.encoder import encoder
-from sketchspace.networks.runtimes import PUBLISHED
 from sketchspace.networks.weights import DINOV2
 
 _SHAPE_LENGTH = 0.25
@@ -62,11 +61,6 @@ class Deep(CutOut):
             ]
 
         return np.array([r["cells"] for r in cached(self.recipe, pictures, compute)])
-
-
-class FirstDeep(Deep):
-    version = 1
-    precisions = PUBLISHED
 
 
 def _rows(pooled: Array, shapes: Sequence[Array] | Array) -> Rows:

@@ -1,4 +1,4 @@
-"""What all features have in common: pictures in, blocks out."""
+"""The base classes of feature extractors: pictures in, blocks out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from sketchspace.networks.weights import Backbone
 
 @dataclass(frozen=True)
 class Reader(ABC):
-    """One version of one way from a photo's file to blocks, with the weights of every network.
+    """One version of a photo descriptor, with the weights of every network that it uses.
 
     The version covers how the photo is read and its regions found. Two readers are equal if
     their blocks are, up to rounding. A user may choose the first network. It makes the blocks up
@@ -85,10 +85,10 @@ class Extractor(Reader):
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         """For each, a row for each way in which it is tried, and then for their mirror images."""
 
-    def poses_of_things(self, lines: Array, things: Sequence[Array]) -> list[Rows]:
-        """Those of a sketch, and then of each thing in it, given where it lies there."""
-        return self.poses([lines, *map(enlarged, things)])
+    def poses_of_things(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
+        """The poses of a multi-object sketch, and then those of each object in it."""
+        return self.poses([lines, *map(enlarged, objects)])
 
     @abstractmethod
     def pseudo_sketches(self, photo: Any, rng: np.random.Generator) -> Rows:
-        """Made-up drawings of the photo, each with its `STYLE`."""
+        """Synthetic sketches of the photo, each with its `STYLE`."""

@@ -1,4 +1,4 @@
-"""`hog`: the paper's histograms of oriented gradients."""
+"""The `hog` extractor: histograms of oriented gradients, as in the paper."""
 
 from collections.abc import Sequence
 
@@ -33,10 +33,6 @@ class Hog(CutOut):
 
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         return [self.sketches(adjusted(lines) + adjusted(mirrored(lines))) for lines in sketches]
-
-
-class FirstHog(Hog):
-    version = 1
 
 
 def hog(grey: Array) -> Array:

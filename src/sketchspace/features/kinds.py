@@ -1,4 +1,4 @@
-"""Telling a photo from a sketch, with the network that reads words where there is one."""
+"""Classifying a picture as photo or sketch: zero-shot with SigLIP if it is at hand."""
 
 from contextlib import suppress
 from functools import cache
@@ -22,7 +22,7 @@ _SKETCHES = ("a simple line drawing", "a hand-drawn sketch", "a doodle on paper"
 def is_photo(pixels: Array, reader: Reader | None = None) -> bool:
     if reader is not None:
         with suppress(InputError):  # A network that cannot read words is no reason to fail.
-            way = _towards_photos(reader)
+            way = _photo_direction(reader)
             return bool(
                 words.of_pictures(reader, [flatten(fit_within(pixels, 1024))])[0][0] @ way > 0
             )
@@ -30,8 +30,8 @@ def is_photo(pixels: Array, reader: Reader | None = None) -> bool:
 
 
 @cache
-def _towards_photos(reader: Reader) -> Array:
-    """Kept on disk too, so that the half of the network that reads words need not be loaded."""
+def _photo_direction(reader: Reader) -> Array:
+    """Kept on disk too, so that the network's text tower need not be loaded."""
 
     def compute(_: list[int]) -> list[Rows]:
         photos, sketches = (

@@ -1,4 +1,4 @@
-"""Edge directions gathered on a coarse grid, and pooled into a descriptor."""
+"""Histograms of edge orientation on a coarse grid, for the `shape` descriptor."""
 
 from functools import cache
 
@@ -47,15 +47,10 @@ def direction_maps(x: Array, y: Array, strength: Array, bins: int) -> Array:
 
 
 def pool(maps: Array, grid: int) -> Array:
-    """A unit vector of 2 · bins · grid² values: one grid on the frame, one on the moments."""
-    density = maps.sum(axis=0) + np.float32(1e-9)
-    rows, columns = (_windows(_by_moments(density.sum(axis=a)), grid) for a in (1, 0))
-    framed = _framed(grid)
-    return _normalised(np.stack([framed @ maps @ framed.T, rows @ maps @ columns.T])).ravel()
+    """Unit rows of 2 · bins · grid² values, from (pictures, bins, cells, cells) maps.
 
-
-def pool_many(maps: Array, grid: int) -> Array:
-    """The same for (pictures, bins, cells, cells) maps, a row each."""
+    One grid lies on the frame, and one on the picture's own mean and spread.
+    """
     density, framed = maps.sum(axis=1) + np.float32(1e-9), _framed(grid)
     rows, columns = (
         _windows(_by_moments(density.sum(axis=a))[:, None, None], grid) for a in (2, 1)

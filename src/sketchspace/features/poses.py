@@ -1,4 +1,4 @@
-"""The ways in which a query may be turned from the photo that it depicts."""
+"""Query augmentation: tilted, stretched and mirrored copies (poses) of a sketch."""
 
 import numpy as np
 

@@ -1,16 +1,16 @@
-"""Every extractor that was ever released, by name and version."""
+"""Looking up a feature extractor by name and version."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from sketchspace.common.arguments import as_text
 from sketchspace.errors import InputError
-from sketchspace.features.deep import Deep, FirstDeep
+from sketchspace.features.deep import Deep
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.first_scene import FirstScene
-from sketchspace.features.hog import FirstHog, Hog
+from sketchspace.features.hog import Hog
+from sketchspace.features.migrations.extractors import FirstDeep, FirstHog, FirstScene, FirstShape
 from sketchspace.features.scene import Scene
-from sketchspace.features.shape import FirstShape, Shape
+from sketchspace.features.shape import Shape
 from sketchspace.networks.weights import Backbone
 
 # Oldest version first. Stored models name these, so none is ever removed.

@@ -1,8 +1,8 @@
-"""`scene`: each thing in an ordinary photo, and the whole of it, described in three stages.
+"""The `scene` extractor: network features of each object in an ordinary photo, and of all of it.
 
-DINOv2 finds the things, and describes them well enough to be searched. One pass of SigLIP over the
-whole photo then describes them all again, and brings words. Last, the most distinct things are
-cropped, for a closer pass of their own.
+There are three stages. DINOv2 proposes the objects, and describes them well enough to be searched.
+One pass of SigLIP over the whole photo then describes them again, and brings text search. Last, the
+most distinct objects are cropped, for a pass of their own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features import cells, colour, things, views
+from sketchspace.features import cells, colour, proposals, views
 from sketchspace.features.blocks import (
     BOX,
     COLOUR,
@@ -27,8 +27,8 @@ from sketchspace.features.blocks import (
 )
 from sketchspace.features.cache import cached
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.first_scene import with_mirror_images
-from sketchspace.features.foreground import main_object
+from sketchspace.features.proposals import main_object
+from sketchspace.features.shape import mirrored_shape
 from sketchspace.features.views import FIRST_THING_ROW, KIND, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
 from sketchspace.imaging.raster import averaged_to, fit_within
@@ -41,8 +41,8 @@ from sketchspace.networks.runtimes import ANY
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _MASK_SIDE = 14
-_MOST_THINGS, _CROPPED_THINGS = 8, 5
-_DRAWN_THING_GRID = (12, 12)
+_MOST_PROPOSALS, _CROPPED_PROPOSALS = 8, 5
+_DRAWN_OBJECT_GRID = (12, 12)
 _DOODLED = 0.5
 
 
@@ -84,7 +84,7 @@ class Scene(Extractor):
         def compute(new: list[int]) -> list[Rows]:
             shown = [View.of_sketch(sketches[n]) for n in new]
             pictures = [view.rgb for view in shown]
-            rows = list(map(_quick_row, shown, self._dino(pictures)))
+            rows = list(map(_dino_row, shown, self._dino(pictures)))
             if self.stage != 0:
                 weights = [[view.weights] for view in shown]
                 rows = list(map(dict.__or__, rows, self._siglip(pictures, weights)))
@@ -95,19 +95,19 @@ class Scene(Extractor):
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         return with_mirror_images(self.sketches(sketches))
 
-    def poses_of_things(self, lines: Array, things: Sequence[Array]) -> list[Rows]:
-        """SigLIP, which is the dearer, sees the sketch once for all of them."""
-        whole, alone = View.of_sketch(lines), [View.of_sketch(enlarged(thing)) for thing in things]
-        seen = *self._dino([whole.rgb]), *self._dino([v.rgb for v in alone], _DRAWN_THING_GRID)
-        rows = stacked(map(_quick_row, (whole, *alone), seen))
+    def poses_of_things(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
+        """SigLIP is the slower network, so one pass over the whole sketch serves every object."""
+        whole, alone = View.of_sketch(lines), [View.of_sketch(enlarged(one)) for one in objects]
+        seen = *self._dino([whole.rgb]), *self._dino([v.rgb for v in alone], _DRAWN_OBJECT_GRID)
+        rows = stacked(map(_dino_row, (whole, *alone), seen))
         if self.stage != 0:
-            marks = [View.weights_of_sketch(part) for part in (lines, *things)]
-            rows |= next(self._siglip([whole.rgb], [marks], wholes=1))
+            masks = [View.weights_of_sketch(part) for part in (lines, *objects)]
+            rows |= next(self._siglip([whole.rgb], [masks], wholes=1))
         return with_mirror_images(rows)
 
     def pseudo_sketches(self, photo: Picture, rng: np.random.Generator) -> Rows:
         def weights(_: list[int]) -> list[Rows]:
-            return [{"weights": main_object(next(self._dino([photo.rgb]))["alike"])}]
+            return [{"weights": main_object(next(self._dino([photo.rgb]))["unit"])}]
 
         if photo.cut_out:
             lines = traced_by_hand(photo.cut_out, rng)
@@ -115,15 +115,15 @@ class Scene(Extractor):
             lines = doodle(rng)
         else:
             small, recipe = fit_within(photo.rgb, 256), (self.recipe, "object")
-            thing = cut_along(small, cached(recipe, [small], weights)[0]["weights"])
-            lines = traced_by_hand(thing, rng)
+            cut_out = cut_along(small, cached(recipe, [small], weights)[0]["weights"])
+            lines = traced_by_hand(cut_out, rng)
         return self.sketches([lines]) | {STYLE.name: np.zeros(1)}
 
     def _completed(self, photos: Sequence[Picture], known: Sequence[Rows]) -> list[Rows]:
         """The blocks of each stage that a photo lacks, and of all after it."""
         made: list[Rows] = [{} for _ in photos]
         had = list(known)
-        for stage, make in enumerate((self._quick, self._whole, self._closer)):
+        for stage, make in enumerate((self._dino_stage, self._siglip_stage, self._crop_stage)):
             names = {block.name for block in self.made if block.stage == stage}
             due = [n for n, rows in enumerate(had) if names - rows.keys()]
             for n, rows in zip(
@@ -134,14 +134,14 @@ class Scene(Extractor):
                 had[n] = (had[n] if stage else {}) | as_stored(rows, self.blocks)
         return made
 
-    def _quick(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+    def _dino_stage(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         for photo, seen in zip(photos, self._dino([p.shown for p in photos]), strict=True):
             if photo.cut_out:
                 regions = [(View.of_cut_out(photo.cut_out), seen)]
             else:
-                main = View.of_object(photo.rgb, main_object(seen["alike"]))
-                regions = [(main, seen), (main.whole(), seen), *self._things(main, seen)]
-            rows = stacked(_quick_row(*region) for region in regions)
+                main = View.of_object(photo.rgb, main_object(seen["unit"]))
+                regions = [(main, seen), (main.whole(), seen), *self._objects(main, seen)]
+            rows = stacked(_dino_row(*region) for region in regions)
             shown = [view for view, _ in regions]
             # A whole frame has the colours of its main object, not those of its backdrop.
             colours = [_colours(shown[0] if view.kind == views.FRAME else view) for view in shown]
@@ -153,29 +153,29 @@ class Scene(Extractor):
                 {} if len(shown) > FIRST_THING_ROW else {"cropped": np.zeros(len(shown), "u1")}
             )
 
-    def _things(self, main: View, coarse: Rows) -> Iterator[tuple[View, Rows]]:
-        count = min(things.things_wanted(coarse["alike"], main.weights), _MOST_THINGS)
+    def _objects(self, main: View, coarse: Rows) -> Iterator[tuple[View, Rows]]:
+        count = min(proposals.boxes_wanted(coarse["unit"], main.weights), _MOST_PROPOSALS)
         if count and max(main.rgb.shape) >= views.LARGE:
             seen = next(self._dino([main.rgb], views.fine_grid(main.rgb)))
-            for box in things.things(seen["alike"], count):
+            for box in proposals.propose_boxes(seen["unit"], count):
                 # An outline from so few patches says nothing.
                 yield (
-                    View(main.rgb, things.weights_of(seen["alike"], box), box, 0 * main.shape),
+                    View(main.rgb, proposals.mask_in_box(seen["unit"], box), box, 0 * main.shape),
                     seen,
                 )
 
-    def _whole(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+    def _siglip_stage(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         masks = [list(rows["mask"] / np.float32(255)) for rows in known]
         for rows in self._siglip([photo.shown for photo in photos], masks):
             yield rows | {WORDS: views.in_context(rows[WORDS])}
 
-    def _closer(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+    def _crop_stage(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
         for photo, had in zip(photos, known, strict=True):
             rows = {name: had[name].astype(np.float32) for name in ("cells", WORDS)}
-            chosen = np.arange(count_of(had))[FIRST_THING_ROW:][:_CROPPED_THINGS]
+            chosen = np.arange(count_of(had))[FIRST_THING_ROW:][:_CROPPED_PROPOSALS]
             boxes = [grown(photo.inside(had[BOX.name][n]), views.CROP_MARGIN) for n in chosen]
             crops = [crop(photo.rgb, box) for box in boxes]
-            weights = [[main_object(seen["alike"])] for seen in self._dino(crops)]
+            weights = [[main_object(seen["unit"])] for seen in self._dino(crops)]
             for n, close in zip(chosen, self._siglip(crops, weights), strict=True):
                 rows["cells"][n] = close["cells"][0]
                 rows[WORDS][n] = views.in_context(np.array([rows[WORDS][0], close[WORDS][0]]))[1]
@@ -196,30 +196,40 @@ class Scene(Extractor):
         if not pictures:
             return
         network = views.siglip(self.networks[0], self.precisions)
-        for seen, marks in zip(
+        for seen, masks in zip(
             seen_by(network, pictures, views.SIGLIP_DEPTHS), weights, strict=True
         ):
-            shares = np.array([averaged_to(mark, len(seen["alike"])).ravel() for mark in marks])
+            shares = np.array([averaged_to(mask, len(seen["unit"])).ravel() for mask in masks])
             shares[:wholes] = 1
             yield {
-                "cells": np.array([cells.on_object(seen["tokens"], mark) for mark in marks]),
+                "cells": np.array([cells.on_object(seen["tokens"], mask) for mask in masks]),
                 WORDS: unit_rows(network.pooled(seen["last"], shares)),
             }
 
 
-def _quick_row(view: View, seen: Rows) -> Rows:
-    grid = seen["alike"].shape[:2]
+def with_mirror_images(drawn: Rows) -> list[Rows]:
+    """For each sketch, its row and an approximation of its mirror image's."""
+    flipped = {name: cells.mirrored(rows) for name, rows in drawn.items() if rows.ndim == 3}
+    flipped = drawn | flipped | {"shape": mirrored_shape(drawn["shape"])}
+    return [
+        {name: np.array([rows[n], flipped[name][n]]) for name, rows in drawn.items()}
+        for n in range(len(drawn["shape"]))
+    ]
+
+
+def _dino_row(view: View, seen: Rows) -> Rows:
+    grid = seen["unit"].shape[:2]
     shares = averaged_to(view.weights, *grid[::-1]) + 1e-6
     return {
         "patches": cells.on_object(seen["tokens"], view.weights, grid)[None],
-        "gist": unit_rows(np.tensordot(shares, seen["alike"], 2))[None],
+        "gist": unit_rows(np.tensordot(shares, seen["unit"], 2))[None],
         "shape": view.shape[None],
         KIND.name: np.array([view.kind]),
     }
 
 
 def _colours(view: View) -> Array:
-    """A small thing is cut out first, or it would have only a few of the pixels looked at."""
+    """A small object is cut out first, or it would have only a few of the pixels looked at."""
     if view.kind != views.OBJECT:
         return colour.shares(view.rgb, view.weights)
     return colour.shares(

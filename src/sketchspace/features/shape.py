@@ -1,4 +1,4 @@
-"""`shape`: where lines run, and which way the outline faces."""
+"""The `shape` extractor: orientation histograms of lines or edges, and of the outer contour."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,14 +10,7 @@ from sketchspace.common.types import Array
 from sketchspace.features import colour
 from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cutout import CutOut
-from sketchspace.features.orientation import (
-    SIDE,
-    direction_maps,
-    doubled,
-    gradients,
-    pool,
-    pool_many,
-)
+from sketchspace.features.orientation import SIDE, direction_maps, doubled, gradients, pool
 from sketchspace.features.poses import adjusted
 from sketchspace.imaging.photo.backdrop import Photo
 from sketchspace.imaging.raster import averaged_to
@@ -46,8 +39,6 @@ _MIRROR = _mirror_order()
 
 
 class Shape(CutOut):
-    """Direction histograms of lines or edges, beside those of the outer contour."""
-
     name = "shape"
     version = 2
     photo_sides = (200, 480)
@@ -63,16 +54,9 @@ class Shape(CutOut):
         return [{"shape": posed_shapes(lines)} for lines in sketches]
 
 
-class FirstShape(Shape):
-    version = 1
-
-
 def posed_shapes(lines: Array) -> Array:
-    """As `sketch_shape`, but pooled all at once, which is quicker and differs only by rounding."""
-    inks = [averaged_to(pose, SIDE) for pose in adjusted(lines)]
-    line_maps = pool_many(np.array([_line_maps(ink) for ink in inks]), _LINE_GRID)
-    outlines = pool_many(np.array([_outline_maps(ink > 25) for ink in inks]), _OUTLINE_GRID)
-    as_drawn = np.hstack([line_maps, _OUTLINE_WEIGHT * outlines], dtype=np.float32)
+    """The `sketch_shape` of each pose, and then of each one's mirror image."""
+    as_drawn = _sketch_shapes(adjusted(lines))
     return np.vstack([as_drawn, mirrored_shape(as_drawn)])
 
 
@@ -81,8 +65,7 @@ def mirrored_shape(rows: Array) -> Array:
 
 
 def sketch_shape(lines: Array) -> Array:
-    ink = averaged_to(lines, SIDE)
-    return _descriptor(_line_maps(ink), ink > 25)
+    return np.asarray(_sketch_shapes([lines])[0])
 
 
 def photo_shape(photo: Photo) -> Array:
@@ -94,12 +77,19 @@ def photo_shape(photo: Photo) -> Array:
     strong = inside[int(0.9 * len(inside))] if len(inside) else 0
     strength = energy / (energy + np.float32(_EDGE_KNEE**2 * strong + 1e-9))
     edges = direction_maps(along, across, strength, _LINE_BINS)
-    return _descriptor(edges + _SILHOUETTE_WEIGHT * _line_maps(mask), mask > 127)
+    edges = edges + _SILHOUETTE_WEIGHT * _line_maps(mask)
+    return np.asarray(_descriptors([edges], [mask > 127])[0])
 
 
-def _descriptor(line_maps: Array, solid: Array) -> Array:
-    parts = pool(line_maps, _LINE_GRID), _OUTLINE_WEIGHT * pool(_outline_maps(solid), _OUTLINE_GRID)
-    return np.concatenate(parts, dtype=np.float32)
+def _sketch_shapes(sketches: Sequence[Array]) -> Array:
+    inks = [averaged_to(lines, SIDE) for lines in sketches]
+    return _descriptors(list(map(_line_maps, inks)), [ink > 25 for ink in inks])
+
+
+def _descriptors(line_maps: Sequence[Array], solids: Sequence[Array]) -> Array:
+    lines = pool(np.array(line_maps), _LINE_GRID)
+    outlines = pool(np.array(list(map(_outline_maps, solids))), _OUTLINE_GRID)
+    return np.hstack([lines, _OUTLINE_WEIGHT * outlines], dtype=np.float32)
 
 
 def _outline_maps(solid: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What every version of `scene` shows its networks: a sketch, or a thing in a photo."""
+"""The inputs of `scene`'s networks: a sketch or a region of a photo, with a mask on its object."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.features.blocks import Block
+from sketchspace.features.proposals import PATCHES
 from sketchspace.features.shape import enclosed, photo_shape, sketch_shape
-from sketchspace.features.things import PATCHES
 from sketchspace.imaging.boxes import WHOLE, Box, bounds, within
 from sketchspace.imaging.photo.backdrop import Photo, framed_object, is_plain, normalise_photo
 from sketchspace.imaging.photo.frames import unframed
@@ -23,18 +23,18 @@ from sketchspace.networks.weights import Backbone
 
 OBJECT, PLAIN, FRAME = range(3)
 KIND = Block("kind", weight=2.0**-10)
-"""A thing among clutter or a sketch, a cut-out product, or a whole photo."""
+"""An object among clutter or a sketch, a cut-out product, or a whole photo."""
 
 FRAME_ROW, FIRST_THING_ROW = 1, 2
-"""A photo's regions are its main object, then any whole frame, then any other things."""
+"""A photo's regions are its main object, then any whole frame, then any object proposals."""
 
 LARGE = 560
-"""In a smaller photo, one thing among many has too few pixels to be told apart."""
+"""In a smaller photo, one object among many has too few pixels to be told apart."""
 CROP_MARGIN = 0.12
 SIGLIP_DEPTHS, DINO_DEPTHS = (7, 9, 11), (8, 10, 12)
 _SIDE = 1024
 _INSIDE_WEIGHT = 0.7
-# Among words, a thing is partly known by the photo that it stands in.
+# For text search, an object is partly known by the photo that it stands in.
 _CONTEXT_WEIGHT = 0.5
 
 
@@ -110,20 +110,20 @@ def siglip(backbone: Backbone, precisions: Collection[str]) -> Encoder:
 def seen_by(
     network: Encoder, pictures: Sequence[Array], depths: Sequence[int], grid: Sequence[int] = ()
 ) -> Iterator[dict[str, Array]]:
-    """Each picture's tokens, and its `alike` (rows, columns, d) ones: the last, of length 1."""
+    """Each picture's tokens, and as `unit` its last ones: (rows, columns, d), L2-normalised."""
     side, patch = network.architecture.side, network.architecture.patch
     rows, columns = grid or (side // patch,) * 2
     shown = [squashed(picture, columns * patch, rows * patch) for picture in pictures]
     for seen in network.pictures(shown, depths, to_end=True):
-        yield seen | {"alike": unit_rows(seen["last"]).reshape(rows, columns, -1)}
+        yield seen | {"unit": unit_rows(seen["last"]).reshape(rows, columns, -1)}
 
 
 def fine_grid(rgb: Array) -> list[int]:
-    """The rows and columns of patches in which a busy photo's things are looked for."""
+    """The rows and columns of patches in which a busy photo's objects are proposed."""
     proportion = np.clip(np.sqrt(rgb.shape[0] / rgb.shape[1]), 0.4, 2.5)
     return [round(PATCHES**0.5 * side) for side in (proportion, 1 / proportion)]
 
 
 def in_context(pooled: Array) -> Array:
-    """For the space of words, from the pooled outputs of a photo's regions."""
+    """Text-search vectors, from the pooled outputs of a photo's regions."""
     return unit_rows(pooled + _CONTEXT_WEIGHT * pooled[0])

@@ -1,4 +1,4 @@
-"""The space in which photos meet words: SigLIP's pooled outputs."""
+"""SigLIP's joint embedding of pictures and text, for text search."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,3 +1,1 @@
-"""Features plus a projection: train, embed, save, load. Import these from `sketchspace`."""
-
-__all__: list[str] = []
+"""Models: a feature extractor plus a learned projection into the common subspace."""

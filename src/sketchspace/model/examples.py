@@ -1,4 +1,4 @@
-"""What a model learns from: real pairs, pseudo-sketches, or both."""
+"""Training data: real pairs, pseudo-sketches, or both."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ class Examples:
 
     @cached_property
     def pairs(self) -> list[tuple[Rows, Rows]]:
-        """Sketches and their photos: the made-up ones, then the real ones."""
+        """Sketches and their photos: the pseudo-sketches, then the real ones."""
         made = [self.pseudo.pairs()] if self.pseudo else []
         return made + ([(self.real.sketches, self.real.photos)] if self.real else [])
 
@@ -109,7 +109,7 @@ class Examples:
         real = self.real.distinct_photos() if self.real else ()
         return [*(self.pseudo.sample if self.pseudo else ()), *real]
 
-    def trust(self, pseudo_as_pairs: int) -> float:
+    def real_share(self, pseudo_as_pairs: int) -> float:
         """The real pairs' share in an estimate, if all pseudo-sketches count as so many pairs."""
         return len(self.real) / (len(self.real) + pseudo_as_pairs) if self.real else 0.0
 

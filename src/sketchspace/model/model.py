@@ -1,4 +1,4 @@
-"""A model: features, a projection, and what it learned from."""
+"""`Model`: a feature extractor and its projection, with loading and saving."""
 
 import os
 from collections.abc import Iterable
@@ -19,25 +19,32 @@ from sketchspace.imaging.io.limits import check_file
 from sketchspace.imaging.sources import PictureSource, SketchSource, lines_of, naming, only_drawing
 from sketchspace.model import storage
 from sketchspace.model.projection import PoseRule, Projection
-from sketchspace.model.steps import STEPS
+from sketchspace.model.steps import STEPS, STORED_NAMES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Embeds sketches and photos in one space. Get one from `train` or `Model.load`.
-
-    The fields are internal. `seen` holds the `pair_key` of every pair that it learned from, or
-    is None for a file of version 1, which did not record them.
-    """
+    """Embeds sketches and photos in one space. Get one from `train` or `Model.load`."""
 
     extractor: Extractor
     projection: Projection
     training: dict[str, Any]
+    # The `pair_key` of every training pair, or None for a file of version 1.
     seen: frozenset[str] | None = frozenset()
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
-        """Read a model file."""
+        """Read a model file.
+
+        Args:
+            path: A file that `save` or `sketchspace train` wrote, in this release or an earlier one.
+
+        Returns:
+            The model.
+
+        Raises:
+            StorageError: The file is unreadable, damaged, no model, or from a newer release.
+        """
         path = as_path(path, "The model")
         try:
             check_file(path)
@@ -59,7 +66,18 @@ class Model:
         return facts | deepcopy(self.training)
 
     def embed_sketches(self, sketches: Iterable[SketchSource]) -> Array:
-        """A row a sketch. Its dot product with a row of `embed_photos` is their similarity."""
+        """Embed sketches. A row's dot product with one of `embed_photos` is their similarity.
+
+        Args:
+            sketches: Each is a path, a file's bytes, a Pillow image, an array, or strokes as
+                `[[xs, ys], ...]`.
+
+        Returns:
+            A float32 array of shape (sketches, `info["dimensions"]`).
+
+        Raises:
+            InputError: A sketch is unreadable or blank.
+        """
         rows = [
             self.extractor.sketches([read_sketch(source)])
             for source in as_many(sketches, "sketches")
@@ -67,7 +85,17 @@ class Model:
         return self.projection.sketches(stacked(rows)) if rows else self._no_rows()
 
     def embed_photos(self, photos: Iterable[PictureSource]) -> Array:
-        """A row a photo, for its main object."""
+        """Embed the main object of each photo.
+
+        Args:
+            photos: Each is a path, a file's bytes, a Pillow image or an array.
+
+        Returns:
+            A float32 array of shape (photos, `info["dimensions"]`).
+
+        Raises:
+            InputError: A photo is unreadable.
+        """
         rows = []
         for source in as_many(photos, "photos"):
             with naming(source):
@@ -110,7 +138,7 @@ def to_bytes(model: Model) -> bytes:
     """Serialise a model."""
     steps, arrays = [], {}
     for number, step in enumerate(model.projection.steps):
-        steps.append({"step": type(step).__name__})
+        steps.append({"step": STORED_NAMES[type(step)]})
         for name in (field.name for field in fields(step)):
             if isinstance(value := getattr(step, name), np.ndarray | np.generic):
                 arrays[f"{number}.{name}"] = np.asarray(value)

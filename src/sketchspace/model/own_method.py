@@ -1,4 +1,4 @@
-"""A user's linear estimator as a projection, so that a model needs none of its code."""
+"""Converting a user's linear estimator to a projection, so that a model needs none of its code."""
 
 from functools import partial
 from typing import Any
@@ -8,14 +8,15 @@ import numpy as np
 from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.features.blocks import joined, taken
+from sketchspace.features.blocks import joined
 from sketchspace.features.extractor import Extractor
 from sketchspace.metrics import row_blocks
 from sketchspace.model.examples import Examples, RealPairs
+from sketchspace.model.learning import centred
 from sketchspace.model.projection import VECTOR, Projection
-from sketchspace.model.steps.axes import Axes
 from sketchspace.model.steps.centring import Centre
-from sketchspace.model.steps.scaling import Join, Unit
+from sketchspace.model.steps.linear import Linear
+from sketchspace.model.steps.scaling import L2Norm
 from sketchspace.subspace import adapters
 from sketchspace.subspace.loading import Settings, fresh
 from sketchspace.subspace.seeding import seeded, with_seed
@@ -40,12 +41,10 @@ def learn_own(extractor: Extractor, method: Any, real: RealPairs, settings: Sett
             "A study can still compare it."
         )
     weights, biases = found
-    examples = Examples(extractor.learned, real, None)
-    centres = (Centre.fit(examples, block.name) for block in examples.blocks)
-    parts = {block.name: block.weight for block in examples.blocks}
-    join = Join.fit(taken(real.sketches, [0]), Projection(), parts)
     bias = Centre(VECTOR, -biases[0], -biases[1])
-    return Projection((*centres, join, Axes(VECTOR, *weights), bias, Unit(VECTOR)))
+    return centred(Examples(extractor.learned, real, None)).then(
+        Linear(VECTOR, *weights), bias, L2Norm(VECTOR)
+    )
 
 
 def _affine_maps(

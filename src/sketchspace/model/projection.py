@@ -26,17 +26,17 @@ class Step:
 
     block: str
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         return values
 
     def applied(self, rows: Rows, side: str, given: Rows) -> Rows:
         """Rows that lack the block pass through, and count as average in it."""
         if self.block not in rows:
             return rows
-        return rows | {self.block: self.changed(rows[self.block], side, given)}
+        return rows | {self.block: self.transform(rows[self.block], side, given)}
 
     def offsets(self, vectors: Array, side: str, given: Rows) -> Array | float:
-        """What is taken off each embedded row's scores."""
+        """Each embedded row's hub penalty, which is subtracted from its scores."""
         return 0
 
     def adapted(self, sample: Sequence[Rows], before: "Projection") -> "Step":
@@ -57,7 +57,7 @@ class Step:
 
 
 class PoseRule(NamedTuple):
-    """How nearly the best pose alone counts, and what a mirrored pose's cosine loses."""
+    """The sharpness of the soft maximum over poses, and the penalty of a mirrored pose."""
 
     sharpness: float = 20.0
     mirror_penalty: float = 0.03
@@ -85,7 +85,7 @@ class Projection:
 
     @property
     def has_hubs(self) -> bool:
-        """Whether a score is measured against sketches of other things, so that 0 is no match."""
+        """Whether scores are corrected for hubness, so that 0 means no match."""
         return any(type(step).offsets is not Step.offsets for step in self.steps)
 
     def usual_sketch(self, block: str) -> Array | float:
@@ -105,7 +105,7 @@ class Projection:
         return self.applied(rows, PHOTOS)[VECTOR]
 
     def with_offsets(self, rows: Rows, side: str) -> Array:
-        """Embedded rows with one more column: what to subtract from each one's scores."""
+        """Embedded rows with one more column: each one's hub penalty."""
         vectors, none = self.applied(rows, side)[VECTOR], np.zeros(count_of(rows), np.float32)
         offsets = sum((step.offsets(vectors, side, rows) for step in self.steps), none)
         return np.column_stack([vectors, offsets])

@@ -1,4 +1,4 @@
-"""How well a query matches a region, and a photo. Searches and evaluation both score here."""
+"""Scoring a query's poses against regions and photos, for both search and evaluation."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -14,7 +14,7 @@ _PHOTOS_AT_ONCE = 128
 
 
 class Poses(NamedTuple):
-    """A query's embedded poses, a column of what each one's cosine loses, and their rule."""
+    """A query's embedded poses, a column of their mirror penalties, and their rule."""
 
     vectors: Array
     penalties: Array
@@ -29,15 +29,15 @@ class Poses(NamedTuple):
         return cls(vectors, np.float32(rule.mirror_penalty) * is_mirrored, rule)
 
     def scores(self, gallery: Array) -> Array:
-        """Against `Projection.gallery` rows: a soft best pose, less each region's offset."""
-        # With -1 against the offset, the gallery is read once, as it lies in memory.
+        """Against `Projection.gallery` rows: the soft maximum over poses, less the hub penalty."""
+        # With -1 against the penalty, the gallery is read once, as it lies in memory.
         return self.softest(self.with_offset() @ gallery.T)
 
     def with_offset(self) -> Array:
         return np.column_stack([self.vectors, np.full(len(self.vectors), -1, np.float32)])
 
-    def softest(self, products: Array) -> Array:
-        similarity, sharpness = products - self.penalties, np.float32(self.rule.sharpness)
+    def softest(self, similarities: Array) -> Array:
+        similarity, sharpness = similarities - self.penalties, np.float32(self.rule.sharpness)
         best = similarity.max(axis=0)
         total = np.exp(sharpness * (similarity - best)).sum(axis=0)
         return np.asarray(
@@ -49,11 +49,11 @@ def score_table(projection: Projection, queries: Sequence[Rows], photos: Iterabl
     """(queries, photos) scores, for queries with equally many poses. A photo is its best region."""
     vectors = np.split(projection.sketches(stacked(queries)), len(queries))
     embedded = [Poses.of(poses, projection.pose_rule) for poses in vectors]
-    asked, tables, photos = np.array([p.with_offset() for p in embedded]), [], iter(photos)
+    probes, tables, photos = np.array([p.with_offset() for p in embedded]), [], iter(photos)
     while some := list(islice(photos, _PHOTOS_AT_ONCE)):
         gallery, code = projection.gallery(some), projection.code
         gallery = code.decoded(code.encoded(gallery)) if code else gallery
-        products = np.tensordot(asked, gallery, (2, 1))
-        scores = np.array([p.softest(rows) for p, rows in zip(embedded, products, strict=True)])
+        similarities = np.tensordot(probes, gallery, (2, 1))
+        scores = np.array([p.softest(rows) for p, rows in zip(embedded, similarities, strict=True)])
         tables.append(np.maximum.reduceat(scores, np.cumsum([0, *map(count_of, some[:-1])]), 1))
     return np.hstack(tables)

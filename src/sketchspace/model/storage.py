@@ -10,9 +10,9 @@ from safetensors import SafetensorError
 
 from sketchspace.common.types import Array
 from sketchspace.errors import DamagedError, StorageError
-from sketchspace.model.migrations import LADDER
+from sketchspace.model.migrations import MIGRATIONS
 
-FORMAT_VERSION = len(LADDER) + 1
+FORMAT_VERSION = len(MIGRATIONS) + 1
 
 
 def packed(header: dict[str, Any], arrays: dict[str, Array]) -> bytes:
@@ -38,7 +38,7 @@ def unpacked(data: bytes, name: str) -> tuple[dict[str, Any], dict[str, Array]]:
         if header.pop("crc32") != _checksum(header, arrays):
             raise ValueError
         arrays = {key: array.astype(np.float32, copy=False) for key, array in arrays.items()}
-        for upgrade in LADDER[header["version"] - 1 :]:
+        for upgrade in MIGRATIONS[header["version"] - 1 :]:
             upgrade(header, arrays)
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise damaged(name) from None

@@ -1,4 +1,4 @@
-"""Tags as a third view: how well a query's tags agree with a photo's."""
+"""Scoring a query's tags against each photo's."""
 
 import math
 from collections.abc import Collection, Sequence

@@ -52,10 +52,25 @@ def train(
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """Learn from every pair that is not in the test split; test files are never opened.
+    """Train a model on every pair outside the test split. Test files are never opened.
 
-    `method` is one of ours by name, or a linear estimator of your own, or its `module:Class`.
-    Yours keeps its settings, unless it has a `param_grid` to choose from.
+    The method's settings are chosen by cross-validation, in folds that never split a photo.
+
+    Args:
+        pairs: A pairs table or folder, or `Pair` records.
+        features: `shape`, `hog`, `deep`, `scene`, or `auto` to choose from the photos.
+        method: A built-in method's name, or your own linear estimator or its `module:Class`.
+            Yours keeps its settings, unless it has a `param_grid` to choose from.
+        backbone: The network of `deep` or `scene`, as a Hugging Face name or a folder.
+        executor: Runs the feature extraction and the cross-validation.
+        progress: Called with `(task, done, total)`.
+
+    Returns:
+        The model. Its `info` has the chosen settings and their held-out accuracy.
+
+    Raises:
+        InputError: A file is missing or unreadable, there is no training pair, or the method is
+            unknown, is not linear or needs labels that the pairs lack.
     """
     is_ours = isinstance(method, str) and ":" not in method
     method, listed = method_name(method) if is_ours else loaded(method), as_pairs(pairs)

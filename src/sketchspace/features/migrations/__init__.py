@@ -1,4 +1,4 @@
-"""What version 2 of the stored formats left unsaid about features. None of it ever changes."""
+"""Reading features that earlier releases stored. Nothing here ever changes."""
 
 from sketchspace.common.types import Array
 

@@ -1,4 +1,4 @@
-"""From each version of the model file to the next. A released rung never changes."""
+"""Migrations from each version of the model file to the next. A released one never changes."""
 
 from typing import Any
 
@@ -77,4 +77,4 @@ def _hubs(old: dict[str, Any]) -> dict[str, Any]:
     return {"landmarks": old["landmarks"], "owners": old["owners"], "weight": old["hub_weight"]}
 
 
-LADDER = (pinned_networks, blocks_and_steps)
+MIGRATIONS = (pinned_networks, blocks_and_steps)

@@ -1,15 +1,23 @@
-"""The steps of a projection. One that learns has `fit(examples, before, ...)`."""
+"""The steps of a projection. One that learns has a `fit` class method."""
 
-from sketchspace.model.steps.axes import Axes, Classify, Shared, Shrink
+from sketchspace.model.projection import Step
 from sketchspace.model.steps.centring import Centre, RegionCentre
-from sketchspace.model.steps.neighbours import Hubs, KernelPull
-from sketchspace.model.steps.scaling import Join, Power, Unit
+from sketchspace.model.steps.linear import Classify, Linear, Shared, ShrinkGap
+from sketchspace.model.steps.neighbours import HubPenalty, KernelRidge
+from sketchspace.model.steps.scaling import Join, L2Norm, PowerNorm
 
-# Model files hold these names, and those of their fields.
-STEPS = {
-    step.__name__: step
-    for step in (
-        *(Centre, RegionCentre, Power, Unit, Join),
-        *(Axes, Shared, Shrink, Classify, KernelPull, Hubs),
-    )
+# By the names that model files hold. Those, and the names of each step's fields, never change.
+STEPS: dict[str, type[Step]] = {
+    "Centre": Centre,
+    "RegionCentre": RegionCentre,
+    "Power": PowerNorm,
+    "Unit": L2Norm,
+    "Join": Join,
+    "Axes": Linear,
+    "Shared": Shared,
+    "Shrink": ShrinkGap,
+    "Classify": Classify,
+    "KernelPull": KernelRidge,
+    "Hubs": HubPenalty,
 }
+STORED_NAMES = {step: name for name, step in STEPS.items()}

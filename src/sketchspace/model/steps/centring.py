@@ -1,4 +1,4 @@
-"""Taking away what all sketches have in common, and what all photos have."""
+"""Steps that subtract the mean sketch from sketches, and the mean photo from photos."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +12,8 @@ from sketchspace.model.examples import Examples
 from sketchspace.model.projection import SKETCHES, Projection, Step
 
 _PSEUDO_GAP_AS_PAIRS, _PSEUDO_MEAN_AS_PAIRS = 10, 20
-# The mean of a few frames would take away what they show, so it leans on the things'.
-_THINGS_AS_FRAMES = 10
+# The mean of a few frames would take away what they show, so it leans on the objects'.
+_OBJECTS_AS_FRAMES = 10
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class Centre(Step):
     def fit(cls, examples: Examples, block: str) -> "Centre":
         # The gap between a sketch and its own photo is far steadier than a few sketches' mean.
         gaps = [(drawn[block] - shown[block]).mean(axis=0) for drawn, shown in examples.pairs]
-        gap = gaps[0] + examples.trust(_PSEUDO_GAP_AS_PAIRS) * (gaps[-1] - gaps[0])
+        gap = gaps[0] + examples.real_share(_PSEUDO_GAP_AS_PAIRS) * (gaps[-1] - gaps[0])
         photos = examples.pseudo.photos if examples.pseudo else examples.pairs[0][1]
         return cls(block, (mean := photos[block].mean(axis=0)) + gap, mean)
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         return np.asarray(values - (self.sketch if side == SKETCHES else self.photo))
 
     def usual_sketch(self) -> Array:
@@ -50,11 +50,11 @@ class RegionCentre(Centre):
     @classmethod
     def fit(cls, examples: Examples, block: str) -> "RegionCentre":
         means = [_mean(drawn[block].sum(0), len(drawn[block])) for drawn, _ in examples.pairs]
-        sketch = means[0] + examples.trust(_PSEUDO_MEAN_AS_PAIRS) * (means[-1] - means[0])
+        sketch = means[0] + examples.real_share(_PSEUDO_MEAN_AS_PAIRS) * (means[-1] - means[0])
         return cls(block, sketch, 0 * sketch, 0 * sketch).adapted(examples.sample, Projection())
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
-        centred, is_frame = super().changed(values, side, given), given[KIND.name] == FRAME
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
+        centred, is_frame = super().transform(values, side, given), given[KIND.name] == FRAME
         centred[is_frame] = values[is_frame] - self.frame
         centred[~values.reshape(len(values), -1).any(axis=1)] = 0
         return centred
@@ -67,9 +67,9 @@ class RegionCentre(Centre):
                 counts[int(kind == FRAME)] += bool(row.any())
         if not counts[0]:
             return self
-        things = _mean(sums[0], counts[0])
-        frames = (sums[1] + _THINGS_AS_FRAMES * things) / (counts[1] + _THINGS_AS_FRAMES)
-        return replace(self, photo=things, frame=frames)
+        objects = _mean(sums[0], counts[0])
+        frames = (sums[1] + _OBJECTS_AS_FRAMES * objects) / (counts[1] + _OBJECTS_AS_FRAMES)
+        return replace(self, photo=objects, frame=frames)
 
 
 def _mean(total: Array, count: int) -> Array:

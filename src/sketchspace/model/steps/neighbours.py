@@ -1,4 +1,4 @@
-"""Steps that remember training sketches, and correct a row by those near it."""
+"""Steps that keep training sketches: kernel ridge regression and hubness correction."""
 
 from dataclasses import dataclass
 
@@ -15,14 +15,14 @@ _MOST_KERNEL_ROWS = 3000
 
 
 @dataclass(frozen=True)
-class KernelPull(Step):
+class KernelRidge(Step):
     """Kernel ridge regression from sketches, unfinished ones too, to their photos."""
 
     rows: Array
     weights: Array
 
     @classmethod
-    def fit(cls, real: RealPairs, before: Projection) -> "KernelPull":
+    def fit(cls, real: RealPairs, before: Projection) -> "KernelRidge":
         owners = np.repeat(np.arange(len(real)), list(map(count_of, real.stages)))
         kept = spread(len(owners), _MOST_KERNEL_ROWS)
         rows = before.sketches(taken(stacked(real.stages), kept))
@@ -30,7 +30,7 @@ class KernelPull(Step):
         weights = np.linalg.solve(system, before.photos(taken(real.photos, owners[kept])))
         return cls(VECTOR, rows, _KERNEL_WEIGHT * weights)
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         if side == PHOTOS:
             return values
         pull = kernel(_as_trained(values, self.rows), self.rows) @ self.weights
@@ -38,12 +38,12 @@ class KernelPull(Step):
 
 
 @dataclass(frozen=True)
-class Hubs(Step):
-    """A photo that resembles many sketches of other things would top every search, so it loses.
+class HubPenalty(Step):
+    """Hubness correction, as in CSLS: a photo near many unrelated sketches would top every search.
 
-    `landmarks` are embedded sketches, and `owners` are their photos' unit rows of `block`. A photo
-    that is more like an owner than `same` is that photo, and its own sketches say nothing of it.
-    `by_photo`, that goes for all of its regions.
+    Its penalty is `weight` times its mean similarity to the nearest `landmarks`, which are embedded
+    sketches. `owners` are their photos, as unit rows of `block`. A photo more similar to an owner
+    than `same` is that photo, and its own sketches are left out: `by_photo`, for all its regions.
     """
 
     landmarks: Array
@@ -63,23 +63,23 @@ class Hubs(Step):
         block: str = VECTOR,
         neighbours: int = 10,
         most: int = 1024,
-    ) -> "Hubs":
+    ) -> "HubPenalty":
         sketches, photos = (taken(side, spread(count_of(side), most)) for side in pairs)
         owners = before.photos(photos) if block == VECTOR else unit_rows(photos[block])
         return cls(block, before.sketches(sketches), owners, weight, neighbours, same)
 
     def offsets(self, vectors: Array, side: str, given: Rows) -> Array | float:
-        """Sketches lose in the same way, when they are searched and the owners are embedded."""
+        """Searched sketches are penalised in the same way, if the owners are embedded."""
         if side == SKETCHES and self.block != VECTOR:
             return 0
         others = self.owners if side == SKETCHES else self.landmarks
-        likeness = vectors[:, : others.shape[1]] @ others.T
+        similarity = vectors[:, : others.shape[1]] @ others.T
         known = (given | {VECTOR: vectors}).get(self.block)
         if side == PHOTOS and self.same is not None and known is not None:
             is_own = _as_trained(known, self.owners) @ self.owners.T > self.same
-            likeness[is_own[given[MAIN_ROW]] if self.by_photo else is_own] = 0
+            similarity[is_own[given[MAIN_ROW]] if self.by_photo else is_own] = 0
         count = min(self.neighbours, len(others))
-        return np.asarray(self.weight * np.partition(likeness, -count)[:, -count:].mean(axis=1))
+        return np.asarray(self.weight * np.partition(similarity, -count)[:, -count:].mean(axis=1))
 
 
 def _as_trained(vectors: Array, stored: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Steps that learn nothing: they scale blocks, and join them."""
+"""Steps that learn nothing: power normalisation, L2 normalisation and concatenation."""
 
 from dataclasses import dataclass
 
@@ -7,23 +7,23 @@ import numpy as np
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import Block, Rows, count_of, joined
-from sketchspace.model.projection import VECTOR, Projection, Step
+from sketchspace.model.projection import SKETCHES, VECTOR, Projection, Step
 
 
 @dataclass(frozen=True)
-class Power(Step):
+class PowerNorm(Step):
     """A signed power, which stops a few large differences from outvoting many small ones."""
 
     power: float
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         return np.asarray(np.copysign(np.abs(values) ** np.float32(self.power), values))
 
 
-class Unit(Step):
+class L2Norm(Step):
     """Each row gets length 1."""
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         return unit_rows(values.reshape(len(values), -1))
 
 
@@ -35,7 +35,7 @@ class Join(Step):
 
     @classmethod
     def fit(cls, example: Rows, before: Projection, weights: dict[str, float]) -> "Join":
-        rows = before.applied(example, "sketches")
+        rows = before.applied(example, SKETCHES)
         return cls(VECTOR, [(name, rows[name][0].size, weight) for name, weight in weights.items()])
 
     def applied(self, rows: Rows, side: str, given: Rows) -> Rows:

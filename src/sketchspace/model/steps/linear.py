@@ -1,4 +1,4 @@
-"""Steps that learn directions: which to keep, and which to turn down."""
+"""Steps that multiply by a learned matrix: PCA, whitening and shrinkage of the domain gap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,15 +23,15 @@ _WHITENING_FLOOR = 3.0
 
 
 @dataclass(frozen=True)
-class Axes(Step):
-    """A product with `weights`, along the block's last axis. Photos may have their own."""
+class Linear(Step):
+    """Multiplies by `weights`, along the block's last axis. Photos may have their own."""
 
     weights: Array
     photo_weights: Array | None = None
 
     @classmethod
-    def fit(cls, block: str, values: Array, most: int, whiten: bool = False) -> "Axes":
-        """The leading axes. To `whiten` scales down those that would decide every match."""
+    def fit(cls, block: str, values: Array, most: int, whiten: bool = False) -> "Linear":
+        """PCA. Whitening scales down the few axes that would decide every match."""
         rows = values.reshape(-1, values.shape[-1])
         usual = float(np.vdot(rows, rows)) / rows.shape[1] or 1.0
         if whiten:  # As rows of its own, the floor also keeps axes that a small sample lacks.
@@ -41,7 +41,7 @@ class Axes(Step):
         axes = axes / np.sqrt(energies / usual) if whiten else axes
         return cls(block, np.ascontiguousarray(axes, np.float32))
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         own = self.weights if side == SKETCHES or self.photo_weights is None else self.photo_weights
         return np.asarray(values.reshape(-1, len(own)) @ own).reshape(*values.shape[:-1], -1)
 
@@ -53,7 +53,7 @@ class Axes(Step):
 
 
 @dataclass(frozen=True)
-class Shared(Axes):
+class Shared(Linear):
     """`SharedSubspace`. With wide features, it adds the axes along which searched photos differ.
 
     Those avoid the `nuisance` axes, so nothing that training learned to shrink comes back.
@@ -97,25 +97,25 @@ class Shared(Axes):
 
 
 @dataclass(frozen=True)
-class Classify(Axes):
-    """The weights apply to a row's kernel with `anchors`, and give the chance of each class."""
+class Classify(Linear):
+    """The weights apply to a row's kernel with `anchors`, and give each class's probability."""
 
     anchors: Array | None = None
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         assert self.anchors is not None
-        likeness = kernel(unit_rows(values), self.anchors)
-        return class_probabilities(super().changed(likeness, side, given))
+        similarity = kernel(unit_rows(values), self.anchors)
+        return class_probabilities(super().transform(similarity, side, given))
 
 
 @dataclass(frozen=True)
-class Shrink(Step):
-    """Turns down the leading directions in which real sketches differ from their photos."""
+class ShrinkGap(Step):
+    """Scales down the leading directions in which real sketches differ from their photos."""
 
     by: Array
 
     @classmethod
-    def fit(cls, examples: Examples, before: Projection) -> "Shrink":
+    def fit(cls, examples: Examples, before: Projection) -> "ShrinkGap":
         sketches, photos = examples.pairs[-1]
         kept = spread(len(examples.real or ()), _MOST_PAIRS)
         gaps = unit_rows(before.sketches(taken(sketches, kept)))
@@ -123,7 +123,7 @@ class Shrink(Step):
         floor = (examples.shrinkage or _CELL_SHRINKAGE) * np.vdot(gaps, gaps) / _SHRUNK_AXES / 4
         return cls(VECTOR, shrinking(*principal_axes(gaps, _SHRUNK_AXES, 1e-9), float(floor)))
 
-    def changed(self, values: Array, side: str, given: Rows) -> Array:
+    def transform(self, values: Array, side: str, given: Rows) -> Array:
         return shrunk(values, self.by)
 
 

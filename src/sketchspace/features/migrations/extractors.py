@@ -1,4 +1,4 @@
-"""Version 1 of `scene`, in which every thing in a photo is cropped and gets its own passes."""
+"""Version 1 of each extractor, for stored models and indexes. Their numbers never change."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,25 +6,52 @@ import numpy as np
 
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features import cells, colour, things, views, words
+from sketchspace.features import cells, colour, proposals, views, words
 from sketchspace.features.blocks import BOX, COLOUR, STYLE, WORDS, Block, Rows, stacked
 from sketchspace.features.cache import cached
+from sketchspace.features.cutout import CutOut
+from sketchspace.features.deep import Deep
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.foreground import main_object
-from sketchspace.features.shape import mirrored_shape
+from sketchspace.features.hog import Hog
+from sketchspace.features.proposals import main_object
+from sketchspace.features.scene import with_mirror_images
+from sketchspace.features.shape import Shape
 from sketchspace.features.views import KIND, PLAIN, Picture, View, seen_by
 from sketchspace.imaging.boxes import crop, grown
+from sketchspace.imaging.photo.backdrop import Photo
 from sketchspace.imaging.raster import fit_within
-from sketchspace.imaging.sources import PictureSource
+from sketchspace.imaging.sources import PictureSource, load_photo
 from sketchspace.imaging.synthetic.tracing import cut_along, traced_by_hand
 from sketchspace.networks.encoder import encoder
+from sketchspace.networks.runtimes import PUBLISHED
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _POOLED_LENGTH, _SHAPE_LENGTH = 0.45, 0.25
 
 
+class _KeepsFrames(CutOut):
+    """Version 1 did not crop bars and frames off a photo."""
+
+    version = 1
+
+    def read_photo(self, source: PictureSource) -> Photo:
+        return load_photo(source)
+
+
+class FirstShape(_KeepsFrames, Shape):
+    pass
+
+
+class FirstHog(_KeepsFrames, Hog):
+    pass
+
+
+class FirstDeep(_KeepsFrames, Deep):
+    precisions = PUBLISHED
+
+
 class FirstScene(Extractor):
-    """A photo's regions are its main object, its whole frame and up to ten other things."""
+    """The main object, the whole frame and up to ten proposals, each cropped for its own passes."""
 
     name = "scene"
     version = 1
@@ -35,7 +62,7 @@ class FirstScene(Extractor):
         return Picture.read(source)
 
     def describe(self, photos: Sequence[Picture], known: Sequence[Rows] = ()) -> list[Rows]:
-        """Always every block: rounding can change which things are found."""
+        """Always every block: rounding can change which objects are proposed."""
 
         def compute(new: list[int]) -> list[Rows]:
             return [self._regions(photos[n]) for n in new]
@@ -65,12 +92,12 @@ class FirstScene(Extractor):
 
     def pseudo_sketches(self, photo: Picture, rng: np.random.Generator) -> Rows:
         small = fit_within(photo.rgb, 256)
-        thing = photo.cut_out or cut_along(small, main_object(next(self._alike([small]))))
+        thing = photo.cut_out or cut_along(small, main_object(next(self._unit_tokens([small]))))
         return self.sketches([traced_by_hand(thing, rng)]) | {STYLE.name: np.zeros(1)}
 
     def _regions(self, photo: Picture) -> Rows:
         shown, rows = (
-            [View.of_cut_out(photo.cut_out)] if photo.cut_out else self._things(photo.rgb),
+            [View.of_cut_out(photo.cut_out)] if photo.cut_out else self._objects(photo.rgb),
             [],
         )
         for view, (own, whole) in zip(shown, self._seen(shown), strict=True):
@@ -81,16 +108,19 @@ class FirstScene(Extractor):
                 rows.append(whole | colours | {BOX.name: np.array([view.whole().box])})
         return _halved(rows)
 
-    def _things(self, rgb: Array) -> list[View]:
-        main = View.of_object(rgb, main_object(tokens := next(self._alike([rgb]))))
+    def _objects(self, rgb: Array) -> list[View]:
+        main = View.of_object(rgb, main_object(tokens := next(self._unit_tokens([rgb]))))
         if max(rgb.shape) < views.LARGE or not (
-            count := things.things_wanted(tokens, main.weights)
+            count := proposals.boxes_wanted(tokens, main.weights)
         ):
             return [main]
-        found = things.things(next(self._alike([rgb], views.fine_grid(rgb))), count)
+        found = proposals.propose_boxes(next(self._unit_tokens([rgb], views.fine_grid(rgb))), count)
         boxes = [grown(box, views.CROP_MARGIN) for box in found]
         crops = [crop(rgb, box) for box in boxes]
-        return [main, *map(View.of_object, crops, map(main_object, self._alike(crops)), boxes)]
+        return [
+            main,
+            *map(View.of_object, crops, map(main_object, self._unit_tokens(crops)), boxes),
+        ]
 
     def _seen(self, shown: Sequence[View]) -> Iterator[list[Rows]]:
         """Each view's row, and that of its whole frame: one pass gives both."""
@@ -108,19 +138,9 @@ class FirstScene(Extractor):
                 for one in (view, view.whole())
             ]
 
-    def _alike(self, pictures: Sequence[Array], grid: Sequence[int] = ()) -> Iterator[Array]:
+    def _unit_tokens(self, pictures: Sequence[Array], grid: Sequence[int] = ()) -> Iterator[Array]:
         network = encoder(self.networks[1], self.precisions)
-        return (seen["alike"] for seen in seen_by(network, pictures, (), grid))
-
-
-def with_mirror_images(drawn: Rows) -> list[Rows]:
-    """For each sketch, its row and nearly that of its mirror image."""
-    flipped = {name: cells.mirrored(rows) for name, rows in drawn.items() if rows.ndim == 3}
-    flipped = drawn | flipped | {"shape": mirrored_shape(drawn["shape"])}
-    return [
-        {name: np.array([rows[n], flipped[name][n]]) for name, rows in drawn.items()}
-        for n in range(len(drawn["shape"]))
-    ]
+        return (seen["unit"] for seen in seen_by(network, pictures, (), grid))
 
 
 def _halved(rows: list[Rows]) -> Rows:
