@@ -34,6 +34,8 @@ def _random(name, shape, rng):
     """No weight is 0 or 1, or a runtime that left it out would pass."""
     if name.endswith("lambda1") or (name.endswith("weight") and len(shape) == 1):
         return rng.normal(1, 0.2, shape).astype(np.float32)
+    if "token_embedding" in name:  # Or the layers' biases would drown the words.
+        return rng.normal(0, 5, shape).astype(np.float32)
     return rng.normal(0, 0.2 if shape[-1] == WIDTH else 0.02, shape).astype(np.float32)
 
 

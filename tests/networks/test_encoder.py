@@ -23,7 +23,12 @@ from sketchspace.networks.runtimes import ANY, FLOATS, PUBLISHED, way_for
 from sketchspace.networks.weights import DINOV2, SIGLIP2, Backbone
 
 PICTURES = list(np.random.default_rng(0).integers(0, 256, (5, 224, 224, 3), np.uint8))
-WAYS = {"onnx float32": 1e-4, "onnx int8": 0.06, "pytorch float32": 1e-4, "pytorch bfloat16": 0.03}
+BACKENDS = {
+    "onnx float32": 1e-4,
+    "onnx int8": 0.06,
+    "pytorch float32": 1e-4,
+    "pytorch bfloat16": 0.03,
+}
 
 
 @pytest.fixture
@@ -31,7 +36,7 @@ def transformers():
     return pytest.importorskip("transformers", reason="the deep extra is not installed")
 
 
-@pytest.fixture(params=WAYS)
+@pytest.fixture(params=BACKENDS)
 def assert_close(request, transformers, monkeypatch):
     """Sets a way to run, and checks the error of its arrays as a share of their length."""
     monkeypatch.setattr(pytorch, "precisions", lambda: FLOATS)  # Emulated, if need be.
@@ -40,7 +45,7 @@ def assert_close(request, transformers, monkeypatch):
 
     def check(found, expected):
         error = np.linalg.norm(np.subtract(found, expected.numpy())) / np.linalg.norm(expected)
-        assert error < WAYS[request.param]
+        assert error < BACKENDS[request.param]
 
     return check
 

@@ -1,4 +1,4 @@
-"""Row operations that several layers need without importing scikit-learn."""
+"""NumPy helpers that several layers need without importing scikit-learn."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Principal axes and shrinkage. An index learns with these too, without scikit-learn."""
+"""PCA and covariance shrinkage in plain NumPy, so that an index needs no scikit-learn."""
 
 from collections.abc import Callable
 

@@ -37,7 +37,7 @@ class Model:
         """Read a model file.
 
         Args:
-            path: A file that `save` or `sketchspace train` wrote, in this release or an earlier one.
+            path: A file that `save` or `sketchspace train` wrote, in any release so far.
 
         Returns:
             The model.

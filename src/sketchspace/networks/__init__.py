@@ -1,3 +1,1 @@
-"""Frozen networks: their weights, and the runtimes that run them, behind `Encoder`. Internal."""
-
-__all__: list[str] = []
+"""Frozen networks behind `Encoder`: their weights, and the runtimes that run them."""

@@ -1,4 +1,4 @@
-"""What one tower of a network is made of, from the config.json beside its weights."""
+"""A transformer tower's configuration and weights, read from a Hugging Face model folder."""
 
 import json
 from dataclasses import dataclass

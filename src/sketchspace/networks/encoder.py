@@ -16,29 +16,29 @@ from sketchspace.common.work import batches
 from sketchspace.errors import InputError
 from sketchspace.networks.architecture import PIXEL_SCALES, Architecture
 from sketchspace.networks.heads import PoolingHead
-from sketchspace.networks.runtimes import Session, Way, way_for
+from sketchspace.networks.runtimes import Backend, Session, way_for
 from sketchspace.networks.weights import Backbone
 
 T = TypeVar("T")
 
 IDLE_SECONDS = 900
 
-_encoders: dict[tuple[Backbone, bool, Way], "Encoder"] = {}
+_encoders: dict[tuple[Backbone, bool, Backend], "Encoder"] = {}
 _making = threading.Lock()
 _processor = threading.Lock()  # A pass uses every core, so passes take turns.
 
 
 class Encoder:
-    """One tower of a network, for any threads. It loads when it is used, and lets go when idle."""
+    """One tower of a network, for any threads. It loads when it is used, and unloads when idle."""
 
-    def __init__(self, backbone: Backbone, text: bool, way: Way) -> None:
-        self._backbone, self._way = backbone, way
+    def __init__(self, backbone: Backbone, text: bool, backend: Backend) -> None:
+        self._backbone, self._backend = backbone, backend
         # A runtime keeps a team of threads for each caller, so one thread makes all the calls.
         self._thread = ThreadPoolExecutor(1, "network")
         self._loaded: dict[str, Any] = {}
         self._loading, self._idle = threading.Lock(), threading.Timer(0, bool)
         folder = backbone.folder(tokenizer=text)
-        with self._explaining():
+        with self._load_errors():
             self.architecture = Architecture.read(folder, text)
 
     def pictures(
@@ -51,7 +51,7 @@ class Encoder:
         """
         layers = [max(1, round(n * self.architecture.layers / 12)) for n in twelfths]
         mean, spread = np.array(PIXEL_SCALES[self.architecture.family], np.float32)
-        for batch in batches(pictures, self._way.runtime.batch_size()):
+        for batch in batches(pictures, self._backend.runtime.batch_size()):
             pixels = (np.array(batch) / np.float32(255) - mean) / spread
             made = self._run(lambda session, given=pixels: session.pictures(given, layers, to_end))
             for position in range(len(batch)):
@@ -59,22 +59,22 @@ class Encoder:
 
     def pooled(self, last: Array, weights: Array | None = None) -> Array:
         """SigLIP's output for a picture's `last` tokens; a row for each row of weights on those."""
-        head = self._kept("head", lambda: PoolingHead(self.architecture))
+        head = self._lazy("head", lambda: PoolingHead(self.architecture))
         return head(last, np.ones((1, len(last))) if weights is None else weights)
 
     def texts(self, texts: Sequence[str]) -> dict[str, Array]:
         """`pooled` has a row a text, in the space of the pictures' pooled outputs."""
         # It was trained on lower case, always padded to the full length.
-        tokenizer = self._kept("tokenizer", self._tokenizer)
+        tokenizer = self._lazy("tokenizer", self._tokenizer)
         encodings = tokenizer.encode_batch([text.lower() for text in texts])
         return self._run(lambda session: session.texts(np.array([e.ids for e in encodings])))
 
     def _run(self, work: Callable[..., dict[str, Array]]) -> dict[str, Array]:
         def load() -> Session:
-            return self._way.runtime.load(self.architecture, self._way.precision)
+            return self._backend.runtime.load(self.architecture, self._backend.precision)
 
         def task() -> dict[str, Array]:
-            session = self._kept("session", load)
+            session = self._lazy("session", load)
             self._idle.cancel()
             self._idle = threading.Timer(IDLE_SECONDS, self._unload)
             self._idle.daemon = True
@@ -84,10 +84,10 @@ class Encoder:
 
         return self._thread.submit(task).result()
 
-    def _kept(self, name: str, make: Callable[[], T]) -> T:
-        with self._loading, self._explaining():
+    def _lazy(self, name: str, make: Callable[[], T]) -> T:
+        with self._loading, self._load_errors():
             if not self._loaded:
-                self._backbone.folder()  # The weights may have changed since they were let go.
+                self._backbone.folder()  # The weights may have changed since they were unloaded.
             if (part := self._loaded.get(name)) is None:
                 part = self._loaded[name] = make()
                 _return_memory()
@@ -109,7 +109,7 @@ class Encoder:
         return tokenizer
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _load_errors(self) -> Iterator[None]:
         try:
             yield
         except (OSError, ValueError) as error:
@@ -131,7 +131,7 @@ def _return_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
-def _start_afresh() -> None:
+def _reset_after_fork() -> None:
     """A forked child has its parent's locks and sessions, but none of their threads."""
     global _encoders, _making, _processor
     # Freeing a session would wait for those threads, so the child never does, even as it exits.
@@ -140,4 +140,4 @@ def _start_afresh() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_afresh)
+    os.register_at_fork(after_in_child=_reset_after_fork)

@@ -1,7 +1,7 @@
 """A tower's layers as an ONNX graph, made from its weights.
 
-In int8, a few very large channels would leave the others no bits. So each product first turns its
-input by a Hadamard matrix, which spreads those channels out, and scales each token on its own.
+In int8, a few very large channels would leave the others no bits. So each linear layer first
+rotates its input by a Hadamard matrix, which spreads those out, and scales each token on its own.
 """
 
 import math
@@ -14,7 +14,7 @@ from sketchspace.common.arrays import hadamard
 from sketchspace.common.types import Array
 from sketchspace.networks.architecture import DINO, SIGLIP, Architecture
 
-_CHANNELS_TURNED_TOGETHER = 64
+_CHANNELS_ROTATED_TOGETHER = 64
 # Without VNNI, x86 adds pairs of products in 16 bits, which weights of all 8 would overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
 _EXTRAS = "com.microsoft"
@@ -67,7 +67,7 @@ class _Graph:
         layers, norm, attention, projections, output = _NAMES[tower.family]
 
         def affine(name: str, scale: int = 0) -> tuple[Array, Array]:
-            """DINOv2 scales what each half of a layer adds, which its last product can do."""
+            """DINOv2 scales what each half of a layer adds, which folds into its last weights."""
             weight, bias = tower.affine(f"{layers}.{number}.{name}")
             if scale and tower.family == DINO:
                 factors = tower.tensor(f"{layers}.{number}.layer_scale{scale}.lambda1")
@@ -94,17 +94,17 @@ class _Graph:
         node, width = self._node, weight.shape[1]
         if not self._in_int8:
             return node("Add", node("MatMul", rows, weight.T), bias)
-        turn = hadamard(math.gcd(width, _CHANNELS_TURNED_TOGETHER))
-        weight = (weight.reshape(-1, len(turn)) @ turn).reshape(weight.shape)
-        turned = node("MatMul", node("Reshape", rows, np.array([-1, len(turn)])), turn)
-        turned = node("Reshape", turned, node("Shape", rows))
-        largest = node("Add", node("ReduceMax", node("Abs", turned), axes=[-1]), np.float32(1e-12))
+        rotation = hadamard(math.gcd(width, _CHANNELS_ROTATED_TOGETHER))
+        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
+        rotated = node("MatMul", node("Reshape", rows, np.array([-1, len(rotation)])), rotation)
+        rotated = node("Reshape", rotated, node("Shape", rows))
+        largest = node("Add", node("ReduceMax", node("Abs", rotated), axes=[-1]), np.float32(1e-12))
         scale = np.float32(1 / _LARGEST_INPUT), np.uint8(128)
-        whole = node("QuantizeLinear", node("Div", turned, largest), *scale)
+        quantised = node("QuantizeLinear", node("Div", rotated, largest), *scale)
         steps = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT + 1e-12
         weight = np.rint(weight.T / steps).astype(np.int8)
         product = node(
-            "MatMulIntegerToFloat", whole, weight, scale[0], steps, scale[1], domain=_EXTRAS
+            "MatMulIntegerToFloat", quantised, weight, scale[0], steps, scale[1], domain=_EXTRAS
         )
         return node("Add", node("Mul", product, largest), bias)
 

@@ -32,8 +32,8 @@ class PoolingHead:
 
     def __call__(self, last: Array, weights: Array) -> Array:
         """From one picture's last (patches, d) tokens, a row for each row of weights on those."""
-        likeness = self._keys @ last.T
-        shares = np.exp(likeness - likeness.max(axis=1, keepdims=True))[:, None] * weights + 1e-30
+        logits = self._keys @ last.T
+        shares = np.exp(logits - logits.max(axis=1, keepdims=True))[:, None] * weights + 1e-30
         attended = (shares / shares.sum(axis=2, keepdims=True)).astype(np.float32) @ last
         values = attended @ self._values[0].mT + self._values[1][:, None]
         mixed = _affine(values.transpose(1, 0, 2).reshape(len(weights), -1), self._out)

@@ -1,4 +1,4 @@
-"""What a runtime must offer, and which one is used, in which precision."""
+"""The interface of an inference runtime, and the choice of runtime and precision."""
 
 import os
 import shutil
@@ -43,8 +43,8 @@ class Runtime(Protocol):
         """It raises `OSError` or `ValueError` for files that it cannot use."""
 
 
-class Way(NamedTuple):
-    """How a network is run. It changes the numbers by no more than rounding."""
+class Backend(NamedTuple):
+    """A runtime and a precision. The choice changes the numbers by no more than rounding."""
 
     name: str
     precision: str
@@ -54,7 +54,7 @@ class Way(NamedTuple):
         return _module(self.name)
 
 
-def way_for(allowed: Collection[str]) -> Way:
+def way_for(allowed: Collection[str]) -> Backend:
     """As SKETCHSPACE_RUNTIME and SKETCHSPACE_PRECISION ask, where it can be; else the quickest."""
     name, precision = _setting("RUNTIME", _RUNTIMES), _setting("PRECISION", ANY)
     if name and not _is_installed(name):
@@ -62,7 +62,7 @@ def way_for(allowed: Collection[str]) -> Way:
     wants_pytorch = allowed == PUBLISHED or precision == "bfloat16" or _has_gpu()
     name = name or ("pytorch" if wants_pytorch and _is_installed("pytorch") else "onnx")
     offered = [one for one in _module(name).precisions() if one in allowed]
-    return Way(name, precision if precision in offered else offered[-1 if precision else 0])
+    return Backend(name, precision if precision in offered else offered[-1 if precision else 0])
 
 
 def _setting(name: str, choices: Collection[str]) -> str:

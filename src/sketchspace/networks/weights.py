@@ -1,4 +1,4 @@
-"""Which weights a network has, and where they are."""
+"""Locating, downloading and checking a network's pinned weights."""
 
 import hashlib
 import logging
