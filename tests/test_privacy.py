@@ -7,7 +7,8 @@ import sys
 from http.server import BaseHTTPRequestHandler
 
 import pytest
-from helpers import COMMAND, site, tiny_backbone
+from helpers import COMMAND, site
+from tiny_networks import tiny_backbone
 
 NO_NETWORK = ["unshare", "--map-root-user", "--net"]
 
