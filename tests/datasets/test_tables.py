@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from sketchspace import evaluate, train
+from sketchspace import train
 from sketchspace.common.tables import csv_bytes
 from sketchspace.datasets import Pair, read_pairs
 from sketchspace.datasets.feature_files import checked_labels, read_label_columns, read_view
+from sketchspace.datasets.pairs import labels_of
 from sketchspace.datasets.views import read_views
 from sketchspace.errors import InputError
 from sketchspace.study.data import from_views
@@ -115,10 +116,12 @@ def test_an_id_column_is_no_feature_wherever_it_stands(tmp_path):
         assert read_features(written(tmp_path, text)).tolist() == [[1, 2], [3, 4]]
 
 
-def test_labels_that_differ_only_in_case_are_reported(tmp_path, caplog):
+def test_words_that_differ_only_in_case_are_refused_as_labels(tmp_path):
     file = written(tmp_path, "sketch,photo,label\ns,p,Boot\ns,p,boot\ns,p,heel\n")
-    assert [pair.label for pair in read_pairs(file)] == read_labels(file, 3).tolist()
-    assert caplog.text.count("count as different: Boot, boot.") == 2
+    for read in (lambda: labels_of(read_pairs(file)), lambda: read_labels(file, 3)):
+        with pytest.raises(InputError, match=r"differ only in case: Boot, boot\."):
+            read()
+    assert checked_labels(["A", "a"], 2, "labels").tolist() == ["A", "a"]
 
 
 def test_arrays_by_key(tmp_path):
@@ -179,14 +182,6 @@ def test_the_fields_folder_layout(sketches, photos, tmp_path):
 def test_missing_files_are_listed_together(tmp_path):
     with pytest.raises(InputError, match=r"\(3\): .*a\.png, .*b\.jpg, .*c\.png"):
         train(written(tmp_path, "sketch,photo\na.png,b.jpg\nc.png,b.jpg\n"))
-
-
-def test_a_photo_in_both_train_and_test_is_reported(demo, tmp_path, caplog):
-    pairs = read_pairs(demo)[:4]
-    (tmp_path / "copy.jpg").write_bytes(pairs[0].photo.read_bytes())
-    evaluate([*pairs, Pair(pairs[0].sketch, tmp_path / "copy.jpg", "bottles", "test")])
-    assert "both train and test" in caplog.text
-    assert "copy.jpg" in caplog.text
 
 
 def table(folder, name, header, *columns):
@@ -281,10 +276,12 @@ def test_ids_pair_views_and_splits_however_they_are_spelled(heading, first, seco
     assert np.flatnonzero(given_rows(split, views, [])[0]).tolist() == [0, 1, 2]
 
 
-def test_unrelated_ids_are_reported(tmp_path, caplog):
+def test_unrelated_values_of_one_id_column_are_refused(tmp_path):
     a, b = (table(tmp_path, f"{ids}.csv", "id,f", ids, [0.5, 1.5]) for ids in ("pq", "rs"))
-    read_views((a, b), None)
-    assert "paired by position" in caplog.text
+    with pytest.raises(InputError, match="share no value of id"):
+        read_views((a, b), None)
+    b = table(tmp_path, "b.csv", "text_id,f", "rs", [2.5, 3.5])
+    assert read_views((a, b), None)[1].values.tolist() == [[2.5], [3.5]]
 
 
 def test_coded_and_one_hot_copies_of_the_labels_are_set_aside(tmp_path):

@@ -63,17 +63,26 @@ def test_totals_and_odd_spaces_change_nothing(table, read):
 @pytest.mark.parametrize("table", TABLES[:4])
 def test_stock_in_peoples_words(table, read, caplog):
     for state, words in {
-        "in_stock": ["In Stock", "TRUE", "1.0", "https://schema.org/InStock"],
-        "out_of_stock": ["Sold out", "Out of Stock", "outofstock", "FALSE", "No", "0.00"],
+        "in_stock": ["In Stock", "TRUE", "1.0", "12", "Auf Lager", "https://schema.org/InStock"],
+        "out_of_stock": [
+            "Sold out",
+            "Out of Stock",
+            "Nicht auf Lager",
+            "0.00",
+            "FALSE",
+            "No",
+            "-1",
+            "ÉPUISÉ",
+        ],
         "backorder": ["On backorder"],
     }.items():
         assert {stock(read(table.format(word))["a"])[0] for word in words} == {state}
     assert not caplog.text
-    assert stock(read(table.format("Ask"))["a"]) == ["ask"]
-    assert "row 2: the stock 'ask' is none of" in caplog.text
+    with pytest.raises(InputError, match="row 2: the stock 'Ask' is not understood; write one of"):
+        read(table.format("Ask"))
 
 
-def test_shopify_without_quantities_and_with_metafields(read, caplog):
+def test_shopify_without_quantities_and_with_metafields(read):
     first = {
         "Handle": "a",
         "Title": "A",
@@ -82,19 +91,57 @@ def test_shopify_without_quantities_and_with_metafields(read, caplog):
     }
     first["Farbe (product.metafields.shopify.color-pattern)"] = "red; blue"
     first["product.metafields.custom.care"] = "Wash cold, dry flat"
+    with pytest.raises(InputError, match=r"row 2: .* no quantity .* Variant Inventory Qty"):
+        read(first)
+    first["Variant Inventory Policy"] = "continue"
     item = read(first, {"Handle": "a", "Variant Price": 6})["a"]
-    assert [offer.fields["availability"] for offer in item.offers] == [[], ["in_stock"]]
-    assert "several locations" in caplog.text
+    assert stock(item) == ["in_stock", "in_stock"]
     assert item.fields == {"color": ["red", "blue"], "care": ["Wash cold, dry flat"]}
 
 
-def test_magentos_visibility_in_any_language(read, caplog):
+def test_magentos_visibility_in_any_language(read):
     shown = ["Catalog, Search", "Search", "Katalog, Suche", "Rechercher", "カタログ、検索", "4"]
     hidden = ["Not Visible Individually", "Catalog", "1", "Einzeln nicht sichtbar", "Katalog"]
     assert list(read(*(magento(v, visibility=v) for v in shown + hidden))) == shown
-    assert caplog.text.count("is read as not searchable") == 2
+    assert list(read(magento("a", visibility="Hledat"))) == ["a"]
+    with pytest.raises(InputError, match="row 2: the visibility 'Leita' is not understood"):
+        read(magento("a", visibility="Leita"))
+    labels = ["Vörulisti, Leita", "Leita", "Vörulisti", "Ekki sýnilegt"]
+    rows = [magento(label, visibility=label) for label in labels]
+    rows[0]["configurable_variations"] = "sku=Ekki sýnilegt,size=S"
+    assert list(read(*rows)) == labels[:2]
     rows = [magento("a", product_websites="base"), magento("b"), magento("a", store_view_code="de")]
     assert list(read(*rows)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SKU,Name,Regular price,Published\na,A,5,1\nb,B,5,\n",
+        "SKU,Name,Regular price,Type\na,A,5,simple\nb,B,5,variation\n",
+        "sku,name,product_online\na,A,1\nb,B,\n",
+        "Handle,Title,Image Src,Status\na,A,a.jpg,active\nb,B,b.jpg,\nc,,c.jpg,\n",
+        "Handle,Title,Image Src,Published\na,A,a.jpg,TRUE\nb,B,b.jpg,\n",
+    ],
+)
+def test_what_is_not_known_to_be_published_is_not(text, read):
+    assert list(read(text)) == ["a"]
+
+
+def test_another_languages_feed_has_its_own_prices_and_range(read, tmp_path):
+    header = "id,item_group_id,title,price,color,image_link\n"
+    own = header + "s,mug,Mug,5 USD,Red,s.jpg\nm,mug,Mug,6 USD,Blue,m.jpg\nx,,Lamp,9 USD,,x.jpg\n"
+    (tmp_path / "de.csv").write_text(header + "s,mug,Becher,4 EUR,Rot,de.jpg\n")
+    (tmp_path / "fr.csv").write_text("id,title,price\nmug,Tasse,7 EUR\n")
+    found = read(own)
+    translate(list(found.values()), {tag: str(tmp_path / f"{tag}.csv") for tag in ("de", "fr")})
+    assert {sku: [prices(p, view=v) for v in ("", "de", "fr")] for sku, p in found.items()} == {
+        "mug": [[5, 6], [4], [7, 7]],
+        "x": [[9], [], [9]],
+    }
+    (german,) = (offer for offer in found["mug"].offers if offer.holds(0, "de"))
+    assert (german.payable.currency, german.fields["color"]) == ("EUR", ["Red"])
+    assert found["mug"].all_pictures() == ["s.jpg", "m.jpg"]
 
 
 def test_magentos_children(read):
@@ -187,6 +234,7 @@ def test_a_store_view_has_its_own_offers(read):
         {"sku": "off", "store_view_code": "german", "product_online": 2},
         {"sku": "hidden", "store_view_code": "fr", "visibility": "Not Visible Individually"},
         {"sku": "local", "store_view_code": "fr", "product_online": 1},
+        magento("lone", price=4, store_view_code="fr"),
     )
     translate(list(found.values()), {"de": "german"})
     assert {sku: [prices(p, view=v) for v in ("", "de", "fr")] for sku, p in found.items()} == {
@@ -195,8 +243,9 @@ def test_a_store_view_has_its_own_offers(read):
         "hidden": [[9], [9], []],
         "same": [[9], [9], [9]],
         "local": [[], [], [3]],
+        "lone": [[], [], [4]],
     }
-    assert [product.variant_count for product in found.values()] == [2, 1, 1, 1, 1]
+    assert [product.variant_count for product in found.values()] == [2, 1, 1, 1, 1, 1]
 
 
 def test_woocommerces_kinds_and_visibility(read, caplog):

@@ -107,9 +107,9 @@ def test_every_format_gives_the_same_shop(kind, index, photos, sketch, tmp_path)
 
 
 def test_the_real_exports(data):
-    kind, items = read_feed(data / "luma" / "magento-export.csv")
+    kind, items, _ = read_feed(data / "luma" / "magento-export.csv")
     assert (kind, len(items), sum(len(item.offers) for item in items)) == ("Magento", 147, 1847)
-    kind, items = read_feed(data / "feeds" / "shopify-apparel.csv")
+    kind, items, _ = read_feed(data / "feeds" / "shopify-apparel.csv")
     assert (kind, len(items), items[0].link) == ("Shopify", 20, "/products/ocean-blue-shirt")
 
 
@@ -283,7 +283,10 @@ def test_a_product_has_the_title_that_its_variants_share(first, second, title, t
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\t14" boot\tb.jpg', "never closed"),
+        ('id,title,image_link\n1,"Tall boot,a.jpg\n2,14" boot,b.jpg', "never closed"),
+        ('id,title,image_link\n1,"Tall boot,a.jpg\n2,Boot 14",b.jpg', "lines 2 to 3"),
+        ("Type,Name,Published,Regular price,Parent\nvariation,A,1,5,a", "only variations"),
+        ("Handle,Title,Variant Price,Image Src\nmug,,5,a.jpg", "no row has a title"),
         ("id,title\n1.2E+12,Mug\n1.2E+12,Lamp", "rows 2 and 3 have the id"),
         ("Handle,Title,Published,Image Src\nmug,Mug,perhaps,a.jpg", "TRUE or FALSE"),
         ("PK\x03\x04", "workbook"),
@@ -294,10 +297,15 @@ def test_a_feed_that_would_be_misread_is_refused(text, cause, tmp_path):
         read_feed(written(tmp_path, text))
 
 
-def test_stray_quotes_that_leave_a_valid_feed_are_reported(tmp_path, caplog):
-    text = 'id\ttitle\timage_link\n1\t"Tall boot\ta.jpg\n2\tBoot 14"\tb.jpg'
-    assert [item.id for item in read_feed(written(tmp_path, text))[1]] == ["1"]
-    assert "line 3 may be several, joined by stray quotes" in caplog.text
+@pytest.mark.parametrize("fifth", ['Boot 14"', '14" boot', "Boot", '"Boot'])
+def test_stray_quotes_in_a_tab_separated_feed_are_text(fifth, tmp_path):
+    titles = ['"Tall boot', "B", "C", "D", fifth, "F", '"G, ""the"" one"', "H"]
+    rows = [f"{n}\t{title}\t{n}.jpg\t{n}.50\n" for n, title in enumerate(titles)]
+    feed = read_feed(written(tmp_path, "id\ttitle\timage_link\tprice\n" + "".join(rows)))
+    titles[6] = 'G, "the" one'
+    assert [(p.title, p.offers[0].payable.amount) for p in feed.products] == [
+        (title, n + 0.5) for n, title in enumerate(titles)
+    ]
 
 
 def test_a_spreadsheets_own_language_and_repeated_picture_columns(tmp_path):

@@ -76,6 +76,32 @@ def test_a_feed_cut_inside_its_last_row_is_refused(tmp_path):
         assert len(read_feed(written(tmp_path, [ROWS[0], whole]))[1]) == 2
 
 
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        ("price", ["9.50", "1,200.00", "129.00"]),
+        ("price", ["9,50 EUR", "12,00 EUR", "129,00 EUR"]),
+        ("image_link", ["a.jpg", "b.jpg", "c-12.jpg"]),
+    ],
+)
+def test_a_feed_cut_inside_its_last_cell_is_refused(column, cells, tmp_path):
+    text = "\n".join([f"id;title;{column}", *(f"{n};Mug;{c}" for n, c in enumerate(cells))])
+    for lost in range(1, len(cells[-1])):
+        (tmp_path / "feed").write_text(text[:-lost])
+        with pytest.raises(InputError, match="cut short: line 4"):
+            read_feed(tmp_path / "feed")
+    for whole, is_unterminated in ((text, True), (text + "\n", False), (text[:-2] + "\n", False)):
+        (tmp_path / "feed").write_text(whole)
+        assert read_feed(tmp_path / "feed").ends_unterminated is is_unterminated
+
+
+def test_a_whole_feed_needs_no_last_line_end(tmp_path):
+    for prices in (["9.5", "12", "129"], ["5", "6", "7"], ["9.50", "", ""]):
+        rows = [f"{n},Mug,{price}" for n, price in enumerate(prices)]
+        (tmp_path / "feed").write_text("\n".join(["id,title,price", *rows]))
+        assert len(read_feed(tmp_path / "feed").products) == 3
+
+
 def test_the_shops_address_is_remembered(index, photos, tmp_path):
     def link(shop_url):
         index.update(photos, products=written(tmp_path, ROWS[:1]), shop_url=shop_url)

@@ -42,6 +42,10 @@ def evaluate(
         print(json.dumps(report))
         return
     print("Split: {split}. Sketches: {sketches}. Photos: {photos}.".format(**report))
+    if report["left_out"]:
+        print(
+            "Pairs left out, as the model learned from their photos: {left_out}.".format(**report)
+        )
     for direction, rankings in report["results"].items():
         print()
         rows = [

@@ -1,8 +1,7 @@
-"""CSV as spreadsheets save it, and CSV that spreadsheets open safely."""
+"""Reads CSV as spreadsheets save it, and writes CSV that spreadsheets open safely."""
 
 import csv
 import io
-import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice, pairwise, product
@@ -18,7 +17,6 @@ _SPACES, _INVISIBLE = re.compile(r"[^\S\r\n]+"), re.compile("[\u00ad\u200b-\u200
 _HEADER_WITHIN, _LONGEST_HEADER = 20, 100_000
 _END = "end-of-the-table"
 
-log = logging.getLogger("sketchspace")
 csv.field_size_limit(2**24)  # A shop's description of a product can be a whole web page.
 
 
@@ -74,12 +72,14 @@ def find_records(
     path: Path,
     is_header: Callable[[list[str]], bool],
     may_repeat: Callable[[str], bool] = lambda heading: False,
-    must_be_whole: bool = False,
+    is_export: bool = False,
 ) -> Iterator[Record] | None:
     """The rows below the first line whose lower-case cells pass for the header.
 
-    The cells of a heading that `may_repeat` are joined, each with a line end. With
-    `must_be_whole`, a last row that lacks both cells and its line end is refused.
+    The cells of a heading that `may_repeat` are joined, each with a line end. None means that
+    there is no such header. An export may have been cut short, so a last row that lacks both cells
+    and its line end is refused; and if it has a tab for each column on each line, a line is a row,
+    whatever quotes it holds. Raises InputError, with the line, for a table that would be misread.
     """
     lines = io.StringIO(text, newline="").readlines()
     starts = islice((number for number, line in enumerate(lines) if line.strip()), _HEADER_WITHIN)
@@ -87,14 +87,31 @@ def find_records(
     for start, length, delimiter in product(starts, (1, _HEADER_WITHIN), DELIMITERS):
         top = (line[:_LONGEST_HEADER] for line in lines[start : start + length])
         cells = next(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
-        if is_header(_headings(cells)):
-            rows = [row for row in split_rows(text, delimiter, path) if row.line > start]
-            if rows and is_header(_headings(rows[0].cells)):
+        if not is_header(_headings(cells)):
+            continue
+        tabbed = _tabbed_rows(lines, start) if is_export and delimiter == "\t" else []
+        rows = tabbed or [row for row in split_rows(text, delimiter, path) if row.line > start]
+        if rows and is_header(_headings(rows[0].cells)):
+            if not tabbed and '"' in text:
                 _check_quotes(lines, start, rows, delimiter, path)
-                if must_be_whole:
-                    _check_end(lines, rows, path)
-                return _records(rows, may_repeat, path)
+            if is_export:
+                _check_end(lines, rows, path)
+            return _records(rows, may_repeat, path)
     return None
+
+
+def _tabbed_rows(lines: list[str], top: int) -> list[Row]:
+    """A row a line, with a quote as plain text unless it encloses a cell; none if widths differ."""
+    filled = [(n, line.split("\t")) for n, line in enumerate(lines[top:], top + 1) if line.strip()]
+    if len({len(cells) for _, cells in filled}) > 1:
+        return []
+
+    def unquoted(cell: str) -> str:
+        is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+        return _unguarded(cell[1:-1].replace('""', '"').strip() if is_quoted else cell)
+
+    rows = (Row(line, [unquoted(cell.strip()) for cell in cells]) for line, cells in filled)
+    return [row for row in rows if any(row.cells)]
 
 
 def _headings(cells: list[str]) -> list[str]:
@@ -129,23 +146,47 @@ def _check_end(lines: list[str], rows: list[Row], path: Path) -> None:
 
 
 def _check_quotes(lines: list[str], top: int, rows: list[Row], delimiter: str, path: Path) -> None:
-    """Two stray quotes make one row of several. Valid CSV may be meant, so it is only reported."""
-    separators, doubtful = max(1, len(list(filter(None, rows[0].cells))) - 1), []
-    for above, line in pairwise([top, *(row.line for row in rows)]):
-        source = lines[above:line]
-        filled = (part for part in source if part.strip(f'{delimiter}" \r\n'))
-        if sum(part.count(delimiter) >= separators for part in filled) > 1:
-            doubtful.append(line)
-        if line in doubtful[-1:] or (above == top and line > top + 1):
-            try:
-                list(csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True))
-            except csv.Error:
-                raise InputError(
-                    f"{path} has a quote that is never closed, before line {line}."
-                ) from None
-    if doubtful:
-        doubt = f"the row that ends on line {doubtful[0]} may be several, joined by stray quotes"
-        log.warning("%s: %s (%d such).", path, doubt, len(doubtful))
+    """Refuse a row in which two stray quotes may have joined several rows or cells."""
+    # Prose has a space after its commas, and HTML may be indented with tabs.
+    separator = re.compile(re.escape(delimiter) + "(?! )" * (f"{delimiter} " not in lines[top]))
+    quoted = re.compile(rf'(?<![^{delimiter}])"[^"]*"')
+    header, blank = rows[0].cells, f"{delimiter} \r\n"
+    full = max(2, len(list(filter(None, header))))
+    ends = list(pairwise([top, *(row.line for row in rows)]))
+    widths = (len(row.cells) for row, (a, b) in zip(rows, ends, strict=True) if b - a == 1)
+    least = min(full, max(min(widths, default=full), full // 2 + 1))  # Rows may omit last cells.
+
+    def is_wide(line: str) -> bool:
+        return len(separator.findall(line.lstrip())) + 1 >= least
+
+    def is_row(line: str) -> bool:
+        bare = quoted.sub("", line)
+        return is_wide(bare) and bare.rstrip(blank).count(delimiter) < len(header)
+
+    for row, end in zip(rows, ends, strict=True):
+        source = {n + 1: lines[n] for n in range(*end) if lines[n].strip(blank)}
+        if len(source) <= 1 and len(row.cells) >= full:
+            continue
+        first, texts = min(source, default=row.line), list(source.values())
+        if (row is rows[0] or any(map(is_wide, texts))) and not _is_valid(texts, delimiter):
+            raise InputError(f"{path}, line {first}, has a quote that is never closed.")
+        # A writer that doubles the quotes within a cell leaves no stray ones.
+        is_escaped = any(re.search(r'\w""', text) for text in texts)
+        if sum(map(is_row, texts)) > max(1, len(texts) / 2) and not is_escaped:
+            raise InputError(
+                f"{path}, lines {first} to {row.line}, may be one row, or several that stray "
+                "quotes have joined. Remove those quotes or, if it is one row, its line breaks."
+            )
+
+
+def _is_valid(lines: list[str], delimiter: str) -> bool:
+    """Whether each quoted cell ends at its closing quote, or at spaces after it."""
+    trimmed = (re.sub(rf'" +(?=[{delimiter}\r\n]|$)', '"', line) for line in lines)
+    try:
+        list(csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:

@@ -1,4 +1,4 @@
-"""A researcher's own arrays: .npy, .npz, .mat and CSV, written FILE or FILE:KEY."""
+"""Reads features and labels from .npy, .npz, .mat and CSV, written FILE or FILE:KEY."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from scipy import io, sparse
 
 from sketchspace.common.tables import NO_DELIMITER, Row, read_text, split_rows
 from sketchspace.common.types import Array
-from sketchspace.datasets.pairs import warn_of_mixed_case
+from sketchspace.datasets.pairs import check_label_case
 from sketchspace.datasets.sheets import Ids, Sheet, as_numbers, is_counter, is_number, rows_of
 from sketchspace.errors import InputError
 
@@ -106,7 +106,7 @@ def checked_labels(
         cell = str(names[missing[0]])
         hint = f"; if {cell} is a class, rename it" if cell == "NA" else ""
         raise InputError(f"{name} has no label for row {missing[0] + 1}{hint}.")
-    warn_of_mixed_case(names.tolist())
+    check_label_case(names.tolist())
     return names
 
 

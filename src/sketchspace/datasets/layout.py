@@ -1,4 +1,4 @@
-"""The field's folder layout: sketch `NAME.ext` or `NAME_3.ext` belongs to photo `NAME.ext`."""
+"""Finds pairs in folders, where sketch `NAME.ext` or `NAME_3.ext` is of photo `NAME.ext`."""
 
 import re
 from collections import defaultdict

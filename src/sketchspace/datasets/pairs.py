@@ -1,7 +1,6 @@
-"""Reading PAIRS: a CSV, a folder that holds one, or a folder in the field's layout."""
+"""Reads PAIRS: a CSV, a folder that holds one, or a folder in the field's layout."""
 
 import hashlib
-import logging
 import os
 import re
 from collections import Counter
@@ -21,8 +20,6 @@ from sketchspace.errors import InputError
 
 _NAMES_LISTED = 20
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0)?")
-
-log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,6 @@ def read_pairs(source: PathLike) -> list[Pair]:
     pairs = [_pair(record, table) for record in read_records(table, ("sketch", "photo"))]
     if not pairs:
         raise InputError(f"{table} lists no pairs.")
-    warn_of_mixed_case(pair.label for pair in pairs if pair.label)
     return pairs
 
 
@@ -78,7 +74,8 @@ def labels_of(pairs: Sequence[Pair]) -> list[str] | None:
         return None
     if unlabelled:
         raise InputError(f"Some pairs have labels, but these have none: {listing(unlabelled)}.")
-    return [str(pair.label) for pair in pairs]
+    check_label_case(labels := [str(pair.label) for pair in pairs])
+    return labels
 
 
 def whole_numbers(labels: Array) -> Array:
@@ -89,12 +86,15 @@ def whole_numbers(labels: Array) -> Array:
     return labels.astype(np.float64).astype(np.int64)
 
 
-def warn_of_mixed_case(labels: Iterable[str]) -> None:
-    """Boot beside boot is probably a slip, but A beside a may be meant, so neither is merged."""
-    distinct = sorted(set(labels))
-    spellings = Counter(label.casefold() for label in distinct)
-    if alike := [label for label in distinct if spellings[label.casefold()] > 1]:
-        log.warning("These labels differ only in case, and count as different: %s.", listing(alike))
+def check_label_case(labels: Iterable[str]) -> None:
+    """Refuse Boot beside boot, which may be one class or two. A beside a is two letters."""
+    words = sorted({label for label in labels if len(label) > 1})
+    counts = Counter(word.casefold() for word in words)
+    if alike := [word for word in words if counts[word.casefold()] > 1]:
+        raise InputError(
+            f"These labels differ only in case: {listing(alike)}. Spell them alike or, if they "
+            "are different classes, rename one."
+        )
 
 
 def leaked_photos(pairs: Sequence[Pair], *, by_content: bool) -> list[str]:

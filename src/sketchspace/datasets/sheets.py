@@ -1,4 +1,4 @@
-"""A researcher's CSV as a header and a body, and which of its columns only name the rows."""
+"""Splits a table of features into header and body, and finds the columns that hold ids."""
 
 import logging
 import re
@@ -152,8 +152,15 @@ def matched_order(first: Ids, second: Ids, both: str) -> list[int] | None:
             )
         place = {name: row for row, name in enumerate(theirs)}
         return [place[name] for name in ours]
+    for name in sorted(first.keys() & second.keys()):
+        ours, theirs = first[name], second[name]
+        if len(ours) == len(theirs) and not (is_counter(ours) or is_counter(theirs)):
+            raise InputError(
+                f"{both} share no value of {name or 'their first columns'}. Give matching rows the "
+                "same id or, to pair the rows by position, remove that column from one."
+            )
     if all(any(not is_counter(cells) for cells in ids.values()) for ids in (first, second)):
-        log.warning("%s share no ids, so their rows are paired by position.", both)
+        log.info("%s share no ids, so their rows are paired by position.", both)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Two views and their labels, from files or arrays, with the rows paired as their ids say."""
+"""Reads two views and their labels, from files or arrays, with the rows paired as their ids say."""
 
 import logging
 import os

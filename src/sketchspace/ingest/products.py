@@ -67,7 +67,7 @@ class Feed:
         if shop_url and not shop_url.lower().startswith(("http://", "https://")):
             raise InputError(f"The shop's address must start with https://, unlike {shop_url}.")
         self._path, self._shop_url = path, shop_url and f"{shop_url.rstrip('/')}/"
-        self._format, items = read_feed(path)
+        self._format, items, _ = read_feed(path)
         self._exported = int(path.stat().st_mtime)
         self._items = [item for item in items if item.published]
         self._unpublished = [item for item in items if not item.published]

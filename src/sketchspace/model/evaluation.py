@@ -1,7 +1,7 @@
-"""Measuring a model on pairs, beside no learning and chance."""
+"""Measures a model on pairs that it did not learn from, beside no learning and chance."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from sketchspace import metrics
 from sketchspace.common.arguments import as_path
 from sketchspace.common.arrays import cosine, shuffled
+from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
 from sketchspace.datasets.pairs import (
@@ -25,8 +26,14 @@ from sketchspace.features.auto import AUTO, named_or_suited
 from sketchspace.features.blocks import as_stored, firsts, joined
 from sketchspace.features.describe import describing, photo_rows
 from sketchspace.imaging.io.folders import walk
-from sketchspace.imaging.sources import PHOTO_SUFFIXES
-from sketchspace.model.examples import PseudoSketches, sample_order
+from sketchspace.imaging.sources import (
+    PHOTO_SUFFIXES,
+    drawing_digest,
+    file_bytes,
+    naming,
+    only_drawing,
+)
+from sketchspace.model.examples import PseudoSketches, pair_key, sample_order
 from sketchspace.model.learning import learn_shared
 from sketchspace.model.model import Model, given_model
 from sketchspace.model.projection import PHOTOS, SKETCHES, Projection
@@ -50,17 +57,15 @@ def evaluate(
 
     Without a model, one is learned from the searched photos alone, as an index would. The photos
     in `gallery` are searched too. `within_label` keeps each search to its own label, which for
-    those photos is their folder's name. The result holds `split`, `sketches`, `photos` and
-    `results[direction][ranking][metric]`, as fractions.
+    those photos is their folder's name. Pairs whose photo the model learned from are left out.
+
+    The result holds `split`, the counts `sketches`, `photos` and `left_out`, and
+    `results[direction][ranking][metric]`, as fractions. Raises InputError if no pair is left.
     """
     given, listed = given_model(model, features, backbone), as_pairs(pairs)
     tested = [pair for pair in listed if pair.split == "test"]
-    chosen = tested or listed
-    require_files(chosen)
-    if leaked := leaked_photos(listed, by_content=True):
-        log.warning("These photos are in both train and test: %s.", listing(leaked))
-    if given and not tested:
-        log.warning("No pair is marked test, so all are scored, even any that trained the model.")
+    require_files(scored := tested or listed)
+    chosen = _held_out(given, scored, listed) if given else scored
     labels = labels_of(chosen)
     if within_label and labels is None:
         raise InputError("Searching within the label needs a label column.")
@@ -105,6 +110,7 @@ def evaluate(
         "split": "test" if tested else "all",
         "sketches": len(chosen),
         "photos": len(files),
+        "left_out": len(scored) - len(chosen),
         "results": {
             "sketch_to_photo": _direction(learned, plain, own, alike, within_label),
             "photo_to_sketch": _direction(
@@ -112,6 +118,37 @@ def evaluate(
             ),
         },
     }
+
+
+def _held_out(model: Model, scored: Sequence[Pair], listed: Sequence[Pair]) -> Sequence[Pair]:
+    """Those of the pairs to be scored whose photos the model did not learn from."""
+    if not model.training["pairs"]:
+        return scored
+    is_split = scored[0].split == "test"
+    if model.seen is None and not is_split:
+        raise InputError(
+            "The model is too old to record which pairs it learned from. Mark those that it did "
+            "not see as test in a split column, or train it again."
+        )
+    leaked = set(map(Path, leaked_photos(listed, by_content=True))) if is_split else set()
+    digests = {photo: digest_of(file_bytes(photo)) for photo in {pair.photo for pair in scored}}
+    learned = {digests[photo] for photo in leaked}
+    for pair in scored:
+        with naming(pair.sketch):
+            key = pair_key(drawing_digest(only_drawing(pair.sketch)), digests[pair.photo])
+        if key in (model.seen or ()):
+            learned.add(digests[pair.photo])
+    kept = [pair for pair in scored if digests[pair.photo] not in learned]
+    names = listing(sorted(str(photo) for photo, digest in digests.items() if digest in learned))
+    why = "are in both train and test" if leaked else "are in pairs that the model learned from"
+    if not kept:
+        raise InputError(
+            f"All the photos to be scored {why}, which would inflate the figures: {names}. "
+            "Mark pairs of other photos as test in a split column, and train again."
+        )
+    if learned:
+        log.warning("These photos %s, and are left out: %s.", why, names)
+    return kept
 
 
 def _other_photos(folder: Path, paired: list[Path]) -> list[Path]:

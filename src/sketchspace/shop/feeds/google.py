@@ -1,4 +1,4 @@
-"""Google Merchant's attributes, from a table or from RSS or Atom. A row is a variant."""
+"""Reads Google Merchant's attributes, from a table or from RSS or Atom. A row is a variant."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -63,7 +63,7 @@ def xml_records(path: Path) -> Iterator[Record]:
         raise InputError(f"{path} is not valid XML: {error}.") from None
 
 
-def items(records: Iterable[Record]) -> list[Product]:
+def products(records: Iterable[Record]) -> list[Product]:
     found: dict[tuple[bool, str], Product] = {}
     name_of = cache(_attribute)
     for line, given in records:

@@ -115,6 +115,11 @@ def written_prices(offers: Iterable[Offer]) -> list[str]:
     return [text for o in offers for text in (o.price, o.sale.price if o.sale else "")]
 
 
+def filled(cells: Mapping[str, str], *kept: str) -> dict[str, str]:
+    """A row without its blank cells, except those of the columns `kept`."""
+    return {name: value for name, value in cells.items() if value or name in kept}
+
+
 def field_name(heading: str) -> str:
     name = re.sub(r"\W+", "_", composed(heading).strip().lower().removeprefix("g:")).strip("_")
     return {"colour": "color", "tags": "tag"}.get(name, name)

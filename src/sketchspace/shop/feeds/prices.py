@@ -1,4 +1,4 @@
-"""Prices as people write them, with no guess at one that could mean two amounts."""
+"""Reads prices as people write them, and refuses one that could mean two amounts."""
 
 import re
 from collections.abc import Iterable

@@ -1,13 +1,14 @@
-"""Telling which shop system a feed comes from, and reading it."""
+"""Tells which shop system a feed comes from, reads it, and checks that it is whole."""
 
 import codecs
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from sketchspace.common.tables import find_records, read_text
+from sketchspace.common.tables import Record, find_records, read_text
 from sketchspace.errors import InputError
 from sketchspace.imaging.io.limits import check_file
 from sketchspace.shop.feeds import google, magento, shopify, woocommerce
@@ -18,23 +19,35 @@ from sketchspace.shop.feeds.states import AVAILABILITIES
 
 _TABLES = {"Shopify": shopify, "WooCommerce": woocommerce, "Magento": magento, "Google": google}
 _NO_TITLE = re.compile(r"(?i)((grand |sub)?(total[se]?|totaal|sum|summe|gesamt):?)?")
+# What follows a price's whole part, and the suffix of a picture's name.
+_PRICE_ENDING, _SUFFIX = re.compile(r"(?<=\d)([.,]\d*)?\D*$"), re.compile(r"\.\w*$")
 
 log = logging.getLogger("sketchspace")
 
 
-def read_feed(path: Path) -> tuple[str, list[Product]]:
-    """The name of its format, and its products."""
-    kind, items = read_items(path)
-    with _naming(path):
-        items = _products(items, path)
-        _settle_offers([item for item in items if item.published], path)
-    if not items:
+class Export(NamedTuple):
+    """A feed's format and products. A table that `ends_unterminated` lacks its last line end."""
+
+    format: str
+    products: list[Product]
+    ends_unterminated: bool
+
+
+def read_feed(path: Path) -> Export:
+    """Read a feed, with what each offer of a published product costs.
+
+    Raises InputError, with the row, for a feed that is broken, ambiguous or without products.
+    """
+    export = read_export(path)
+    products = _without_remarks(export.products, path)
+    if not products:
         raise InputError(f"{path} lists no products.")
-    return kind, items
+    settle_offers(products, path)
+    return export._replace(products=products)
 
 
-def read_items(path: Path) -> tuple[str, list[Product]]:
-    """The same for every row, with its prices as they are written."""
+def read_export(path: Path) -> Export:
+    """Read every row of a feed, with its prices as they are written."""
     try:
         check_file(path)
         with path.open("rb") as file:
@@ -44,8 +57,30 @@ def read_items(path: Path) -> tuple[str, list[Product]]:
     except (OSError, InputError) as error:
         reason = str(error.strerror).lower() if isinstance(error, OSError) else error
         raise InputError(f"Cannot read the feed {path}: {reason}.") from None
-    is_xml = start.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<"))
-    kinds = ["Google"] if is_xml else []
+    if start.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<")):
+        with _naming(path):
+            return Export("Google", google.products(google.xml_records(path)), False)
+    return _read_table(path)
+
+
+def settle_offers(products: Iterable[Product], path: Path) -> None:
+    """Price the offers of the published products, and refuse stock that is not understood."""
+    published = [product for product in products if product.published]
+    offers = [offer for product in published for offer in product.offers]
+    prices = Prices(written_prices(offers))
+    with _naming(path):
+        for product in published:
+            product.offers = [o for offer in product.shown_offers() for o in priced(offer, prices)]
+        for offer in offers:
+            if unknown := set(offer.fields.get("availability", ())).difference(AVAILABILITIES):
+                raise InputError(
+                    f"row {offer.line}: the stock {min(unknown)!r} is not understood; "
+                    f"write one of {', '.join(AVAILABILITIES)}"
+                )
+
+
+def _read_table(path: Path) -> Export:
+    kinds: list[str] = []
 
     def is_header(header: list[str]) -> bool:
         kinds[:] = [name for name, reader in _TABLES.items() if reader.fits(header)]
@@ -54,18 +89,45 @@ def read_items(path: Path) -> tuple[str, list[Product]]:
     def may_repeat(heading: str) -> bool:
         return kinds[0] == "Google" and google.may_repeat(heading)
 
-    records = (
-        google.xml_records(path)
-        if is_xml
-        else find_records(read_text(path), path, is_header, may_repeat, must_be_whole=True)
-    )
+    text = read_text(path)
+    records = find_records(text, path, is_header, may_repeat, is_export=True)
     if records is None:
         raise InputError(
             f"{path} is no product export of Shopify, WooCommerce (in English) or Magento, and has "
             "no header with Google's columns id, title and image_link."
         )
+    is_unterminated = not text.endswith(("\n", "\r"))
+    if is_unterminated and not text.endswith('"'):
+        _check_last_cell(rows := list(records), path)
+        records = iter(rows)
     with _naming(path):
-        return kinds[0], _TABLES[kinds[0]].items(records)
+        return Export(kinds[0], _TABLES[kinds[0]].products(records), is_unterminated)
+
+
+def _check_last_cell(records: list[Record], path: Path) -> None:
+    """Refuse a last price or picture that stops short of how all those above it end."""
+    if len(records) < 3:
+        return
+    line, cells = records[-1]
+    heading, last = list(cells.items())[-1]
+    above = [row.cells.get(heading, "") for row in records[:-1]]
+    if heading.endswith("price") and (last or all(above)):
+        pattern = _PRICE_ENDING
+    elif re.search(r"images?(.link|.src|.url)?$", heading) and last:
+        pattern = _SUFFIX
+    else:
+        return
+
+    def ending(cell: str) -> str:
+        found = pattern.search(cell)
+        return re.sub(r"\d", "0", found[0] if found else "")
+
+    own, others = ending(last), [ending(cell) for cell in above if cell]
+    if len(others) > 1 and all(other.startswith(own) and other != own for other in others):
+        raise InputError(
+            f"{path} seems cut short: line {line} has no line end, and its {heading} {last!r} ends "
+            "unlike the others. Export it again or, if it is whole, end that line."
+        )
 
 
 @contextmanager
@@ -76,24 +138,13 @@ def _naming(path: Path) -> Iterator[None]:
         raise type(error)(error if str(path) in str(error) else f"{path}: {error}.") from None
 
 
-def _products(items: list[Product], path: Path) -> list[Product]:
+def _without_remarks(products: list[Product], path: Path) -> list[Product]:
     """What has neither a picture nor a title of its own is a row of totals, or a remark."""
     kept, others = list[Product](), list[Product]()
-    for item in items:
-        has_pictures = item.hidden_pictures or item.all_pictures()
-        (kept if has_pictures or not _NO_TITLE.fullmatch(item.title) else others).append(item)
+    for product in products:
+        has_pictures = product.hidden_pictures or product.all_pictures()
+        (kept if has_pictures or not _NO_TITLE.fullmatch(product.title) else others).append(product)
     if others:
         what = f"{others[0].id!r} has no picture and no title of its own, so it is no product"
         log.warning("%s: %s (%d such).", path, what, len(others))
     return kept
-
-
-def _settle_offers(items: list[Product], path: Path) -> None:
-    offers = [offer for item in items for offer in item.offers]
-    prices = Prices(written_prices(offers))
-    for item in items:
-        item.offers = [part for offer in item.shown_offers() for part in priced(offer, prices)]
-    stock = ((offer.line, s) for offer in offers for s in offer.fields.get("availability", ()))
-    if odd := [(line, state) for line, state in stock if state not in AVAILABILITIES]:
-        what = f"the stock {odd[0][1]!r} is none of {', '.join(AVAILABILITIES)}"
-        log.warning("%s, row %d: %s (%d such).", path, odd[0][0], what, len(odd))

@@ -1,16 +1,17 @@
-"""Shopify's product CSV: a product's first row describes it, and each row may add a variant."""
+"""Reads Shopify's CSV: a product's first row describes it, and each row may add a variant."""
 
-import logging
 import re
 from collections.abc import Iterable
 
 from sketchspace.common.tables import Record
+from sketchspace.errors import InputError
 from sketchspace.shop.feeds.items import (
     Fields,
     Offer,
     Product,
     distinct,
     field_name,
+    filled,
     levels,
     plain_text,
 )
@@ -36,8 +37,6 @@ _ATTRIBUTE = re.compile(
 )
 _USUAL_NAMES = {"color_pattern": "color", "target_gender": "gender", "fabric": "material"}
 
-log = logging.getLogger("sketchspace")
-
 
 def fits(header: list[str]) -> bool:
     names = {_OLDER.get(name, name) for name in header}
@@ -45,14 +44,16 @@ def fits(header: list[str]) -> bool:
     return {"handle", "title"} <= names and bool(names & own)
 
 
-def items(records: Iterable[Record]) -> list[Product]:
+def products(records: Iterable[Record]) -> list[Product]:
     found: dict[str, Product] = {}
     options: dict[str, list[str]] = {}
     for line, given in records:
-        cells = {_OLDER.get(name, name): value for name, value in given.items() if value}
+        cells = filled({_OLDER.get(n, n): cell for n, cell in given.items()}, "published", "status")
         if not (handle := cells.get("handle")):
             continue
-        item = found.setdefault(handle, Product(handle, link=f"/products/{handle}"))
+        item = found.setdefault(
+            handle, Product(handle, link=f"/products/{handle}", published=False)
+        )
         if "title" in cells and not item.title:
             _describe(item, line, cells)
             options[handle] = [field_name(cells.get(f"option{n} name", "")) for n in (1, 2, 3)]
@@ -68,19 +69,21 @@ def items(records: Iterable[Record]) -> list[Product]:
                     item.options.add(name)
             item.offers.append(offer)
     offers = (offer for item in found.values() if item.published for offer in item.offers)
-    if unknown := sum(not offer.fields["availability"] for offer in offers):
-        log.warning(
-            "Shopify exports no quantities for a shop with several locations, so variants whose "
-            "stock is tracked have no availability (%d such).",
-            unknown,
+    if unknown := [offer.line for offer in offers if not offer.fields["availability"]]:
+        raise InputError(
+            f"row {unknown[0]}: its stock is tracked but has no quantity ({len(unknown)} such), as "
+            "when a shop has several locations. Fill a column Variant Inventory Qty from Shopify's "
+            "inventory export, or delete the inventory tracker's column to count all as in stock"
         )
+    if found and not any(item.title for item in found.values()):
+        raise InputError("no row has a title, so nothing says which products are published")
     return list(found.values())
 
 
 def _describe(item: Product, line: int, cells: dict[str, str]) -> None:
     item.title, item.description = cells["title"], plain_text(cells.get("body (html)", ""))
     is_active = cells.get("status", "active").lower() == "active"
-    item.published = is_on(line, "Published", cells.get("published", "true")) and is_active
+    item.published = is_on(line, cells, "published") and is_active
     own = {
         "brand": distinct([cells.get("vendor", "")]),
         "product_type": distinct([cells.get("type", "")]),
@@ -103,9 +106,9 @@ def _availability(cells: dict[str, str]) -> list[str]:
     """Stock that Shopify does not track never runs out."""
     if "variant inventory tracker" not in cells:
         return [IN_STOCK]
+    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *YES}
     if (quantity := cells.get("variant inventory qty")) is None:
-        return []
+        return [IN_STOCK] if goes_on else []
     if not re.fullmatch(r"[-−(].*|[0.,]+", quantity):
         return [IN_STOCK]
-    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *YES}
     return [BACKORDER if goes_on else OUT_OF_STOCK]

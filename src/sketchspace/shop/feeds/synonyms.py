@@ -1,4 +1,4 @@
-"""An owner's synonyms, in the form that Solr, Elasticsearch and Magento take."""
+"""Reads an owner's synonyms, in the form that Solr, Elasticsearch and Magento take."""
 
 import re
 from pathlib import Path

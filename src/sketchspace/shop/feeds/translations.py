@@ -1,14 +1,15 @@
-"""A shop's texts in other languages: a store view's, another feed's, or Shopify's translations."""
+"""Gives products their other languages, from store views, other feeds or translation tables."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sketchspace.common.languages import language_tag, nearest_language
 from sketchspace.common.tables import Record, find_records, read_text
 from sketchspace.errors import InputError
-from sketchspace.shop.feeds.items import Product, distinct, plain_text
-from sketchspace.shop.feeds.reading import read_items
+from sketchspace.shop.feeds.items import Offer, Product, distinct, plain_text
+from sketchspace.shop.feeds.reading import read_export, settle_offers
 
 _SHOPIFY = {"type", "identification", "field", "locale", "default content", "translated content"}
 
@@ -16,7 +17,10 @@ log = logging.getLogger("sketchspace")
 
 
 def translate(items: Sequence[Product], sources: Mapping[str, str]) -> None:
-    """Give the items their texts in each language, from the store view or the file named."""
+    """Give the products their texts and offers in each language, from the view or file named.
+
+    Raises InputError if a source is neither, or has none of these products.
+    """
     views = store_views(items)
     renamed = {tag: view for tag, s in sources.items() if (view := language_tag(s)) in views}
     files = {tag: source for tag, source in sources.items() if tag not in renamed}
@@ -33,7 +37,8 @@ def translate(items: Sequence[Product], sources: Mapping[str, str]) -> None:
         found = _from_file(Path(source), language, items)
         for item in items:
             if item.id in found:
-                item.translations[language] = found[item.id]
+                item.translations[language] = found[item.id][0]
+        _take_offers(items, language, found, Path(source))
 
 
 def _rename(items: Sequence[Product], views: Mapping[str, str]) -> None:
@@ -50,19 +55,54 @@ def _rename(items: Sequence[Product], views: Mapping[str, str]) -> None:
             offer.except_views = languages(offer.except_views)
 
 
+def _take_offers(
+    items: Sequence[Product], language: str, found: Mapping[str, list[Product]], path: Path
+) -> None:
+    """A file with prices sets them for its language. With pictures too, it lists all on sale."""
+    given = [product for products in found.values() for product in products]
+    if not any(offer.price or offer.payable for product in given for offer in product.offers):
+        return
+    settle_offers(given, path)
+    is_whole_feed = any(product.all_pictures() for product in given)
+    for item in (item for item in items if item.published):
+        default = [offer for offer in item.offers if offer.views is None]
+        listed = found.get(item.id, ())
+        theirs = [o for product in listed for o in product.shown_offers() if o.views is None]
+        variants = {offer.id: offer for offer in default}
+        if is_whole_feed:
+            offers = [_on_terms(variants.get(offer.id, offer), offer) for offer in theirs]
+        else:  # A row prices the variant that it names, or else the whole product.
+            offers = []
+            for own in default:
+                terms = [o for o in theirs if o.payable and o.id == own.id]
+                terms = terms or [o for o in theirs if o.payable and o.id == item.id]
+                offers += (
+                    [_on_terms(own, o) for o in terms if own.since is None] if terms else [own]
+                )
+        if offers != default:
+            item.set_view_offers({language: [replace(o, except_views=frozenset()) for o in offers]})
+
+
+def _on_terms(own: Offer, other: Offer) -> Offer:
+    """A variant with another feed's price, dates, stock and link. Filters keep their values."""
+    stock = {name: values for name, values in other.fields.items() if name == "availability"}
+    pictures = own.pictures if own is not other else []
+    return replace(other, id=own.id, line=own.line, fields=own.fields | stock, pictures=pictures)
+
+
 def store_views(items: Iterable[Product]) -> set[str]:
     return {view for item in items for view in item.translations}
 
 
-def _from_file(path: Path, language: str, items: Sequence[Product]) -> dict[str, Product]:
+def _from_file(path: Path, language: str, items: Sequence[Product]) -> dict[str, list[Product]]:
     """A product is known by its own id, or by one of its variants'."""
     owners = {offer.id: item.id for item in items for offer in item.offers if offer.id}
     owners |= {item.id: item.id for item in items}
-    given, found, strangers = _translations(path, language), dict[str, Product](), []
+    given, found, strangers = _translations(path, language), dict[str, list[Product]](), []
     for texts in given:
         ids = (owners.get(name) for name in (texts.id, *(offer.id for offer in texts.offers)))
         if owner := next(filter(None, ids), None):
-            found.setdefault(owner, texts)
+            found.setdefault(owner, []).append(texts)
         else:
             strangers.append(texts.id)
     if not found:
@@ -76,9 +116,9 @@ def _from_file(path: Path, language: str, items: Sequence[Product]) -> dict[str,
 
 def _translations(path: Path, language: str) -> list[Product]:
     try:
-        return read_items(path)[1]
+        return read_export(path).products
     except InputError:
-        rows = find_records(read_text(path), path, _SHOPIFY.issubset, must_be_whole=True)
+        rows = find_records(read_text(path), path, _SHOPIFY.issubset, is_export=True)
         if rows is None:
             raise
     return _from_shopify(list(rows), language)

@@ -1,4 +1,4 @@
-"""WooCommerce's product CSV: a variation names its parent, by SKU or as id:N."""
+"""Reads WooCommerce's product CSV: a variation names its parent, by SKU or as id:N."""
 
 import logging
 import re
@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from html import unescape
 
 from sketchspace.common.tables import Record
+from sketchspace.errors import InputError
 from sketchspace.shop.feeds.items import (
     Fields,
     Offer,
     Product,
     distinct,
     field_name,
+    filled,
     group_offers,
     levels,
     plain_text,
@@ -28,12 +30,17 @@ def fits(header: list[str]) -> bool:
     return "name" in header and bool({"regular price", "in stock?"} & set(header))
 
 
-def items(records: Iterable[Record]) -> list[Product]:
-    rows = [Record(line, {n: v for n, v in cells.items() if v}) for line, cells in records]
+def products(records: Iterable[Record]) -> list[Product]:
+    rows = [Record(line, filled(cells, "published")) for line, cells in records]
+    if rows and all(_is_variation(cells) for _, cells in rows):
+        raise InputError(
+            "it has only variations, which do not say whether their products are published; "
+            "export the variable products too"
+        )
     month_first = is_month_first(cells.get(date, "") for _, cells in rows for date in _SALE_DATES)
     found, named, on_sale = dict[int, Product](), dict[str | None, int](), set[int]()
     for line, cells in rows:
-        if is_on(line, "Published", cells.get("published", "1")):
+        if is_on(line, cells, "published"):
             on_sale.add(line)
         if not _is_variation(cells):
             found[line] = _item(line, cells, month_first, line in on_sale)
@@ -42,9 +49,8 @@ def items(records: Iterable[Record]) -> list[Product]:
     for line, cells in filter(lambda row: _is_variation(row.cells), rows):
         if (above := named.get(cells.get("parent", ""))) is None:
             # A private product's variations call themselves published.
-            is_orphan = bool(named) and "parent" in cells
-            found[line] = _item(line, cells, month_first, line in on_sale and not is_orphan)
-            orphans += [line] * is_orphan
+            found[line] = _item(line, cells, month_first, is_on_sale=False)
+            orphans.append(line)
             continue
         parent = found[above]
         if above not in has_variations:
