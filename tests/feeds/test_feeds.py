@@ -285,6 +285,7 @@ def test_a_product_has_the_title_that_its_variants_share(first, second, title, t
     [
         ('id,title,image_link\n1,"Tall boot,a.jpg\n2,14" boot,b.jpg', "never closed"),
         ('id,title,image_link\n1,"Tall boot,a.jpg\n2,Boot 14",b.jpg', "lines 2 to 3"),
+        ('id\ttitle\tprice\n1\tMug\t"12', "never closed"),
         ("Type,Name,Published,Regular price,Parent\nvariation,A,1,5,a", "only variations"),
         ("Handle,Title,Variant Price,Image Src\nmug,,5,a.jpg", "no row has a title"),
         ("id,title\n1.2E+12,Mug\n1.2E+12,Lamp", "rows 2 and 3 have the id"),
@@ -297,7 +298,7 @@ def test_a_feed_that_would_be_misread_is_refused(text, cause, tmp_path):
         read_feed(written(tmp_path, text))
 
 
-@pytest.mark.parametrize("fifth", ['Boot 14"', '14" boot', "Boot", '"Boot'])
+@pytest.mark.parametrize("fifth", ['Boot 14"', '14" boot', "Boot", '"Boot', '"Big" or "tall"'])
 def test_stray_quotes_in_a_tab_separated_feed_are_text(fifth, tmp_path):
     titles = ['"Tall boot', "B", "C", "D", fifth, "F", '"G, ""the"" one"', "H"]
     rows = [f"{n}\t{title}\t{n}.jpg\t{n}.50\n" for n, title in enumerate(titles)]

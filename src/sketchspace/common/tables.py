@@ -103,11 +103,12 @@ def find_records(
 def _tabbed_rows(lines: list[str], top: int) -> list[Row]:
     """A row a line, with a quote as plain text unless it encloses a cell; none if widths differ."""
     filled = [(n, line.split("\t")) for n, line in enumerate(lines[top:], top + 1) if line.strip()]
-    if len({len(cells) for _, cells in filled}) > 1:
+    is_cut_in_quotes = re.search(r'\t"[^"\t\r\n]*\Z', lines[-1])
+    if len({len(cells) for _, cells in filled}) > 1 or is_cut_in_quotes:
         return []
 
     def unquoted(cell: str) -> str:
-        is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+        is_quoted = re.fullmatch(r'"[^"]*(""[^"]*)*"', cell)
         return _unguarded(cell[1:-1].replace('""', '"').strip() if is_quoted else cell)
 
     rows = (Row(line, [unquoted(cell.strip()) for cell in cells]) for line, cells in filled)

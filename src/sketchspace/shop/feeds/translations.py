@@ -68,7 +68,7 @@ def _take_offers(
         default = [offer for offer in item.offers if offer.views is None]
         listed = found.get(item.id, ())
         theirs = [o for product in listed for o in product.shown_offers() if o.views is None]
-        variants = {offer.id: offer for offer in default}
+        variants = {offer.id: offer for offer in default if offer.id}
         if is_whole_feed:
             offers = [_on_terms(variants.get(offer.id, offer), offer) for offer in theirs]
         else:  # A row prices the variant that it names, or else the whole product.
