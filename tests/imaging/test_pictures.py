@@ -8,7 +8,6 @@ import zlib
 
 import cv2
 import numpy as np
-import pillow_heif
 import pytest
 from helpers import cli, encoded, strokes_of
 from PIL import Image, ImageOps
@@ -22,7 +21,6 @@ from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import photo_shape, posed_shapes, sketch_shape
 from sketchspace.imaging.sources import load_photo, load_sketch, load_sketches, photo_pixels
 
-pillow_heif.register_heif_opener()  # Ours only decodes.
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF"]
 
 

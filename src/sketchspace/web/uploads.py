@@ -1,4 +1,4 @@
-"""The pictures in a request. Those that may take long wait in a lane of their own."""
+"""Reading the sketch and photos in a request. Large ones wait in a queue of their own."""
 
 import io
 import json
@@ -14,9 +14,8 @@ from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
 
 from sketchspace.errors import InputError, LimitError
-from sketchspace.imaging.io.decoding import pixel_count
+from sketchspace.imaging.io.decoding import pixel_count, web_format
 from sketchspace.imaging.io.limits import MAX_VECTOR_BYTES
-from sketchspace.imaging.io.raw import may_be_raw
 from sketchspace.imaging.sketch.grouping import MOST_THINGS
 from sketchspace.imaging.sources import kind_of
 from sketchspace.web.access import is_owner
@@ -81,13 +80,13 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
         files = {name: part for name, part in uploads.items() if isinstance(part, UploadFile)}
         if len(files) < len(uploads):
             raise InputError(NO_SKETCH if "sketch" not in files else "The photo must be a file.")
+        for part, upload in () if is_owner(request) else files.items():
+            await _require_safe_format(part, upload)
         if any([await _is_slow(upload) for upload in files.values()]):
             await stack.enter_async_context(_slow_lane(request))
         contents = {name: await upload.read() for name, upload in files.items()}
         for content in () if is_owner(request) else contents.values():
-            if may_be_raw(io.BytesIO(content)):  # Its size is not known until it is decoded.
-                raise InputError("A camera's RAW file cannot be used here; send a JPEG.")
-            if (pixel_count(content) or 0) > VISITOR_PIXELS:
+            if web_format(io.BytesIO(content)) and (pixel_count(content) or 0) > VISITOR_PIXELS:
                 raise LimitError(
                     f"The picture is over the limit of {VISITOR_PIXELS // 10**6} megapixels."
                 )
@@ -113,6 +112,16 @@ def _from_json(body: bytes) -> Sent:
             'The body must be JSON like {"strokes": [[[x, ...], [y, ...]], ...]}.'
         ) from None
     return Sent("" if strokes is None else "strokes", strokes, None, unknown)
+
+
+async def _require_safe_format(part: str, upload: UploadFile) -> None:
+    """A stranger's file must reach no decoder in this process but the three best tried ones."""
+    start = await upload.read(_QUICK_BYTES)
+    await upload.seek(0)
+    kind = kind_of(start)
+    is_confined, is_strokes = kind in ("SVG", "PDF"), (part, kind) == ("sketch", "strokes")
+    if not (is_confined or is_strokes or web_format(io.BytesIO(start))):
+        raise InputError("That is not a picture that can be used here; send a JPEG, PNG or WebP.")
 
 
 async def _is_slow(upload: UploadFile) -> bool:

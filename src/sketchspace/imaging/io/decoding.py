@@ -1,6 +1,7 @@
 """Raster files and arrays to upright sRGB pixels, whatever their mode or depth."""
 
 import io
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import IO
 
 import cv2
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image, ImageCms, TiffImagePlugin, UnidentifiedImageError
 
 from sketchspace.common.types import Array
@@ -19,7 +20,7 @@ from sketchspace.imaging.io import flaws
 from sketchspace.imaging.io.limits import LARGE_PIXELS, MAX_JPEG_SCANS, MAX_PIXELS
 from sketchspace.imaging.io.raw import read_raw
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 # Two ordinary layouts that Pillow can unpack but does not list: CMYK with alpha, and
 # big-endian 16-bit WhiteIsZero.
 for _order in (b"II", b"MM"):
@@ -30,6 +31,7 @@ for _order in (b"II", b"MM"):
 TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "PSD")
+_WEB_SIGNATURES = re.compile(rb"(?P<JPEG>\xff\xd8)|(?P<PNG>\x89PNG)|(?P<WEBP>RIFF.{4}WEBP)", re.S)
 _TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 _ORIENTATION, _PHOTOMETRIC, _EXTRA_SAMPLES = 274, 262, 338
 _TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
@@ -41,7 +43,8 @@ _large_pictures = threading.Lock()
 def decode(file: IO[bytes], side: int) -> Array:
     """Return RGB or RGBA pixels, decoded at a reduced size that is still at least `side`."""
     try:
-        if (raw := read_raw(file, develop=True)) and (preview := raw.preview):
+        raw = None if web_format(file) else read_raw(file, develop=True)
+        if raw and (preview := raw.preview):
             if isinstance(preview, bytes):
                 return _decoded(io.BytesIO(preview), side, raw.orientation)
             preview.getexif()[_ORIENTATION] = raw.orientation
@@ -72,7 +75,18 @@ def pixel_count(data: bytes) -> int | None:
     """What a file's header claims; None if it is no raster picture."""
     with suppress(Exception), opened(io.BytesIO(data)) as image:
         return image.width * image.height
+    for mended in flaws.mended(data):  # As `decode` would read it.
+        with suppress(Exception), opened(io.BytesIO(mended)) as image:
+            return image.width * image.height
     return None
+
+
+def web_format(file: IO[bytes]) -> str | None:
+    """JPEG, PNG or WEBP, if the file starts as one. It then reaches no other format's decoder."""
+    file.seek(0)
+    signature = _WEB_SIGNATURES.match(file.read(12))
+    file.seek(0)
+    return signature.lastgroup if signature else None
 
 
 def from_memory(picture: Image.Image | Array, side: int) -> Array:
@@ -96,8 +110,9 @@ def quietly() -> Iterator[None]:
 
 def opened(file: IO[bytes]) -> Image.Image:
     """A picture of which only the header has been read."""
+    only = web_format(file)
     with quietly():
-        return Image.open(file, formats=_FORMATS)
+        return Image.open(file, formats=[only] if only else _FORMATS)
 
 
 def _decoded(file: IO[bytes], side: int, orientation: int = 1) -> Array:

@@ -4,13 +4,15 @@ import { call } from "./api.js";
 import { byId, element, reporting, toast } from "./dom.js";
 import { keepFile, keptFile } from "./files.js";
 import { COLOURS, clearWordsAndColour, hasWordsOrColour } from "./filters.js";
-import { recall, remember } from "./memory.js";
+import { asBlob, recall, remember } from "./memory.js";
 import { BLANK, Pad, SIZE } from "./pad.js";
 import { hasPhoto, removePhoto, usePhoto } from "./photo.js";
+import { redrawn } from "./redraw.js";
 import { clearMarks, hasMarks } from "./steering.js";
 
 const TRACE_SIZE = 256;
 const STEPS_REMEMBERED = 10;
+const LARGEST_SKETCH = 2048;
 const TOOLS = ["pen", "eraser", "shade"];
 
 export const pad = new Pad(byId("canvas"));
@@ -46,6 +48,13 @@ function showTraced(strokes, file = null, key = null) {
   pad.set({ ...pad.sketch, ...BLANK, strokes: strokes.map(([xs, ys]) => xs.map((x, n) => [x * scale, ys[n] * scale])), file, key });
 }
 
+// The server takes few formats from a visitor, so the browser converts what it can, such as an iPhone's HEIC.
+async function acceptable(file) {
+  const isRefused = document.body.classList.contains("visitor") && /^image\/(?!jpeg|png|webp|svg)/.test(file.type);
+  const converted = isRefused && await redrawn(file, LARGEST_SKETCH);
+  return converted ? asBlob(converted) : file;
+}
+
 // `kind` is "sketch" when the user has said so; otherwise the server's guess decides.
 const loadFile = reporting(async (chosen, kind = null) => {
   if (!chosen || byId("desk").hidden) return;
@@ -53,7 +62,7 @@ const loadFile = reporting(async (chosen, kind = null) => {
   byId("paper").ariaBusy = true;
   try {
     // A copy, since the file on disk may be renamed or changed before the next search.
-    const file = new Blob([await chosen.arrayBuffer()]);
+    const file = new Blob([await (await acceptable(chosen)).arrayBuffer()]);
     const traced = await call("trace", { method: "POST", sketch: { file } });
     const key = await keepFile(file);
     if (ticket !== loads) return; // Something newer was drawn or loaded meanwhile.

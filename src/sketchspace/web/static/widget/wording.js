@@ -20,7 +20,7 @@ const ENGLISH = {
   similar: "Similar products",
   from: "from {price}",
   "sold-out": "Sold out",
-  "bad-photo": "That photo cannot be used.",
+  "bad-photo": "That photo cannot be used. Try a JPEG or PNG.",
   busy: "The search is busy. Try again in a moment.",
   unreachable: "The search cannot be reached.",
 };
