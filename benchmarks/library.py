@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.common import DATA, header, median_seconds, resident, row, workplace
 from benchmarks.distortions import saved
 from benchmarks.pasted import side_by_side
-from benchmarks.serving import served
+from benchmarks.serving import OWNER, served
 from sketchspace import Index
 from sketchspace.imaging.sketch.grouping import things_in
 from sketchspace.imaging.sources import load_sketch
@@ -57,7 +57,7 @@ if __name__ == "__main__":
         start = time.perf_counter()
         with (
             served(home) as (url, server),
-            httpx.Client(base_url=url, trust_env=False, timeout=99) as client,
+            httpx.Client(base_url=url, headers=OWNER, trust_env=False, timeout=99) as client,
         ):
             print(f"The server starts in {time.perf_counter() - start:.1f} s.")
             header("Query", "Median", "Memory")

@@ -78,7 +78,7 @@ if __name__ == "__main__":
             try:
                 url = server.stdout.readline().split()[2]
                 row("From `open` to its address", f"{time.perf_counter() - start:.1f} s")
-                page.goto(url)
+                page.goto(f"{url}?token={(home / 'token').read_text().strip()}")
                 row("To a page that takes a drawing", f"{time.perf_counter() - start:.1f} s")
                 page.wait_for_selector(".card")
                 row("To the first results", f"{time.perf_counter() - start:.1f} s")

@@ -1,6 +1,7 @@
 """`shape` searches over HTTP, alone and with 16 clients."""
 
 import http.client
+import secrets
 import statistics
 import subprocess
 import tempfile
@@ -24,6 +25,8 @@ from benchmarks.common import (
 )
 
 CLIENTS, SECONDS = 16, 10
+TOKEN = secrets.token_hex(16)
+OWNER = {"authorization": f"Bearer {TOKEN}"}
 PART = (
     b'--part\r\ncontent-disposition: form-data; name="sketch"; filename="s"\r\n\r\n%b\r\n--part--'
 )
@@ -31,7 +34,7 @@ PART = (
 
 @contextmanager
 def served(index, *options, env=None):
-    command = [*COMMAND, "serve", "--index", index, "--port", "0", *options]
+    command = [*COMMAND, "serve", "--index", index, "--port", "0", "--token", TOKEN, *options]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
             yield server.stdout.readline().split()[2], server
@@ -45,9 +48,8 @@ def connected(url):
 
 
 def search(connection, body):
-    connection.request(
-        "POST", "/api/search", body, {"content-type": "multipart/form-data; boundary=part"}
-    )
+    headers = OWNER | {"content-type": "multipart/form-data; boundary=part"}
+    connection.request("POST", "/api/search", body, headers)
     return connection.getresponse().read()
 
 

@@ -24,10 +24,10 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.common import COMMAND, DATA, header, resident, row
-from benchmarks.serving import connected, served
+from benchmarks.serving import OWNER, connected, served
 
 VISITS_A_SECOND, NIGHT_SECONDS, GREEDY_SECONDS, GREEDY_AT_ONCE, PERIODS = 0.8, 300, 10, 64, 6
-GREEDY, TOKEN, NO_ANSWER = "198.51.100.1", "soak", 599
+GREEDY, NO_ANSWER = "198.51.100.1", 599
 WORDS = ("jacket", "men's hoodie", "yoga pants", "tank", "blue shorts", "bra", "sofa", "tee")
 FILTERS = ("", "", "price<50", "color=black", "size=M", "availability=in_stock")
 # The rate is high, so that it is the greedy client's share that holds it back.
@@ -55,7 +55,7 @@ class Load:
     def ask(self, client, route, method="GET", body=None, **query):
         """The content of a good answer, or None. Clients differ by X-Forwarded-For alone."""
         headers = {"x-forwarded-for": client, "content-type": "application/json"}
-        headers |= {"authorization": f"Bearer {TOKEN}"} if client == "owner" else {}
+        headers |= OWNER if client == "owner" else {}
         at, beside_greedy, status = self.now(), self.greedy.is_set(), NO_ANSWER
         with connected(self.url) as connection:
             connection.timeout = 60
@@ -177,7 +177,7 @@ if __name__ == "__main__":
         shop = Path(scratch)
         shutil.copytree(DATA / "luma/photos", shop / "photos", copy_function=shutil.copyfile)
         index(shop, 0)
-        with served(shop / "index", *OPTIONS, "--token", TOKEN) as (address, process):
+        with served(shop / "index", *OPTIONS) as (address, process):
             shoppers, workers = Load(address), process.children(True)
             report(shoppers.answers, soak(shop, shoppers, process, duration), duration)
             if workers != process.children(True):

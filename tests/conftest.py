@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from helpers import serving
+from helpers import serving, signed_in
 from hypothesis import settings
 from tiny_networks import tiny_backbone
 
@@ -165,7 +165,7 @@ def visit(browser, home):
             pages.append(page := browser.new_page(**device))
             page.on("pageerror", lambda error: failures.append(error))
             page.on("request", lambda request: requests.append(request.url))
-            page.goto(url)
+            page.goto(signed_in(url))
             expect(page.locator("#results .card").first).to_be_visible()
             return page
 

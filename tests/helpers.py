@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import resource
 import signal
 import sqlite3
@@ -29,7 +30,15 @@ def cli(*arguments, status=0, **options):
 
 
 def start(*arguments, **options):
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **options)
+    """A command that hears Ctrl-C, which a background job's children would ignore."""
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    usual = {"preexec_fn": hearing, "env": os.environ | {"SKETCHSPACE_TOKEN": "sesame"}}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **usual | options)
+
+
+def signed_in(url):
+    """The address that signs a browser in to a server that `start` started."""
+    return f"{url}?token=sesame"
 
 
 @contextmanager
@@ -72,6 +81,10 @@ def in_process(home, **settings):
     usual = {"token": "sesame", "public": True, "widget": True, "rate": 10**6}
     with TestClient(create_app(Settings(home, **usual | settings))) as api:
         yield api
+
+
+def owner(url):
+    return client(url, headers=OWNER)
 
 
 def client(url, **options):

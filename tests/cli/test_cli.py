@@ -46,7 +46,9 @@ def test_search_prints_a_line_a_drawing_and_goes_on_after_a_bad_file(demo, sketc
         ("train empty -o model", "no pairs.csv"),
         ("train empty -o model --method magic", "no method named"),
         ("study -o out", "either PAIRS or --views"),
-        ("serve --index INDEX --host 0.0.0.0", "needs --token"),
+        ("serve --index INDEX --public --port 0", "add --show-unlisted"),
+        ("serve --index INDEX --public --port 0 --workers 2", "add --show-unlisted"),
+        ("serve --index empty --port 0", "no index at empty"),
         ("retrain --index nowhere", "no index at nowhere"),
     ],
 )

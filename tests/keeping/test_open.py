@@ -4,18 +4,19 @@ import os
 import shutil
 import subprocess
 
-from helpers import cli, client, exif, opened, serving, start, wait_until, xmp
+from helpers import cli, client, exif, opened, owner, serving, start, wait_until, xmp
 from PIL import Image
 
 
 def test_open_remembers_watches_pauses_and_obeys_only_this_machine(photos, tmp_path):
     usual = {"env": os.environ | {"SKETCHSPACE_INDEX": str(tmp_path / "usual")}}
+    first = {"env": usual["env"] | {"SKETCHSPACE_TOKEN": "sesame"}}
 
     def counts():
         status = web.get("api/library").json()
         return status["state"], [folder["photos"] for folder in status["folders"]]
 
-    with opened(photos / "mugs", **usual) as url, client(url) as web:
+    with opened(photos / "mugs", **first) as url, owner(url) as web:
         wait_until(lambda: counts() == ("idle", [4]))
         shutil.copy(photos / "vases/vase-01.jpg", photos / "mugs")
         wait_until(lambda: counts() == ("idle", [5]))
@@ -30,7 +31,7 @@ def test_open_remembers_watches_pauses_and_obeys_only_this_machine(photos, tmp_p
             asked = web.post("api/library/browse", json={"path": str(photos)}, headers=header)
             assert asked.status_code == 403
     (photos / "mugs/vase-01.jpg").unlink()
-    with opened(**usual) as url, client(url) as web:
+    with opened(**first) as url, owner(url) as web:
         wait_until(lambda: counts()[1] == [4, 4])
 
 
@@ -49,7 +50,7 @@ def test_a_public_server_gives_no_original_board_name_or_metadata(index, home, p
     Image.open(photos / "mugs/mug-01.jpg").rotate(9).save(photos / "hush.jpg", **said)
     index.update()
     photo = index.details("hush.jpg")["id"]
-    with serving(home, "--public", "--token", "t") as url, client(url) as web:
+    with serving(home, "--public", "--show-unlisted", "--token", "t") as url, client(url) as web:
         routes = ["boards", "library", *(f"photos/{photo}/{r}" for r in ("original", "full"))]
         for headers, status in (({}, 401), ({"authorization": "Bearer t"}, 404)):
             assert {web.get(f"api/{r}", headers=headers).status_code for r in routes} == {status}

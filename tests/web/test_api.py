@@ -8,13 +8,13 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import cli, client, collect_misleading_pairs, serving, strokes_of
+from helpers import cli, client, collect_misleading_pairs, owner, serving, strokes_of
 from PIL import Image
 
 
 @pytest.fixture(scope="module")
 def api(demo):
-    with serving(demo / "index") as url, client(url) as connection:
+    with serving(demo / "index") as url, owner(url) as connection:
         yield connection
 
 
@@ -71,8 +71,6 @@ def test_oversized_requests_are_refused(api, announced):
 @pytest.mark.parametrize(
     "headers",
     [
-        {"host": "elsewhere.example"},
-        {"host": "127.0.0.1.elsewhere.example"},
         {"origin": "https://elsewhere.example"},
         {"origin": "http://127.0.0.1:1"},
         {"origin": "null"},
@@ -86,8 +84,7 @@ def test_other_origins_can_neither_read_nor_change(api, headers):
         ("DELETE", "/api/pairs/1"),
     ):
         response = api.request(method, route, headers=headers)
-        assert response.status_code in (400, 403)
-        assert "Host" in response.text or "origin" in response.text
+        assert (response.status_code, "origin" in response.text) == (403, True)
 
 
 def test_only_indexed_photos_are_served(api):
@@ -118,7 +115,7 @@ def test_the_server_follows_the_index_and_retrains_while_searching(
     index, home, photos, demo, sketch
 ):
     body = {"json": {"strokes": strokes_of(sketch)}}
-    with serving(home) as url, client(url) as api, ThreadPoolExecutor(1) as pool:
+    with serving(home) as url, owner(url) as api, ThreadPoolExecutor(1) as pool:
         odd = os.fsdecode(b"no\xebl/no\xebl.jpg")
         (photos / odd).parent.mkdir()
         shutil.copy(photos / "teapots/teapot-01.jpg", photos / odd)

@@ -3,7 +3,7 @@
 import zipfile
 
 import pytest
-from helpers import add_variations, collect_misleading_pairs, exif, opened, wait_until
+from helpers import add_variations, collect_misleading_pairs, exif, opened, signed_in, wait_until
 from pages import SQUARE, best, draw, strokes_in
 from PIL import Image
 from playwright.sync_api import expect
@@ -37,7 +37,7 @@ def test_from_nothing_to_an_exported_board_without_the_terminal(
 ):
     disk = (photos / "teapots").rename(tmp_path / "disk")
     with opened("--index", tmp_path / "index") as url, browser.new_page() as page:
-        page.goto(url)
+        page.goto(signed_in(url))
         for folder, count in ((photos, 16), (disk, 20)):
             page.click("nav >> text=Folders")
             page.click("#add-folder")

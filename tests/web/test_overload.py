@@ -17,8 +17,8 @@ from starlette.requests import Request
 from sketchspace import Hits, Index
 from sketchspace.imaging.io import vector
 from sketchspace.web import connections, server
+from sketchspace.web.rate_limits import RateLimits
 from sketchspace.web.settings import Settings
-from sketchspace.web.shares import Shares
 
 SVG = b'<svg viewBox="0 0 9 9"><circle cx="5" cy="5" r="3"/></svg>'
 HEAD = b"POST /api/search HTTP/1.1\r\nHost: localhost\r\n"
@@ -33,7 +33,9 @@ def in_a_thread(home):
     from sketchspace.web.app import create_app
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        served = uvicorn.Server(server._config(create_app(Settings(home, public=True)), ()))
+        served = uvicorn.Server(
+            server._config(create_app(Settings(home, public=True, show_unlisted=True)), ())
+        )
         (thread := threading.Thread(target=served.run, args=([listener],))).start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -78,7 +80,11 @@ def test_silent_connections_make_room_for_others(demo):
         resource.setrlimit(resource.RLIMIT_NOFILE, (192, 192))
 
     with (
-        running(demo / "index", "--public", preexec_fn=few_files) as (_, url, stop),
+        running(demo / "index", "--public", "--show-unlisted", preexec_fn=few_files) as (
+            _,
+            url,
+            stop,
+        ),
         ExitStack() as stack,
     ):
         for n in range(200):
@@ -122,7 +128,7 @@ def test_a_connection_that_gets_nowhere_is_closed_but_a_slow_answer_is_not(demo,
 
 def test_a_drawing_that_a_busy_machine_cannot_render_is_not_blamed(home, photos, monkeypatch):
     (photos / "disc.svg").write_bytes(SVG)
-    with monkeypatch.context() as busy, in_process(home) as api:
+    with monkeypatch.context() as busy, in_process(home, show_unlisted=True) as api:
         busy.setattr(vector, "_LONGEST_WAIT", 0)
         answer = api.post("/api/search", files={"sketch": SVG})
         assert (answer.status_code, answer.headers.get("retry-after")) == (503, "2")
@@ -132,7 +138,7 @@ def test_a_drawing_that_a_busy_machine_cannot_render_is_not_blamed(home, photos,
 
 
 def test_a_client_that_has_left_is_forgotten(monkeypatch):
-    shares, later = Shares(rate=10**6), time.time() + 61
+    shares, later = RateLimits(rate=10**6), time.time() + 61
 
     async def ask(address):
         scope = {"type": "http", "method": "POST", "path": "/", "client": (address, 1)}

@@ -176,6 +176,8 @@ def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, p
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
     best(page).to_have_text("lamp-03.jpg")
     page.reload()
+    best(page).to_have_text("lamp-03.jpg")
+    expect(page.locator("#query-frame img")).to_be_visible()
     with page.expect_request(lambda request: "box=0.1" in request.url):
         frame = page.locator("#query-frame")
         side = frame.bounding_box()["width"]

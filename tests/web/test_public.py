@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from helpers import OWNER, client, running, serving, strokes_of, wait_until
+from helpers import OWNER, client, owner, running, serving, strokes_of, wait_until
 
 SHOP = "https://shop.example"
 CLOSED = [
@@ -70,7 +70,8 @@ def test_visitors_search_and_see_pictures_and_nothing_else(costed, home, photos,
             assert answer.headers.get("access-control-allow-origin") == (
                 SHOP if status == 200 else None
             )
-        assert api.options("/api/search", headers={"origin": SHOP}).status_code == 204
+            asking = {"origin": origin, "access-control-request-method": "PUT"}
+            assert api.options("/api/items/1", headers=asking).is_success == (status == 200)
 
         assert api.post("/api/search?k=101", **body).status_code == 422
         assert api.post("/api/search", files={"sketch": bytes(11 * 2**20)}).status_code == 413
@@ -89,7 +90,7 @@ def test_visitors_search_and_see_pictures_and_nothing_else(costed, home, photos,
 
 
 def test_without_a_token_the_rest_is_closed_and_each_client_has_a_rate(home):
-    with serving(home, "--public", "--rate", 4) as url, client(url) as api:
+    with serving(home, "--public", "--show-unlisted", "--rate", 4) as url, client(url) as api:
 
         def searches(address):
             headers = {"x-forwarded-for": address}
@@ -99,7 +100,7 @@ def test_without_a_token_the_rest_is_closed_and_each_client_has_a_rate(home):
             answers = searches(address)
             assert [answer.status_code for answer in answers] == [200] * 4 + [429]
         assert 0 < int(answers[-1].headers["retry-after"]) <= 60
-        assert {api.request(*route).status_code for route in CLOSED} == {403}
+        assert {api.request(*route).status_code for route in CLOSED} == {401}
         assert [api.get(route).status_code for route in ("/healthz", "/embed.js")] == [200, 200]
 
 
@@ -126,7 +127,7 @@ def test_workers_share_metrics_come_back_without_the_index_and_stop_together(hom
             return {c for c in children if b"spawn_main" in Path(f"/proc/{c}/cmdline").read_bytes()}
 
         def get(route):
-            with client(url) as api:
+            with owner(url) as api:
                 return api.get(route)
 
         if not Path("/proc").is_dir():
@@ -147,7 +148,8 @@ def test_workers_share_metrics_come_back_without_the_index_and_stop_together(hom
 
 
 def test_dropped_and_half_sent_uploads_neither_log_nor_block_a_stop(home):
-    head = "POST /api/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\nContent-Type: "
+    head = "POST /api/search HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999\r\n"
+    head += "Authorization: Bearer sesame\r\nContent-Type: "
     with running(home) as (_, url, stop), client(url) as api:
         connections = []
         for kind in ("application/json", "multipart/form-data; boundary=b") * 2:
@@ -165,7 +167,7 @@ def test_hostile_drawings_are_refused_while_searches_go_on(demo, sketch):
     nested = f'{opening}{"<g>" * 250}<path d="M0 0L9 9" stroke="red"/>{"</g>" * 250}</svg>'
     blur = '<filter id="b"><feMorphology radius="30"/><feGaussianBlur stdDeviation="9"/></filter>'
     slow = opening + blur + '<path d="M0 0L99 99" stroke="red" filter="url(#b)"/>' * 3000 + "</svg>"
-    with serving(demo / "index") as url, client(url) as api, ThreadPoolExecutor(1) as thread:
+    with serving(demo / "index") as url, owner(url) as api, ThreadPoolExecutor(1) as thread:
         assert api.post("/api/search", files={"sketch": nested.encode()}).status_code == 413
         hostile, answered = (
             thread.submit(api.post, "/api/search", files={"sketch": slow.encode()}),

@@ -36,4 +36,5 @@ def demo(
     if not no_serve:
         from sketchspace.web.settings import Settings
 
-        serve.start(Settings(index, widget=True), "127.0.0.1", port, sys.stdout.isatty())
+        settings = Settings(index, widget=True)
+        serve.start(settings, "127.0.0.1", port, sys.stdout.isatty())

@@ -37,22 +37,29 @@ def open_library(
     from platformdirs import user_data_path
 
     from sketchspace.keeping.keeper import Keeper
+    from sketchspace.web.server import Running
     from sketchspace.web.settings import Settings
+    from sketchspace.web.tokens import A_SECOND_OPEN
 
     usual = os.environ.get("SKETCHSPACE_INDEX") or user_data_path("sketchspace") / "index"
     folder = folder or Path(usual)
     keeper, address = Keeper(folder, features), folder / "open.address"
     if photos:
         keeper.add(photos)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+
+    def leave_address(server: Running) -> None:
+        address.touch(0o600, exist_ok=False)
+        address.write_text(f"{server.url} {server.sessions.begin(A_SECOND_OPEN)}")
+
     try:
-        with FileLock(folder / "open.lock", timeout=0), keeper:
+        with FileLock(folder / "open.lock", timeout=0):
             address.unlink(missing_ok=True)
             print(f"The index is in {folder}", file=sys.stderr)
             chosen = _free_port() if port is None else port
-            serve.start(
-                Settings(folder, keeper=keeper), "127.0.0.1", chosen, not no_browser, address
-            )
+            settings = Settings(folder, keeper=keeper)
+            with keeper:
+                serve.start(settings, "127.0.0.1", chosen, not no_browser, leave_address)
     except Timeout:
         _join(address, photos or (), not no_browser)
 
@@ -66,21 +73,25 @@ def _free_port() -> int:
 
 def _join(address: Path, photos: Sequence[Path], browser: bool) -> None:
     """It is open already, so that server takes the folders."""
-    import webbrowser
-
     import requests
 
     try:
-        url = address.read_text()
+        url, _, secret = address.read_text().partition(" ")
         with requests.Session() as session:
             session.trust_env = False  # No proxy lies between two programs on one machine.
+            session.headers["authorization"] = f"Bearer {secret}"
             for path in photos:
                 body = {"path": str(path.resolve())}
                 session.post(f"{url}api/library/add", json=body, timeout=30).raise_for_status()
+            (answer := session.post(f"{url}sign-in/code", timeout=30)).raise_for_status()
+    except PermissionError:
+        raise InputError("The library is open already, in another account.") from None
     except OSError:
         raise InputError(
             "The library is open already, but does not answer yet; try again."
         ) from None
-    print(f"Draw at {url} (it is open already)")
+    code = answer.json()["code"]
+    is_wanted_here = sys.stdout.isatty() and not browser
+    print(f"Draw at {url}{f'?code={code}' * is_wanted_here} (it is open already)")
     if browser:
-        webbrowser.open(url)
+        serve.open_browser(url, code)

@@ -1,29 +1,31 @@
-"""`sketchspace serve`."""
+"""`sketchspace serve`, and how every command starts a server."""
 
+import os
 import sys
-from pathlib import Path
+import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlencode
 
 from typer import Option
 
 from sketchspace.cli.options import IndexFolder, Port
-from sketchspace.cli.output import note
 from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
+    from sketchspace.web.server import Running
     from sketchspace.web.settings import Settings
+
+_SECRETS = {"--token": "SKETCHSPACE_TOKEN", "--metrics-token": "SKETCHSPACE_METRICS_TOKEN"}
 
 
 def serve(
     folder: IndexFolder,
     port: Port = 8000,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Beyond loopback needs --token or --public.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     token: Annotated[
         str | None,
-        Option(metavar="SECRET", envvar="SKETCHSPACE_TOKEN", help="The owner's password."),
+        Option(metavar="SECRET", envvar="SKETCHSPACE_TOKEN", help="Replaces the index's own."),
     ] = None,
     browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
     public: Annotated[
@@ -46,7 +48,7 @@ def serve(
         bool, Option("--access-log", help="Log each request, as --public always does.")
     ] = False,
     show_unlisted: Annotated[
-        bool, Option("--show-unlisted", help="Show visitors paths, and photos of no product.")
+        bool, Option("--show-unlisted", help="Show visitors every photo, with its path.")
     ] = False,
     metrics_token: Annotated[
         str | None,
@@ -66,13 +68,12 @@ def serve(
     """Serve the drawing page and the HTTP API."""
     from sketchspace.web.settings import ANALYTICS_DAYS, Settings, origin_of
 
+    _hide_secrets()
     if (analytics_days or keep_drawings) and not analytics:
         raise InputError("--analytics-days and --keep-drawings need --analytics.")
-    if analytics and public and not token:
-        note("Searches will be counted, but reading the numbers needs a server with a token.")
     settings = Settings(
         folder,
-        token or None,
+        token or "",
         public,
         origins=tuple(map(origin_of, allow_origin or ())),
         shown_fields=tuple(show_field or ()),
@@ -91,26 +92,51 @@ def serve(
 
 
 def start(
-    settings: "Settings", host: str, port: int, browser: bool, address_file: Path | None = None
+    settings: "Settings",
+    host: str,
+    port: int,
+    browser: bool,
+    on_ready: Callable[["Running"], None] | None = None,
 ) -> None:
-    """The address is printed, and left in any `address_file`."""
+    """Serve until interrupted. Once it is ready, print its address, and open any `browser`."""
     from sketchspace.web.server import run
 
-    def announce(url: str) -> None:
-        link = f"{url}?{urlencode({'token': settings.token})}" if settings.token else url
-        if address_file:
-            address_file.write_text(url)
+    def announce(server: "Running") -> None:
+        if on_ready:
+            on_ready(server)
         # Anything but a terminal is a log, which must not hold the token.
-        print(f"Draw at {link if sys.stdout.isatty() else url} (Ctrl-C stops the server)")
+        signed_in = f"?{urlencode({'token': server.token})}" if sys.stdout.isatty() else ""
+        print(f"Draw at {server.url}{signed_in} (Ctrl-C stops the server)")
         if settings.widget:
-            print(f"See the storefront widget at {url}widget")
+            query = "" if settings.public else signed_in
+            print(f"See the storefront widget at {server.url}widget{query}")
         if settings.analytics:
-            print(f"Read the numbers at {url}analytics")
+            print(f"Read the numbers at {server.url}analytics{signed_in}")
+        if server.token_file:
+            print(f"The token to sign in with is in {server.token_file}")
         sys.stdout.flush()
         if browser:
-            import threading
-            import webbrowser
-
-            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+            code = server.sessions.new_code()
+            threading.Thread(target=open_browser, args=(server.url, code), daemon=True).start()
 
     run(settings, host, port, announce)
+
+
+def open_browser(url: str, code: str) -> None:
+    """A browser's arguments show in the process list, so it gets a code, and never the token."""
+    import webbrowser
+
+    webbrowser.open(f"{url}?code={code}")
+
+
+def _hide_secrets() -> None:
+    """Start again with any token in the environment, which other accounts cannot read."""
+    kept, moved, words = [], {}, iter(sys.orig_argv[1:])
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if flag in _SECRETS:
+            moved[_SECRETS[flag]] = value if equals else next(words, "")
+        else:
+            kept.append(word)
+    if moved and os.name == "posix":
+        os.execve(sys.executable, [sys.executable, *kept], os.environ | moved)

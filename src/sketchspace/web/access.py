@@ -1,17 +1,19 @@
-"""Who is asking, from where, and whether that is allowed."""
+"""Authentication and access control: tokens, sessions, and requests from other origins."""
 
 import hashlib
 import ipaddress
+import os
 import re
 import secrets
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
 from sketchspace.web.settings import Settings
+from sketchspace.web.tokens import A_SECOND_OPEN, Sessions
 
 _FOR_VISITORS = re.compile(
     r"(GET|HEAD) /(|widget|embed\.js|openapi\.json|static/.*)"
@@ -20,12 +22,11 @@ _FOR_VISITORS = re.compile(
 )
 _RELAYED = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 _FOR_ANYONE = ("/healthz", "/static/style.css", "/static/icon.svg")
-_OWNERS_PAGES = ("/", "/sign-in", "/analytics")
-_PAGES = (*_OWNERS_PAGES, "/widget")
+_PAGES = ("/", "/sign-in", "/analytics", "/widget")
 _SIGN_IN = (Path(__file__).with_name("static") / "sign-in.html").read_text(encoding="utf-8")
 
 
-def is_loopback(host: str) -> bool:
+def _is_loopback(host: str) -> bool:
     """Whether a name or address can only mean this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -44,7 +45,7 @@ def is_at_this_machine(request: Request) -> bool:
         request.client.host if request.client else "",
         _host_name(request.headers.get("host", "")),
     )
-    return is_owner(request) and not is_relayed and all(map(is_loopback, names))
+    return is_owner(request) and not is_relayed and all(map(_is_loopback, names))
 
 
 def is_signed_in(request: Request) -> bool:
@@ -59,82 +60,92 @@ def refusal(status: int, reason: str, **headers: str) -> Response:
 
 
 class Access:
-    """With a token, or in public, any Host will do: a rebinding page gains nothing by it."""
+    """Decides who is the owner. Any Host will do, since a rebinding page has no token.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._secret = _hashed(settings.token) if settings.token else None
-        self._metrics_secret = _hashed(settings.metrics_token) if settings.metrics_token else None
+    A browser sends its cookies to every port of a host, so another account's server may get ours.
+    The cookie is therefore a session, which ends with the server, and which holds only for the
+    account that signed in, where the system tells that.
+    """
 
-    def allows_origin(self, origin: str | None) -> bool:
-        return origin is not None and bool({origin, "*"} & set(self._settings.origins))
+    def __init__(self, settings: Settings, shared: Path) -> None:
+        self._settings, self._sessions = settings, Sessions(shared, settings.token)
 
     def is_owner(self, request: Request) -> bool:
-        """Another site never acts with the owner's cookie, or as the user of this machine."""
-        if self._secret is None:
-            return not self._settings.public and not _is_from_elsewhere(request)
-        if _is_same(_bearer(request), self._secret):
+        """Another site never acts with the owner's cookie."""
+        if _is_same(bearer := _bearer(request), self._settings.token):
             return True
-        cookie = request.cookies.get(_cookie_name(request), "")
-        return _is_same(cookie, self._secret) and not _is_from_elsewhere(request)
+        if self._sessions.holds(bearer, A_SECOND_OPEN):
+            return True
+        return self._sessions.holds(*_session(request)) and not _is_from_elsewhere(request)
 
     async def intercept(self, request: Request) -> Response | None:
         """The answer, unless the request may go on to its route."""
-        settings, path, origin = (
-            self._settings,
-            request.scope["path"],
-            request.headers.get("origin"),
-        )
+        settings, method, path = self._settings, request.method, request.scope["path"]
         if path in _FOR_ANYONE:
             return None
-        is_open = settings.public or self._secret is not None
-        if not is_open and not is_loopback(_host_name(request.headers.get("host", ""))):
-            return refusal(400, "The Host header does not name this machine.")
-        for_visitors = bool(_FOR_VISITORS.fullmatch(f"{request.method} {path}"))
-        if _is_from_elsewhere(request) and not self.allows_origin(origin):
-            # Pictures and scripts are fetched without an Origin.
-            is_shown = origin is None and for_visitors and (settings.public or settings.origins)
-            if not is_shown and not (settings.public and path == "/embed.js"):
-                return refusal(403, "Requests from another origin are not allowed.")
-        if request.method == "OPTIONS" and origin:
-            return Response(status_code=204)
-        if self._secret is not None and path in ("/", "/sign-in"):
-            if request.method == "POST":
-                form = parse_qs((await request.body())[:4096].decode(errors="replace"))
-                return self._signed_in(request, form.get("token", [""])[0])
-            if "token" in request.query_params:
-                return self._signed_in(request, request.query_params["token"])
-        if (request.method, path) == ("POST", "/sign-out"):
-            farewell = RedirectResponse("./", 303)
-            farewell.delete_cookie(_cookie_name(request), **_cookie_terms(request))
-            return farewell
-        if path == "/metrics" and _is_same(_bearer(request), self._metrics_secret):
+        is_public = settings.public and bool(_FOR_VISITORS.fullmatch(f"{method} {path}"))
+        origin = request.headers.get("origin")
+        is_allowed = origin is not None and bool({origin, "*"} & set(settings.origins))
+        # Pictures and scripts are fetched without an Origin.
+        is_welcome = is_allowed or (is_public and (origin is None or path == "/embed.js"))
+        if _is_from_elsewhere(request) and not is_welcome:
+            return refusal(403, "Requests from another origin are not allowed.")
+        if path in _PAGES and (method == "POST" or request.query_params.keys() & {"token", "code"}):
+            return await self._sign_in(request)
+        if (method, path) == ("POST", "/sign-out"):
+            return self._sign_out(request)
+        if (method, path) == ("POST", "/sign-in/code") and is_owner(request):
+            return JSONResponse({"code": self._sessions.new_code()})
+        is_monitor = path == "/metrics" and _is_same(_bearer(request), settings.metrics_token)
+        if is_owner(request) or is_public or is_monitor:
             return None
-        if is_owner(request) or (for_visitors and (settings.public or self._secret is None)):
-            return None
-        if self._secret is None:
-            return refusal(403, "This is closed to the public; start the server with a token.")
-        if path in _OWNERS_PAGES:
+        if path in _PAGES:
             return _sign_in_page(wrong=False)
         reason = "A token is needed: open /?token=..., or send it as Bearer."
         return refusal(401, reason, www_authenticate="Bearer")
 
-    def _signed_in(self, request: Request, token: str) -> Response:
-        if not _is_same(_hashed(token), self._secret):
+    async def _sign_in(self, request: Request) -> Response:
+        given, account = dict(request.query_params), _account(request)
+        if request.method == "POST":
+            given = dict(parse_qsl((await request.body())[:4096].decode(errors="replace")))
+        page = request.scope["path"].removesuffix("sign-in")
+        welcome = RedirectResponse(f".{page}", 303)
+        if "code" in given:
+            # Others can read it in the process list. Root relays a browser's connection into WSL.
+            is_ours = account in (None, 0) or account == os.geteuid()
+            if not (is_ours and self._sessions.redeem(given["code"])):
+                return welcome  # The page asks for the token, unless this browser has a session.
+        elif not _is_same(given.get("token", "").strip(), self._settings.token):
             return _sign_in_page(wrong=True)
-        welcome = RedirectResponse("./", 303)
-        welcome.set_cookie(_cookie_name(request), str(self._secret), **_cookie_terms(request))
+        self._sessions.end(*_session(request))
+        secret = self._sessions.begin(account)
+        welcome.set_cookie(_cookie_name(request), secret, **_cookie_terms(request))
         return welcome
+
+    def _sign_out(self, request: Request) -> Response:
+        self._sessions.end(*_session(request))
+        farewell = RedirectResponse("./", 303, {"clear-site-data": '"cache"'})
+        farewell.delete_cookie(_cookie_name(request), **_cookie_terms(request))
+        return farewell
 
 
 def _is_same(given: str, secret: str | None) -> bool:
-    return secret is not None and secrets.compare_digest(given.encode(), secret.encode())
+    return bool(secret) and secrets.compare_digest(_hashed(given), _hashed(secret or ""))
 
 
 def _bearer(request: Request) -> str:
-    """The hash of the token that a program sent."""
+    """The token that a program sent."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return _hashed(token if scheme.lower() == "bearer" else scheme)
+    return token if scheme.lower() == "bearer" else scheme
+
+
+def _session(request: Request) -> tuple[str, int | None]:
+    """The secret in its cookie, and the account that sent it."""
+    return request.cookies.get(_cookie_name(request), ""), _account(request)
+
+
+def _account(request: Request) -> int | None:
+    return getattr(request.state, "account", None)
 
 
 def _cookie_terms(request: Request) -> dict[str, Any]:

@@ -30,11 +30,11 @@ from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
 from sketchspace.web.counting import Counting
 from sketchspace.web.exchange import AsciiJSON
-from sketchspace.web.guard import Guard
+from sketchspace.web.guard import guarded
+from sketchspace.web.rate_limits import BUSY
 from sketchspace.web.retraining import Retrainer
 from sketchspace.web.schemas import Problem
 from sketchspace.web.settings import Settings
-from sketchspace.web.shares import BUSY
 from sketchspace.web.uploads import SLOW_AT_ONCE
 from sketchspace.web.watching import Metrics, Watcher, keep_visitors_out_of_the_log, server_log
 
@@ -86,7 +86,7 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
     _add_files(app, settings)
     _explain_errors(app)
     keep_visitors_out_of_the_log()
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(guarded, settings=settings, shared=shared)
     app.add_middleware(Watcher, metrics=metrics, access_log=settings.access_log)
     return app
 

@@ -6,13 +6,17 @@ from typing import Any
 
 from starlette.requests import Request
 
-from sketchspace.errors import InputError, NotFoundError
+from sketchspace.errors import InputError, NotFoundError, StorageError
 from sketchspace.index import Hits, Index, Storefront
 from sketchspace.shop.feeds.items import field_name
 from sketchspace.web.access import is_at_this_machine, is_owner, is_signed_in
 from sketchspace.web.exchange import ID_PATTERN
 from sketchspace.web.settings import Settings
 
+NO_FEED = (
+    "The index has no feed to say which photos are published, so --public would show them all, "
+    "with their paths. Index a feed with --products, or add --show-unlisted."
+)
 _NO_FOLDERS = "A shop cannot be searched by folder; use a field such as category."
 
 
@@ -107,6 +111,8 @@ class Audience:
         if not hasattr(request.state, "shop"):
             request.state.shop = self._index.storefront
         shop: Storefront | None = request.state.shop
+        if shop is None:
+            raise StorageError(NO_FEED)
         return shop
 
     def _sees_paths(self, request: Request) -> bool:

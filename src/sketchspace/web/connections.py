@@ -1,4 +1,4 @@
-"""Closing the connections of clients that say nothing, so that they cannot use up our files."""
+"""HTTP connections: closes idle ones, so that they cannot use up the open files."""
 
 import asyncio
 import sys
@@ -7,6 +7,8 @@ from typing import Any
 
 import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from sketchspace.web.accounts import account_of
 
 ACCEPTED_AT_ONCE = 16
 """A burst must not overshoot the limit on open files before any connection can be closed."""
@@ -20,6 +22,8 @@ class Connection(H11Protocol):
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
+        # Each request's state starts as this, which no forwarding header can change.
+        self.app_state = self.app_state | {"account": account_of(self.client, self.server)}
         self._last_heard, self._uploaded = time.monotonic(), 0
         self._timer: asyncio.TimerHandle
         self._watch(None)

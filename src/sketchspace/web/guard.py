@@ -1,35 +1,48 @@
-"""What every request must pass, and the headers of every answer."""
+"""Middleware that applies access control, rate and size limits, and security headers."""
 
 from collections import deque
 from collections.abc import Callable
 from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
 from functools import partial
+from pathlib import Path
 
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sketchspace.web.access import Access, refusal
+from sketchspace.web.rate_limits import RateLimits
 from sketchspace.web.settings import (
     MAX_REQUEST_BYTES,
     VISITOR_REQUEST_BYTES,
     Settings,
     stopping,
 )
-from sketchspace.web.shares import Shares
 from sketchspace.web.watching import serving_visitor
 
 _PATIENCE = 30
 _READ_AHEAD = 2**16
 
 
-class Guard:
-    """ASGI middleware."""
+def guarded(app: ASGIApp, settings: Settings, shared: Path) -> ASGIApp:
+    """`app` behind the guard. CORS lies outside it, so that a widget can read a refusal too."""
+    return CORSMiddleware(
+        _Guard(app, settings, shared),
+        allow_origins=settings.origins,
+        allow_methods=("GET", "POST", "PUT", "DELETE"),
+        allow_headers=("authorization",),
+        expose_headers=("retry-after",),
+        max_age=3600,
+    )
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._access, self._shares = app, Access(settings), Shares(settings.rate)
+
+class _Guard:
+    def __init__(self, app: ASGIApp, settings: Settings, shared: Path) -> None:
+        self._app, self._access = app, Access(settings, shared)
+        self._limits = RateLimits(settings.rate)
         framers = " ".join(settings.origins) or "'none'"
         self._headers = {
             "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
@@ -48,13 +61,17 @@ class Guard:
         serving_visitor.set(not owner)
         body = _Body(receive, MAX_REQUEST_BYTES if owner else VISITOR_REQUEST_BYTES)
         request = Request(scope, body)
-        headers = self._headers | self._cors(request)
+        is_personal = owner and not scope["path"].startswith("/static/")
+        # After Sign out, a browser must find nothing of the owner's in its cache.
+        headers = self._headers | ({"cache-control": "no-store"} if is_personal else {})
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 given = MutableHeaders(scope=message)
                 for name, value in headers.items():
                     given.setdefault(name, value)
+                if is_personal:  # For the pictures, which say that they may be kept.
+                    given.add_vary_header("cookie")
             await send(message)
 
         length = request.headers.get("content-length", "")
@@ -63,8 +80,8 @@ class Guard:
                 if not owner and scope["path"] != "/healthz":
                     if length.strip("0") or "transfer-encoding" in request.headers:
                         await body.read_ahead(length)
-                    await held.enter_async_context(self._shares.turn(request))
-                    body.waiting = partial(self._shares.uploading, request)
+                    await held.enter_async_context(self._limits.turn(request))
+                    body.waiting = partial(self._limits.uploading, request)
                 answer = await self._access.intercept(request)
                 body.check(length * (answer is None))
             except HTTPException as error:
@@ -72,17 +89,6 @@ class Guard:
             except ClientDisconnect:
                 return
             await (answer or self._app)(scope, body, send_with_headers)
-
-    def _cors(self, request: Request) -> dict[str, str]:
-        if not self._access.allows_origin(origin := request.headers.get("origin")):
-            return {}
-        return {
-            "access-control-allow-origin": str(origin),
-            "access-control-allow-methods": "GET, POST, DELETE",
-            "access-control-allow-headers": "content-type, authorization",
-            "access-control-expose-headers": "retry-after",
-            "access-control-max-age": "3600",
-        }
 
 
 class _Body:

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -20,9 +20,9 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from sketchspace.errors import BusyError, InputError, SketchspaceError
-from sketchspace.web.access import is_loopback
 from sketchspace.web.connections import ACCEPTED_AT_ONCE, Connection
 from sketchspace.web.settings import Settings, stopping
+from sketchspace.web.tokens import Sessions, token_in
 
 _GRACE = 20
 _BACKLOG = 2048
@@ -31,12 +31,18 @@ _SECONDS_BETWEEN_STARTS = 0.5
 log = logging.getLogger("sketchspace")
 
 
-def run(settings: Settings, host: str, port: int, announce: Callable[[str], None]) -> None:
-    """Serve until interrupted. `announce` gets the page's address once it can be opened."""
-    if not (settings.token or settings.public or is_loopback(host)):
-        raise InputError(
-            f"Serving on {host} reaches beyond this machine, so it needs --token or --public."
-        )
+@dataclass(frozen=True)
+class Running:
+    """A server that can be opened. There is no `token_file` if the token was given."""
+
+    url: str
+    token: str
+    token_file: Path | None
+    sessions: Sessions
+
+
+def run(settings: Settings, host: str, port: int, announce: Callable[[Running], None]) -> None:
+    """Serve until interrupted, and call `announce` once the page can be opened."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
@@ -48,11 +54,21 @@ def run(settings: Settings, host: str, port: int, announce: Callable[[str], None
     url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     with listener, tempfile.TemporaryDirectory(prefix="sketchspace-") as shared:
-        settings = replace(settings, shared=Path(shared))
-        if settings.workers == 1:
-            _serve(settings, listener, lambda: announce(url))
-        else:
-            _supervise(settings, listener, lambda: announce(url))
+        token, file = _token(settings, Path(shared))
+        settings = replace(settings, token=token, shared=Path(shared))
+        ready = partial(announce, Running(url, token, file, Sessions(Path(shared), token)))
+        (_serve if settings.workers == 1 else _supervise)(settings, listener, ready)
+
+
+def _token(settings: Settings, shared: Path) -> tuple[str, Path | None]:
+    """The token and its file: the given one, or the index's, or else one for this run alone."""
+    if given := (settings.token or os.environ.get("SKETCHSPACE_TOKEN", "")).strip():
+        return given, None
+    # A mistyped folder gets no file.
+    if settings.keeper or any(settings.folder.glob("*.sqlite")):
+        with suppress(OSError):
+            return token_in(settings.folder), settings.folder / "token"
+    return token_in(shared), shared / "token"
 
 
 class _Server(uvicorn.Server):
@@ -74,6 +90,7 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
 
     from sketchspace.index import Index
     from sketchspace.web.app import create_app
+    from sketchspace.web.audience import NO_FEED
 
     # Requests already run side by side, so threads within one would only fight for the cores.
     threadpool_limits(1, user_api="blas")
@@ -88,6 +105,9 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
         threading.Thread(target=warm_up, args=(SketchspaceError,), daemon=True).start()
     else:  # A broken index should fail now, but the page can wait for its first photos.
         warm_up(BusyError if ready else SketchspaceError)
+    with suppress(BusyError):  # `Audience` refuses visitors for as long as there is no feed.
+        if ready and settings.public and not settings.show_unlisted and index.storefront is None:
+            raise InputError(NO_FEED)
     config = _config(create_app(settings, index), settings.proxies)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     if not stopping.is_set():

@@ -1,4 +1,4 @@
-"""How a server is set up, and what its public visitors may ask of it."""
+"""A server's settings, and the limits on its public visitors."""
 
 import threading
 from dataclasses import dataclass
@@ -23,10 +23,10 @@ stopping = threading.Event()
 
 @dataclass(frozen=True)
 class Settings:
-    """`shared` is a folder in which the workers of one server leave each other notes."""
+    """Without a `token`, `run` takes the index's. `shared` is a folder for the workers' notes."""
 
     folder: Path
-    token: str | None = None
+    token: str = ""
     public: bool = False
     origins: tuple[str, ...] = ()
     shown_fields: tuple[str, ...] = ()

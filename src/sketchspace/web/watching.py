@@ -1,4 +1,4 @@
-"""What an operator sees: the access log, and Prometheus's metrics."""
+"""The access log, and Prometheus's metrics."""
 
 import logging
 import sys
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sketchspace.web.settings import Settings
 
-_METHODS = ("GET", "HEAD", "POST", "DELETE", "OPTIONS")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
 
 serving_visitor = ContextVar("serving_visitor", default=False)
 server_log = logging.getLogger("sketchspace.server")

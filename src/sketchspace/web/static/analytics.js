@@ -2,7 +2,7 @@
 
 import { call, photoUrl } from "./api.js";
 import { byId, caption, counted, element, once, say } from "./dom.js";
-import { forgetAll } from "./memory.js";
+import { followSession } from "./session.js";
 
 const PERIODS = [1, 7, 30, 90, 365];
 const RANKS = [["First", 1], ["Second", 2], ["Third", 3], ["4 to 6", 6], ["7 to 12", 12], ["Further down", Infinity]];
@@ -117,10 +117,8 @@ byId("delete-all").onclick = once(async () => {
   review.replaceChildren();
   await Promise.all([show(), showReview()]);
 });
-byId("sign-out").onsubmit = forgetAll;
 addEventListener("popstate", show);
-addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // Back, after signing out.
 show();
 // If these fail, so does `show`, which says why.
 showReview().catch(() => {});
-call("info").then((info) => { byId("sign-out").hidden = !info.signed_in; }, () => {});
+call("info").then(followSession, () => {});

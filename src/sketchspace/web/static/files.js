@@ -18,6 +18,8 @@ export async function keepFile(file) {
   return shelf().then((files) => settled(files.put(bytes, key))).catch(() => null);
 }
 
+export const forgetFiles = () => shelf().then((files) => settled(files.clear())).catch(() => {});
+
 export async function keptFile(key) {
   const bytes = key && await shelf().then((files) => settled(files.get(key))).catch(() => null);
   return bytes ? new Blob([bytes]) : null;

@@ -1,5 +1,6 @@
 // Switches between the views, and keeps them in step with the index.
 
+import { followSession } from "./session.js"; // First, so that no view reads an earlier session's history.
 import { call } from "./api.js";
 import { showBoard } from "./boards.js";
 import { hasLibrary } from "./cards.js";
@@ -8,7 +9,6 @@ import { handDeskTo, pad } from "./desk.js";
 import { byId, counted, dismissToast, progressOf, reporting } from "./dom.js";
 import { showFilters } from "./filters.js";
 import { followLibrary } from "./folders.js";
-import { forgetAll } from "./memory.js";
 import { showPairs, sourceOf } from "./pairs.js";
 import { loadBoards } from "./pinning.js";
 import { comeBack, followHistory, visit } from "./search.js";
@@ -37,6 +37,8 @@ async function showIndex() {
   const ticket = ++latest;
   clearTimeout(watching);
   const info = await call("info").catch((error) => ({ error })); // A search says when the server is away.
+  if (info.error?.status === 401) return location.reload(); // The page then asks for the token.
+  if (!info.error) followSession(info);
   // Under `sketchspace open`, the page is there before the index is.
   if (info.kept || info.error?.status) await followLibrary();
   if (ticket !== latest) return;
@@ -48,7 +50,6 @@ async function showIndex() {
   byId("summary").textContent = info.owner ? `${size} · learned from ${sourceOf(info.model)}` : size;
   if (!info.kept) showProgress(info.progress);
   byId("pair-count").textContent = info.pairs || "";
-  byId("sign-out").hidden = !info.signed_in;
   byId("numbers-link").hidden = !info.analytics;
   is.toggle("visitor", !info.owner);
   is.toggle("library", info.library);
@@ -88,7 +89,6 @@ pad.addEventListener("change", () => view === "search" && !switching && dispatch
 pad.addEventListener("begin", () => dismissToast({ evenUndo: true }));
 for (const type of ["pointerdown", "keydown", "change", "drop", "paste", "hashchange"]) addEventListener(type, () => dismissToast(), { capture: true });
 addEventListener("close", () => document.body.append(byId("toast")), { capture: true });
-byId("sign-out").onsubmit = forgetAll;
 addEventListener("popstate", showView);
 addEventListener("indexchange", showIndex);
 addEventListener("focus", showIndex);

@@ -1,6 +1,7 @@
 // What this tab remembers through a reload. Full or forbidden storage only means that it forgets.
 
 const keyOf = (name) => `sketchspace ${location.pathname.replace(/sign-in$/, "")} ${name}`;
+let isForgetting = false; // A page that is being left would note its place once more.
 
 export function recall(name, otherwise) {
   try {
@@ -11,6 +12,7 @@ export function recall(name, otherwise) {
 }
 
 export function remember(name, value) {
+  if (isForgetting) return;
   try {
     sessionStorage.setItem(keyOf(name), JSON.stringify(value));
   } catch {
@@ -20,6 +22,7 @@ export function remember(name, value) {
 
 // The owner's filters and marks may name what a visitor is not shown.
 export function forgetAll() {
+  isForgetting = true;
   for (const key of Object.keys(sessionStorage)) if (key.startsWith("sketchspace ")) sessionStorage.removeItem(key);
 }
 

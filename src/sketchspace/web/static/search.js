@@ -8,6 +8,7 @@ import { canPair, markButton } from "./marks.js";
 import { recall, remember } from "./memory.js";
 import { askedPhoto } from "./photo.js";
 import { pinButton } from "./pinning.js";
+import { session } from "./session.js";
 import { askedMarks, dropMissing, hasMarks, steeringButtons } from "./steering.js";
 import { askedDrawing, showFound } from "./things.js";
 import { enlarge, paging, showSteps, showViewer, viewed } from "./viewer.js";
@@ -183,7 +184,7 @@ export function followHistory() {
 
 for (const route of ["similar", "sketches"]) {
   byId(`viewer-${route}`).onclick = () => {
-    history.replaceState({ detour: { route, photo: viewed() } }, "", location.hash === "#boards" ? "#search" : location.href);
+    history.replaceState({ detour: { route, photo: viewed() }, session }, "", location.hash === "#boards" ? "#search" : location.href);
     delete places[listName()];
     dispatchEvent(new Event("popstate"));
     byId("back").focus();

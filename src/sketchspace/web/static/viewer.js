@@ -6,6 +6,7 @@ import { DOUBLE_CLICK_MS, boxesOf, byId, element, fitFrame, once, reporting, say
 import { canPair, showMark, toggleMark } from "./marks.js";
 import { showPin, togglePin } from "./pinning.js";
 import { priceOf, safeLink } from "./products.js";
+import { session } from "./session.js";
 
 const SWIPE_PIXELS = 50;
 const LARGEST_SHOWN_AS_IT_IS = 30e6;
@@ -25,7 +26,7 @@ export const paging = { hasMore: () => false, more: async () => {} };
 
 export function enlarge(photo, click) {
   opening = click;
-  history.pushState({ ...history.state, viewer: photo }, "");
+  history.pushState({ ...history.state, viewer: photo, session }, "");
   showViewer();
 }
 

@@ -1,4 +1,4 @@
-"""How much of a worker its visitors get: all of them together, and each by itself."""
+"""Rate and concurrency limits on a worker's visitors: on each, and on all together."""
 
 import ipaddress
 import math
@@ -29,7 +29,7 @@ class _Allowance(NamedTuple):
 _ALLOWANCES = {"search": _Allowance(1, 24, 4, 12), "other": _Allowance(30, 400, 8, 200)}
 
 
-class Shares:
+class RateLimits:
     def __init__(self, rate: int) -> None:
         self._rate = rate
         # A moving window would remember every client for good, and go over them all each time.
