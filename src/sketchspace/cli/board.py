@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sketchspace.cli.options import IndexFolder
+from sketchspace.cli.options import Force, IndexFolder
 from sketchspace.cli.output import counted, group, note, print_table, printable
 
 if TYPE_CHECKING:
@@ -83,9 +83,10 @@ def export(
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Leave out originals that cannot be had.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Write a board's untouched originals, or a contact sheet."""
-    count = _boards(folder).export(name, output, skip_missing=skip_missing)
+    count = _boards(folder).export(name, output, skip_missing=skip_missing, force=force)
     print(printable(f"Wrote {counted(count, 'photo')} to {output}."))
     if count < len(pins := _boards(folder).photos(name)):
         for pin in (pin for pin in pins if pin.problem):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from sketchspace.cli.options import Force
 from sketchspace.cli.output import group, note, progress_bars
 
 app = group("Download the paper's data sets.")
@@ -19,11 +20,12 @@ def fetch(
     mirror: Annotated[
         str | None, Option(metavar="URL", help="Another copy, holding shoes/ and chairs/.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Download and verify a set, and print its PAIRS folder."""
     from sketchspace.datasets import public
 
     with progress_bars() as progress:
-        folder = public.fetch(name, output, mirror=mirror, progress=progress)
+        folder = public.fetch(name, output, mirror=mirror, force=force, progress=progress)
     note(public.CREDIT)
     print(folder)

@@ -7,8 +7,10 @@ from typing import Annotated
 from typer import Option
 
 from sketchspace.cli import search, serve
-from sketchspace.cli.options import Port
+from sketchspace.cli.options import Force, Port
 from sketchspace.cli.output import note, progress_bars
+from sketchspace.common.outputs import RECORD, Outputs
+from sketchspace.errors import InputError
 
 
 def demo(
@@ -17,14 +19,25 @@ def demo(
     ] = Path("sketchspace-demo"),
     no_serve: Annotated[bool, Option("--no-serve", help="Stop after the first search.")] = False,
     port: Port = 0,
+    force: Force = False,
 ) -> None:
     """Render a small catalogue, search it, and open the page."""
     from sketchspace.datasets.demo import write_demo
     from sketchspace.index import Index
 
-    index = folder / "index"
+    index, sheet = folder / "index", folder / "result.png"
+    # Earlier releases kept no record.
+    is_recorded = (folder / RECORD).exists() or (folder / "sketches/vase-01.ndjson").exists()
+    is_a_demo = is_recorded and (folder / "photos/vases/vase-01.jpg").exists()
+    for used in () if force or is_a_demo else (index, folder / "photos"):
+        if any(used.glob("*")):
+            raise InputError(f"{used} is not the demo's; choose another --dir, or add --force.")
+    if force:
+        sheet.unlink(missing_ok=True)
+    elif not is_a_demo:
+        Outputs().check(sheet)
     with progress_bars() as progress:
-        sketch = write_demo(folder, progress=progress)
+        sketch = write_demo(folder, progress=progress, force=force)
         changes = Index(index).update(
             folder / "photos",
             tags=folder / "tags.csv",
@@ -32,7 +45,7 @@ def demo(
             progress=progress,
         )
     note(f"Indexed {changes.photos} rendered objects in {folder / 'photos'}. Searching with:")
-    search.search(index, [str(sketch)], k=5, sheet=folder / "result.png")
+    search.search(index, [str(sketch)], k=5, sheet=sheet if Outputs().may_replace(sheet) else None)
     if not no_serve:
         from sketchspace.web.settings import Settings
 

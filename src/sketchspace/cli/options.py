@@ -10,6 +10,7 @@ PAIRS_HELP = "A pairs CSV, a folder that holds pairs.csv, or folders of sketches
 Pairs = Annotated[Path, Argument(metavar="PAIRS", help=PAIRS_HELP)]
 IndexFolder = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Force = Annotated[bool, Option("--force", help="Replace files that sketchspace did not write.")]
 _KINDS = "auto|shape|hog|deep|scene"
 Features = Annotated[str, Option(metavar=_KINDS, help="How pictures are described.")]
 UnpairedFeatures = Annotated[

@@ -4,8 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from sketchspace.cli.output import note, printable
-from sketchspace.errors import InputError
-from sketchspace.imaging.display.sheets import FORMATS, Tile, write_sheet
+from sketchspace.common.outputs import Outputs
+from sketchspace.errors import InputError, NotFoundError
+from sketchspace.imaging.display.sheets import FORMATS, Tile, contact_sheet
 from sketchspace.imaging.display.thumbnails import sketch_thumbnail
 from sketchspace.imaging.sources import SketchSource
 from sketchspace.index import Hit, Index
@@ -17,11 +18,14 @@ _MOST_ROWS, _MOST_COLUMNS = 100, 20
 class ContactSheet:
     """Gathers searches, and does nothing if it has no `path`."""
 
-    def __init__(self, path: Path | None, index: Index) -> None:
+    def __init__(self, path: Path | None, index: Index, force: bool = False) -> None:
         if path is not None and path.suffix.lower() not in FORMATS:
             raise InputError(f"A contact sheet's name must end in .png or .jpg, unlike {path}.")
         self._path, self._index, self._root = path, index, index.root
         self._rows: list[list[Tile]] = []
+        self._outputs = Outputs(force, is_indexed=self._is_indexed)
+        if path is not None:
+            self._outputs.check(path)
 
     def add(
         self,
@@ -47,8 +51,13 @@ class ContactSheet:
 
     def save(self) -> None:
         if self._path is not None and self._rows:
-            write_sheet(self._path, self._rows, _TILE)
+            self._outputs.write(self._path, contact_sheet(self._rows, _TILE, self._path.suffix))
             note(f"Wrote {self._path}")
+
+    def _is_indexed(self, photo: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(self._index.path_of(photo))
+        return False
 
 
 def _captions(first: str, rest: str) -> list[str]:

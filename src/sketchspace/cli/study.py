@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sketchspace.cli.options import PAIRS_HELP, Backbone, Features, Scheduler
+from sketchspace.cli.options import PAIRS_HELP, Backbone, Features, Force, Scheduler
 from sketchspace.cli.output import print_table, progress_bars
 
 
@@ -64,6 +64,7 @@ def study(
         bool, Option("--no-sweep", help="Leave out the figure of JFSSL over λ1 and λ2.")
     ] = False,
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Run the paper's comparison of methods, and write a report."""
     from sketchspace.common.cluster import cluster
@@ -92,6 +93,7 @@ def study(
             view_names=view_names,
             resume=resume,
             fresh=fresh,
+            force=force,
             sweep=not no_sweep,
             executor=executor,
             progress=progress,

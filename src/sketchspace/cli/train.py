@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from sketchspace.cli.options import Backbone, Features, Pairs, Scheduler
+from sketchspace.cli.options import Backbone, Features, Force, Pairs, Scheduler
 from sketchspace.cli.output import counted, progress_bars
-from sketchspace.errors import InputError
 
 _METHODS = (
     "SharedSubspace, CCA, PLS, BLM, GMLDA, GMMFA, CDFE, CCA3V, LCFS, JFSSL, subclass, "
@@ -22,13 +21,14 @@ def train(
     method: Annotated[str, Option(metavar="NAME", help=_METHODS)] = "SharedSubspace",
     backbone: Backbone = None,
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Learn a model from sketches paired with photos."""
     from sketchspace.common.cluster import cluster
-    from sketchspace.model import training
+    from sketchspace.common.outputs import Outputs
+    from sketchspace.model import storage, training
 
-    if output.is_dir() or output.suffix.lower() == ".csv":
-        raise InputError(f"The model cannot replace {output}; name a file such as my.model.")
+    Outputs(force, recognises=storage.is_model).check(output)
     with cluster(scheduler) as executor, progress_bars() as progress:
         model = training.train(
             pairs,
@@ -38,7 +38,7 @@ def train(
             executor=executor,
             progress=progress,
         )
-    model.save(output)
+    model.save(output, force=force)
     info = model.info
     source = counted(info["pairs"], "pair")
     print(f"Wrote {output}: {info['method']} on {info['features']}, from {source}.")

@@ -92,7 +92,7 @@ def cache_folder() -> Path:
 
     folder = Path(os.environ.get("SKETCHSPACE_CACHE") or user_cache_path("sketchspace"))
     with suppress(OSError):  # Without a cache, work is only slower.
-        make_private(folder, re.compile("blocks|datasets|features|graphs|hub|weights"))
+        make_private(folder, re.compile("blocks|datasets|features|graphs|hub|outputs|weights"))
     return folder
 
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from sketchspace.common.files import write_atomically
+from sketchspace.common.outputs import Outputs
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import Array
 from sketchspace.common.work import Progress, silent
@@ -111,8 +111,14 @@ def _teapot(pick: Pick) -> _Thing:
 _KINDS = {"vases": _vase, "bottles": _bottle, "lamps": _lamp, "mugs": _mug, "teapots": _teapot}
 
 
-def write_demo(folder: Path, per_kind: int = 48, progress: Progress = silent) -> Path:
-    """Write `photos/`, `tags.csv`, `feed.csv` and `sketches/`; return a sketch to search with."""
+def write_demo(
+    folder: Path, per_kind: int = 48, progress: Progress = silent, force: bool = False
+) -> Path:
+    """Write `photos/`, `tags.csv`, `feed.csv` and `sketches/`; return a sketch to search with.
+
+    No photo is replaced. Any other file of the user's is an InputError, unless `force`.
+    """
+    texts, to_render = dict[Path, bytes](), []
     tags, feed = [("photo", "tags")], [_FEED_COLUMNS]
     for number in range(per_kind):
         for position, (kind, design) in enumerate(_KINDS.items()):
@@ -121,19 +127,25 @@ def write_demo(folder: Path, per_kind: int = 48, progress: Progress = silent) ->
             name = f"{kind[:-1]}-{number + 1:02}"
             photo = folder / "photos" / kind / f"{name}.jpg"
             if not photo.exists():
-                pixels = _render(thing, _COLOURS[colour], np.random.default_rng(number))
-                write_atomically(photo, cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes())
+                to_render.append((photo, thing, _COLOURS[colour], number))
             if number < 4:
                 record = json.dumps({"drawing": _draw(thing, rng)})
-                write_atomically(folder / "sketches" / f"{name}.ndjson", f"{record}\n".encode())
+                texts[folder / "sketches" / f"{name}.ndjson"] = f"{record}\n".encode()
             tags.append((f"{kind}/{name}.jpg", f"{kind[:-1]} {colour}"))
             title = f"{colour.title()} {kind[:-1]} no. {number + 1}"
             price = f"{(position + 1) * 9 + number * 7 % 30}.90 EUR"
             stock = "in stock" if (number + position) % 6 < 5 else "out of stock"
             feed.append((name, title, f"{kind}/{name}.jpg", price, stock, kind.title(), colour))
-        progress("Rendering the catalogue", number + 1, per_kind)
-    write_atomically(folder / "tags.csv", csv_bytes(tags))
-    write_atomically(folder / "feed.csv", csv_bytes(feed))
+    texts |= {folder / "tags.csv": csv_bytes(tags), folder / "feed.csv": csv_bytes(feed)}
+    outputs = Outputs(force, folder)
+    for file, data in texts.items():
+        outputs.check(file, data)
+    for done, (photo, thing, hue, number) in enumerate(to_render, start=1):
+        pixels = _render(thing, hue, np.random.default_rng(number))
+        outputs.write(photo, cv2.imencode(".jpg", pixels[..., ::-1])[1].tobytes())
+        progress("Rendering the catalogue", done, len(to_render))
+    for file, data in texts.items():
+        outputs.write(file, data)
     return folder / "sketches" / "teapot-01.ndjson"
 
 

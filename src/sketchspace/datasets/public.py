@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from sketchspace.common.downloads import download, session
 from sketchspace.common.files import cache_folder, write_atomically
+from sketchspace.common.outputs import Outputs
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, ordered_map, silent
@@ -96,11 +97,13 @@ def fetch(
     folder: PathLike | None = None,
     *,
     mirror: str | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Path:
     """Download `shoes` or `chairs`, and return the folder, which is ready to use as PAIRS.
 
     `mirror` is the URL of a folder or .zip with `shoes/` and `chairs/`. Sound files are kept.
+    Another `pairs.csv` in the folder is an InputError, unless `force`.
     """
     if name not in SETS:
         raise InputError(f"There is no data set named {name!r}; choose {' or '.join(SETS)}.")
@@ -108,6 +111,9 @@ def fetch(
     root = cache_folder() / "datasets" / name if folder is None else Path(folder)
     source, files = mirror or _PINNED, chosen.files()
     missing = [file for file in files if not (root / file).is_file()]
+    outputs = Outputs(force, root)
+    for file in [*missing, "pairs.csv"] if missing else ():
+        outputs.check(root / file)
     if missing and source.endswith(".zip"):
         _unpack(source, name, missing, root)
     elif missing:
@@ -123,7 +129,7 @@ def fetch(
     for (sketch, photo, split), tags in tagged:
         label = next(label for needed, label in chosen.rules if set(needed.split()) <= set(tags))
         rows.append((sketch, photo, label, split, " ".join(tags)))
-    write_atomically(root / "pairs.csv", csv_bytes(rows))
+    outputs.write(root / "pairs.csv", csv_bytes(rows))
     return root
 
 

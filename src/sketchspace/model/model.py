@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sketchspace.common.arguments import as_many, as_path
-from sketchspace.common.files import write_atomically
+from sketchspace.common.outputs import Outputs
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
 from sketchspace.features.blocks import stacked
@@ -55,9 +55,13 @@ class Model:
         except InputError as error:
             raise StorageError(f"{path} is not a sketchspace model: {error}.") from None
 
-    def save(self, path: PathLike) -> None:
-        """Write the model; an existing file is replaced in one step."""
-        write_atomically(as_path(path, "The model's file"), to_bytes(self))
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the model in one step, over any earlier model there.
+
+        Raises InputError if `path` is some other file, unless `force`.
+        """
+        outputs = Outputs(force, recognises=storage.is_model)
+        outputs.write(as_path(path, "The model's file"), to_bytes(self))
 
     @property
     def info(self) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 import json
 import zlib
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 
 from sketchspace.common.types import Array
 from sketchspace.errors import DamagedError, StorageError
@@ -43,6 +45,13 @@ def unpacked(data: bytes, name: str) -> tuple[dict[str, Any], dict[str, Array]]:
     except (SafetensorError, ValueError, KeyError, TypeError):
         raise damaged(name) from None
     return header, arrays
+
+
+def is_model(path: Path) -> bool:
+    """Whether the file is a model that passes its checksum, whichever release wrote it."""
+    with suppress(SafetensorError, StorageError), safe_open(path, "numpy") as file:
+        return "sketchspace" in (file.metadata() or {}) and bool(unpacked(path.read_bytes(), ""))
+    return False
 
 
 def too_new(name: str) -> StorageError:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from sketchspace.common.files import write_atomically
+from sketchspace.common.outputs import RECORD, Outputs
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import Pair
@@ -28,10 +28,27 @@ from sketchspace.study.table import Table
 from sketchspace.study.tables import result_rows, seed_rows, sweep_table, tables
 
 _THUMBNAIL = 128
-_OPTIONAL = re.compile(
+_FILES = ("report.html", "study.json", "results.csv", "seeds.csv", "settings.csv", "splits.csv")
+_TABLE_OR_FIGURE = re.compile(
     r"((p-values-)?(map|(acc|map|map-retrieved|map-least|p)-at-\d+)|precision-recall|jfssl-lambdas"
-    r"|box-plots|intervals|ap-by-class|grids|fit-times)\.(csv|tex|pdf|png)"
+    r"|main|cmc|box-plots|intervals|ap-by-class|grids|fit-times)\.(csv|tex|pdf|png)"
 )
+
+
+def outputs_in(folder: Path, force: bool) -> Outputs:
+    """What writes a report there. Raises InputError if a file of the user's is in its way."""
+    outputs = Outputs(force, folder)
+    files = [*(folder / name for name in _FILES), *_tables_and_figures(folder)]
+    if any(folder.glob("splits/*/*.json")) and not (folder / RECORD).exists():
+        outputs.adopt(files)  # A study of an earlier release, which kept no record.
+    for file in files:
+        outputs.check(file)
+    return outputs
+
+
+def _tables_and_figures(folder: Path) -> list[Path]:
+    found = (*folder.glob("tables/*"), *folder.glob("figures/*"))
+    return [file for file in found if _TABLE_OR_FIGURE.fullmatch(file.name)]
 
 
 @dataclass
@@ -39,6 +56,7 @@ class Report:
     """report.html, study.json, four CSV files, `tables/` and `figures/`."""
 
     folder: Path
+    outputs: Outputs
     results: Results
     tests: Comparisons
     notes: list[str]
@@ -60,9 +78,9 @@ class Report:
         }
         files |= {name: data for table in made for name, data in _files(table).items()}
         for name, data in files.items():
-            write_atomically(self.folder / name, data)
-        for file in (*self.folder.glob("tables/*"), *self.folder.glob("figures/*")):
-            if _OPTIONAL.fullmatch(file.name) and f"{file.parent.name}/{file.name}" not in files:
+            self.outputs.write(self.folder / name, data)
+        for file in _tables_and_figures(self.folder):
+            if f"{file.parent.name}/{file.name}" not in files and self.outputs.may_replace(file):
                 file.unlink()  # An earlier run's, which would pass for this one's.
         shown = max(results.rows, key=lambda method: results.values(method, 0, "acc@1").mean())
         found = results.splits[0][shown]["samples"]
@@ -72,13 +90,13 @@ class Report:
 
     def add_sweep(self, grid: list[Any]) -> None:
         for name, data in _files(sweep_table(self.results, grid)).items():
-            write_atomically(self.folder / name, data)
+            self.outputs.write(self.folder / name, data)
         self._add([sweep_figure(self.results, grid)])
 
     def _add(self, drawn: list[Drawn]) -> None:
         for name, caption, files in drawn:
             for kind, data in files.items():
-                write_atomically(self.folder / "figures" / f"{name}.{kind}", data)
+                self.outputs.write(self.folder / "figures" / f"{name}.{kind}", data)
             self._page["figures"].append((caption, _data_url("png", files["png"])))
         templates = Environment(loader=PackageLoader("sketchspace.study"), autoescape=True)
         page = templates.get_template("report.html").render(
@@ -90,7 +108,7 @@ class Report:
             variance=KEPT_VARIANCE,
             **self._page,
         )
-        write_atomically(self.folder / "report.html", page.encode(errors="backslashreplace"))
+        self.outputs.write(self.folder / "report.html", page.encode(errors="backslashreplace"))
 
 
 def _files(table: Table) -> dict[str, bytes]:

@@ -25,7 +25,7 @@ from sketchspace.study.effort import tuning_notes
 from sketchspace.study.pieces import Pieces
 from sketchspace.study.protocol import GOALS, Protocol
 from sketchspace.study.provenance import provenance
-from sketchspace.study.report import Report
+from sketchspace.study.report import Report, outputs_in
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE, Methods, Row, row_named, rows_for
 from sketchspace.study.schedule import Schedule
@@ -60,6 +60,7 @@ def run_study(
     resume: bool = False,
     fresh: bool = False,
     sweep: bool = True,
+    force: bool = False,
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, dict[str, float]]]:
@@ -73,6 +74,7 @@ def run_study(
     else one. `tune_for` "map" or "acc" tunes for that alone, so that a row is one model.
     Built-in rows stored in `output` are reused unless `fresh`; your own only if you `resume`.
     `sweep` draws JFSSL's MAP over λ1 and λ2, once the tables are written.
+    A file of the user's in the report's way is an InputError, unless `force`.
 
     Returns the means over the splits, as `[direction][method][metric]`, less any failed method.
     """
@@ -89,6 +91,7 @@ def run_study(
     seeds = None if seeds is None else as_count(seeds, "The number of seeds")
     sides = _sides(view_names, ("sketch", "photo") if views is None else ("a", "b"))
     measures = _measures(metrics)
+    outputs = outputs_in(folder, force)
     listed = [] if pairs is None else as_pairs(pairs)
     if views is None:
         if features == AUTO:
@@ -116,6 +119,7 @@ def run_study(
     else:
         masks = splits.given_rows(split, data, listed)  # type: ignore[arg-type]
     protocol = Protocol(tune, measures, kind == "unseen", tune_for, len(masks) == 1, seed, seeds)
+    outputs.adopt([])  # Pieces without a record would pass for an earlier release's.
     pieces = Pieces(folder, data, protocol, rows, masks, random)
     if fresh:
         pieces.forget_all()
@@ -142,7 +146,7 @@ def run_study(
         notes = [*splits.leaks(data, masks), *schedule.failures.values(), *notes]
         facts |= {"tune_for": tune_for or ("each measure" if tune else None), "reused": reused}
         facts["seeds"] = max(map(protocol.seeds_for, rows))
-        report = Report(folder, results, tests, notes, facts, data, masks, listed)
+        report = Report(folder, outputs, results, tests, notes, facts, data, masks, listed)
         report.write()
         if sweep and "JFSSL" in kept and isinstance(kept["JFSSL"].estimator, JFSSL):
             report.add_sweep(schedule.sweep(pool))

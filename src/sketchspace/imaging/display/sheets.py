@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from sketchspace.common.files import write_atomically
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.imaging.boxes import WHOLE, Box
@@ -28,7 +27,8 @@ class Tile(NamedTuple):
     boxes: tuple[Box, ...] = ()
 
 
-def write_sheet(path: Path, rows: Sequence[Sequence[Tile]], side: int) -> None:
+def contact_sheet(rows: Sequence[Sequence[Tile]], side: int, suffix: str) -> bytes:
+    """The sheet as a file's content. `side` is a tile's, and `suffix` is one of `FORMATS`."""
     lines = [max(len(_lines(tile, side)) for tile in row) for row in rows]
     heights = [side + LINE_HEIGHT * count + _GAP for count in lines]
     width = _GAP + max(map(len, rows)) * (side + _GAP)
@@ -37,8 +37,8 @@ def write_sheet(path: Path, rows: Sequence[Sequence[Tile]], side: int) -> None:
         for column, tile in enumerate(row):
             _place(sheet, _GAP + column * (side + _GAP), _GAP + sum(heights[:number]), tile, side)
     data = io.BytesIO()
-    sheet.save(data, FORMATS[path.suffix.lower()])
-    write_atomically(path, data.getvalue())
+    sheet.save(data, FORMATS[suffix.lower()])
+    return data.getvalue()
 
 
 def _lines(tile: Tile, side: int) -> list[str]:

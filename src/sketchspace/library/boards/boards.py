@@ -81,16 +81,18 @@ class Boards:
         with self._changing() as (_, tables):
             tables.delete(_board(tables, name))
 
-    def export(self, name: str, output: PathLike, *, skip_missing: bool = False) -> int:
+    def export(
+        self, name: str, output: PathLike, *, skip_missing: bool = False, force: bool = False
+    ) -> int:
         """Write the originals to a .zip or a new folder, or a contact sheet as .png or .jpg.
 
         It writes all or nothing, and returns how many photos. An original that cannot be had is
-        an error, unless `skip_missing`.
+        an error, unless `skip_missing`. So is a file of the user's at `output`, unless `force`.
         """
         pins, path = self.photos(name), as_path(output, "The output")
         if not pins:
             raise InputError(f"The board {name!r} is empty.")
-        return export.write(path, pins, self.thumbnail, skip_missing)
+        return export.write(path, pins, self.thumbnail, skip_missing, force)
 
     def thumbnail(self, photo: str) -> bytes:
         """A small JPEG, by a photo's id. A board keeps one even if the photo leaves the index."""

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sketchspace.common.files import replacing, write_folder
+from sketchspace.common.files import write_folder
 from sketchspace.common.names import composed
+from sketchspace.common.outputs import Outputs
 from sketchspace.common.work import batches
 from sketchspace.errors import InputError, LimitError, NotFoundError
 from sketchspace.imaging.display import sheets
@@ -18,10 +19,23 @@ _TILE, _COLUMNS, _MOST_ON_A_SHEET = 320, 5, 500
 
 
 def write(
-    path: Path, pins: Sequence[Pin], thumbnail: Callable[[str], bytes], skip_missing: bool
+    path: Path,
+    pins: Sequence[Pin],
+    thumbnail: Callable[[str], bytes],
+    skip_missing: bool,
+    force: bool,
 ) -> int:
+    """Export the pins as `path`'s suffix asks, and return how many photos that wrote."""
+
+    def is_indexed(photo: str) -> bool:
+        with suppress(NotFoundError):
+            return bool(thumbnail(photo))
+        return False
+
+    outputs = Outputs(force, is_indexed=is_indexed)
     if path.suffix.lower() in sheets.FORMATS:
-        _write_sheet(path, pins, thumbnail)
+        outputs.check(path)
+        outputs.write(path, _sheet(pins, thumbnail, path.suffix))
         return len(pins)
     present, missing = [p for p in pins if not p.problem], [p for p in pins if p.problem]
     if missing and not (skip_missing and present):
@@ -30,7 +44,7 @@ def write(
             f"{missing[0].path} is {missing[0].problem}."
         )
     if path.suffix.lower() == ".zip":
-        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        with outputs.replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
             for name, pin in _named(present):
                 data = original(pin)
                 entry = zipfile.ZipInfo.from_file(pin.file, name, strict_timestamps=False)
@@ -60,7 +74,7 @@ def _key(name: str) -> str:
     return composed(name).casefold()
 
 
-def _write_sheet(path: Path, pins: Sequence[Pin], thumbnail: Callable[[str], bytes]) -> None:
+def _sheet(pins: Sequence[Pin], thumbnail: Callable[[str], bytes], suffix: str) -> bytes:
     if len(pins) > _MOST_ON_A_SHEET:
         raise LimitError(f"The board is over the limit of {_MOST_ON_A_SHEET} photos on a sheet.")
     tiles = []
@@ -69,4 +83,4 @@ def _write_sheet(path: Path, pins: Sequence[Pin], thumbnail: Callable[[str], byt
         with suppress(InputError):
             pictures.append(thumbnail(pin.id))
         tiles.append(sheets.Tile(pictures, [f"{number}.  {pin.file.name}"]))
-    sheets.write_sheet(path, list(batches(tiles, _COLUMNS)), _TILE)
+    return sheets.contact_sheet(list(batches(tiles, _COLUMNS)), _TILE, suffix)
