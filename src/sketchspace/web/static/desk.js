@@ -13,6 +13,7 @@ import { clearMarks, hasMarks } from "./steering.js";
 const TRACE_SIZE = 256;
 const STEPS_REMEMBERED = 10;
 const LARGEST_SKETCH = 2048;
+const MOST_VISITOR_BYTES = 10e6;
 const TOOLS = ["pen", "eraser", "shade"];
 
 export const pad = new Pad(byId("canvas"));
@@ -50,8 +51,8 @@ function showTraced(strokes, file = null, key = null) {
 
 // The server takes few formats from a visitor, so the browser converts what it can, such as an iPhone's HEIC.
 async function acceptable(file) {
-  const isRefused = document.body.classList.contains("visitor") && /^image\/(?!jpeg|png|webp|svg)/.test(file.type);
-  const converted = isRefused && await redrawn(file, LARGEST_SKETCH);
+  const isRefused = file.size > MOST_VISITOR_BYTES || /^image\/(?!jpeg|png|webp|svg)/.test(file.type);
+  const converted = isRefused && document.body.classList.contains("visitor") && await redrawn(file, LARGEST_SKETCH);
   return converted ? asBlob(converted) : file;
 }
 

@@ -12,6 +12,8 @@ async function shelf() {
   return files;
 }
 
+shelf().catch(() => {}); // Old files go at every visit.
+
 // Full or forbidden storage only means that the file is forgotten.
 export async function keepFile(file) {
   const [key, bytes] = [Date.now() + Math.random(), await file.arrayBuffer()];

@@ -6,7 +6,10 @@ import { redrawn } from "../redraw.js";
 
 const SIDE = 768;
 
-// Gives a URL that holds the picture. The server draws an SVG or PDF, which the browser cannot.
+// Gives a URL that holds the picture. The server draws an SVG or PDF; any other file stays here.
 export async function shrunk(file, server) {
-  return await redrawn(file, SIDE) ?? asDataUrl(await (await send("preview", { method: "POST", photo: file, server })).blob());
+  const small = await redrawn(file, SIDE);
+  if (small) return small;
+  if (!/svg|pdf/.test(file.type)) throw new Error("The browser cannot read that picture.");
+  return asDataUrl(await (await send("preview", { method: "POST", photo: file, server })).blob());
 }
