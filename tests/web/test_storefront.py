@@ -154,3 +154,12 @@ def test_nothing_that_a_visitor_sends_reaches_the_log(shop, sketch, caplog):
         assert not [r for r in caplog.records if r.name.startswith("sketchspace")]
         api.post("/api/search?color=red&tags=mistyped", headers=OWNER)
         assert "mistyped" in caplog.text
+
+
+def test_an_index_without_a_feed_shows_visitors_nothing(index, home, sketch):
+    photo = index.details("mugs/mug-01.jpg")["id"]
+    with in_process(home) as api:
+        for route in ("info", "photos", "example", f"photos/{photo}", f"photos/{photo}/similar"):
+            assert api.get(f"/api/{route}").status_code == 503
+            assert api.get(f"/api/{route}", headers=OWNER).status_code == 200
+        assert api.post("/api/search", files={"sketch": sketch.read_bytes()}).status_code == 503

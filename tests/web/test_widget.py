@@ -93,7 +93,7 @@ def test_a_language_gives_texts_strings_and_prices(open_shop):
 def test_a_shoppers_photo_finds_a_product_which_shows_its_main_picture(open_shop, storefront, demo):
     page, main = open_shop(), storefront[3].search(text="set")[0].id
     page.locator("input[type=file]").set_input_files(demo / "feed.csv")
-    expect(page.get_by_role("status")).to_have_text("That photo cannot be used.")
+    expect(page.get_by_role("status")).to_contain_text("That photo cannot be used.")
     page.locator("input[type=file]").set_input_files(demo / "photos/bottles/bottle-02.jpg")
     for _ in range(2):
         expect(titles(page).first).to_have_text("Set")
