@@ -43,10 +43,10 @@ def variants(data, train, test):
             f"without {name} poses",
             data.scores(full, test, [taken(q, slice(count)) for q in queries]),
         )
-    yield "without the hub penalty", data.scores(replace(full, steps=full.steps[:-1]), test)
+    yield "without hubness correction", data.scores(replace(full, steps=full.steps[:-1]), test)
     with patch.object(neighbours, "_KERNEL_WEIGHT", 0.0):
         yield (
-            "without the kernel step",
+            "without kernel ridge regression",
             data.scores(learning.learn_shared(Shape(), real, None), test),
         )
     with patch.object(learning, "_POWER", 1.0):

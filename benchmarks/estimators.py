@@ -1,4 +1,4 @@
-"""The estimators beside their peers: on wide rows, and on very many."""
+"""The estimators beside cca-zoo and scikit-learn: on wide rows, and on very many."""
 
 import tracemalloc
 
@@ -27,7 +27,7 @@ def traced(function, repeats=1):
     return median_seconds(function, repeats)[0] if repeats > 1 else seconds, result, peak
 
 
-def against_peers(a, b):
+def on_wide_rows(a, b):
     a, b = a - a.mean(axis=0), b - b.mean(axis=0)
     cases = {
         # cca-zoo's (1 - c) C + c I is, up to scale, a ridge of c / (1 - c).
@@ -42,9 +42,9 @@ def against_peers(a, b):
             1,
         ),
     }
-    header("Work / peer", "Ours", "Peer", "Ratio", "Agreement")
-    for name, (ours, peer, repeats) in cases.items():
-        (fast, mine, small), (slow, theirs, large) = traced(ours, 9), traced(peer, repeats)
+    header("Method / other library", "Ours", "Other library", "Ratio", "Agreement")
+    for name, (ours, fit_other, repeats) in cases.items():
+        (fast, mine, small), (slow, theirs, large) = traced(ours, 9), traced(fit_other, repeats)
         # Mean cosine of the principal angles: scikit-learn stops each component early.
         agreement = np.cos(linalg.subspace_angles(mine[:, :-1], theirs[:, :-1])).mean()
         require(agreement > 0.98, name)
@@ -57,7 +57,7 @@ def at_ten_times(a, b, labels):
     noisy = [
         np.tile(v, (10, 1)) + 0.02 * rng.standard_normal((10 * len(v), v.shape[1])) for v in (a, b)
     ]
-    header("{} × {}".format(*noisy[0].shape), "Ours", "Peer", "Ratio")
+    header("{} × {}".format(*noisy[0].shape), "Ours", "cca-zoo", "Ratio")
     ours = []
     for name in NAMES:
         estimator = getattr(subspace, name)()
@@ -73,7 +73,7 @@ def on_many_rows(rows=200_000, width=512):
     a, b = (
         hidden @ rng.standard_normal((40, width)) + rng.standard_normal((rows, width)) for _ in "ab"
     )
-    peers = {
+    others = {
         "CCA": ("cca-zoo `RidgeCCA`", lambda: RidgeCCA(32, shrinkage=0.5).fit([a, b])),
         "PLS": ("cca-zoo `PLS`", lambda: PLS(32).fit([a, b])),
         "GMLDA": (
@@ -81,13 +81,13 @@ def on_many_rows(rows=200_000, width=512):
             lambda: [LinearDiscriminantAnalysis("eigen").fit(view, labels) for view in (a, b)],
         ),
     }
-    header(f"{rows} × {width}", "Ours", "Ours, on a quarter", "Peer", "Ratio")
-    for name, (other, peer) in peers.items():
+    header(f"{rows} × {width}", "Ours", "Ours, on a quarter", "Other library", "Ratio")
+    for name, (other, fit_other) in others.items():
         (fast, _, whole), (_, _, quarter) = (
             traced(lambda n=n, name=name: getattr(subspace, name)().fit(a[:n], b[:n], labels[:n]))
             for n in (rows, rows // 4)
         )
-        slow, _, large = traced(peer)
+        slow, _, large = traced(fit_other)
         costs = (
             f"{fast:.1f} s, {whole:.0f} MB",
             f"{quarter:.0f} MB",
@@ -99,6 +99,6 @@ def on_many_rows(rows=200_000, width=512):
 if __name__ == "__main__":
     pairs = [pair for pair in read_pairs(DATA / "shoes") if pair.split == "train"]
     shoes = from_pairs(pairs, Describer(Hog()))
-    against_peers(np.float64(shoes.a), np.float64(shoes.b))
+    on_wide_rows(np.float64(shoes.a), np.float64(shoes.b))
     on_many_rows()
     at_ten_times(shoes.a, shoes.b, shoes.labels)

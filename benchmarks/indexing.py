@@ -1,4 +1,4 @@
-"""The whole `index` command with `shape`, beside peers that use both cores too."""
+"""The whole `index` command with `shape`, beside scikit-image's HOG and Pillow's decoding."""
 
 import statistics
 import sys
@@ -10,7 +10,7 @@ from PIL import Image
 from benchmarks.common import DATA, header, measured, require, row, sketchspace
 from benchmarks.distortions import saved
 
-PEER = """
+OTHER_LIBRARY = """
 import multiprocessing, os, pathlib, sys
 os.environ["OMP_NUM_THREADS"] = "1"
 import numpy as np
@@ -44,21 +44,24 @@ def compare(name, photos, work, scratch, repeats):
     runs = [
         (
             sketchspace("index", photos, "--index", scratch / f"{work}-{repeat}"),
-            measured([sys.executable, "-c", PEER, photos, work]),
+            measured([sys.executable, "-c", OTHER_LIBRARY, photos, work]),
         )
         for repeat in range(repeats)
     ]
     require(runs[0][0].output.startswith(f"{int(runs[0][1].output):,} photos"), "the counts")
-    ours, peer = (
+    ours, other = (
         statistics.median(run.seconds for run in side) for side in zip(*runs, strict=True)
     )
     row(
-        name, f"{ours:.1f} s, {runs[0][0].megabytes:.0f} MB", f"{peer:.1f} s", f"{peer / ours:.1f}×"
+        name,
+        f"{ours:.1f} s, {runs[0][0].megabytes:.0f} MB",
+        f"{other:.1f} s",
+        f"{other / ours:.1f}×",
     )
 
 
 if __name__ == "__main__":
-    header("Work / peer", "Ours", "Peer", "Ratio")
+    header("Photos / other library", "Ours", "Other library", "Ratio")
     with tempfile.TemporaryDirectory() as name:
         place, sketch = Path(name), DATA / "shoes/test/sketches/305.png"
         compare("2,000 photos / scikit-image HOG", DATA / "shoe-photos", "hog", place, 3)

@@ -1,4 +1,4 @@
-"""One query over a million products, beside FAISS alone, and then under filters.
+"""One query over a million products, beside bare FAISS, and then under filters.
 
 The gallery is blended from 2,000 real shoe photos' vectors: each is one of them, moved part of the
 way towards two others. The queries are real sketches.
@@ -82,10 +82,10 @@ def timed(function, queries, exact, passing=slice(None)):
     return 1000 * runs[0][0], 1000 * statistics.median(run[0] for run in runs), np.mean(found)
 
 
-def best_peer(index, gallery, queries, exact):
+def best_bare_faiss(index, gallery, queries, exact):
     """The quickest setting that reaches the recall. It rescores from vectors held for free."""
 
-    def peer(poses, each):
+    def bare_faiss(poses, each):
         rows = np.pad(poses.with_offset(), ((0, 0), (0, index.d - gallery.shape[1])))
         ids = np.unique(index.search(rows, each)[1])
         return np.sort(poses.scores(gallery[ids[ids > 0] - 1]))[-10:]
@@ -94,11 +94,11 @@ def best_peer(index, gallery, queries, exact):
     for threads, each in ((1, 20), (2, 20), (2, 80)):
         faiss.omp_set_num_threads(threads)
         for index.nprobe in (4, 8, 12, 16, 24, 32, 48, 64, 96):
-            _, median, recall = timed(lambda q, each=each: peer(q, each), queries, exact)
+            _, median, recall = timed(lambda q, each=each: bare_faiss(q, each), queries, exact)
             if recall >= 0.98:
                 reached.append((median, recall))
                 break
-    require(reached, "the peer never reaches the recall")
+    require(reached, "bare FAISS never reaches the recall")
     return min(reached)
 
 
@@ -131,15 +131,15 @@ def compare(folder, sketches):
                 f"{recall:.3f}",
                 f"{first:.0f} ms",
             )
-        median, recall = best_peer(snapshot.fast.index, gallery, queries, exact)
+        median, recall = best_bare_faiss(snapshot.fast.index, gallery, queries, exact)
         row("FAISS IVF-SQ8", f"{median:.1f} ms", f"{median / plain:.1f}×", f"{recall:.3f}", "")
 
 
 def memory(folder):
     loading = "import faiss, sys, time; index = faiss.read_index(sys.argv[1]); time.sleep(0.3)"
-    peer = measured([sys.executable, "-c", loading, next(folder.glob("*.faiss"))])
+    bare = measured([sys.executable, "-c", loading, next(folder.glob("*.faiss"))])
     with served(folder) as (_, server):
-        print(f"\nA server holds {resident(server):.0f} MB; FAISS alone, {peer.megabytes:.0f} MB.")
+        print(f"\nA server holds {resident(server):.0f} MB; bare FAISS, {bare.megabytes:.0f} MB.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Indexing and searching with `scene`, beside the last release with PyTorch.
+"""Indexing and searching with `scene`, beside its version 1 on PyTorch.
 
 Each side first runs once on other photos, so that neither pays for a download or a graph. The cost
 of a photo leaves out starting and learning: it is the time between two later progress reports.
@@ -61,7 +61,7 @@ if __name__ == "__main__":
         sides = {"ours": OURS, "old": old}
         for side, env in sides.items():
             sketchspace("index", scratch / "warm", "--index", scratch / side, env=env)
-        header("Work", "Quick stage", "All stages", "The last release", "Ratios", "Whole runs")
+        header("Work", "Quick stage", "All stages", "Version 1", "Ratios", "Whole runs")
         for work in ("A room", "A small photo", "A phone photo"):
             runs = [
                 measured(

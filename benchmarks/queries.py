@@ -47,7 +47,7 @@ def measure(folder):
     def report(name, outcomes):
         row(name, len(outcomes), *(f"{100 * share:.1f}" for share in np.mean(outcomes, axis=0)))
 
-    header("Percent", "Of", "Ours", "SigLIP 2 cosine")
+    header("Percent", "Of", "Ours", "Plain SigLIP 2")
     counts = Counter(entry["product_type"] for entry in products.values())
     kinds = [kind for kind, count in counts.items() if kind and count >= 3]
     firsts = [

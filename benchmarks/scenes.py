@@ -1,6 +1,6 @@
 """Sketches among ordinary photos, through `Index`, beside the cosine of SigLIP 2's outputs.
 
-Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes [--no-peer] [--train]]
+Usage: python -m benchmarks.scenes [FOLDER in which to keep the indexes [--no-baseline] [--train]]
 
 With --train it takes the training parts, on which settings are chosen.
 """
@@ -53,8 +53,8 @@ def ours(results, wanted):
     return shown([[hit.path for hit in hits] for hits in results], wanted)
 
 
-def peer(photos, sketches, wanted):
-    if "--no-peer" in sys.argv:
+def plain_siglip(photos, sketches, wanted):
+    if "--no-baseline" in sys.argv:
         return ""
     files = sorted(photos.rglob("*.jpg"))
     order = np.argsort(-pooled(sketches) @ pooled(files).T)[:, :10]
@@ -111,7 +111,7 @@ def paired(name, folder):
             half_refined(index, photos, sketches, wanted)
     (index := Index(home)).update(photos)
     found = f"{ours(searched(index, sketches), wanted)}; {stored(home)}"
-    row(f"{name}, no pairs", found, peer(photos, sketches, wanted))
+    row(f"{name}, no pairs", found, plain_siglip(photos, sketches, wanted))
     if name == "sketchy":
         kinds = [pair.label.replace("_", " ") for pair in pairs]
         row("with the kind's name", ours(searched(index, sketches, kinds), wanted), "")
@@ -134,11 +134,11 @@ def pasted(folder):
         on_it += [is_mostly_on(hit.box, place) for hit in hits if hit.path == path]
     found = f"{ours(results, wanted)}; {np.mean(on_it):.0%} of boxes mostly on it"
     found += f"; {stored(folder / 'pasted')}"
-    row("pasted into rooms", found, peer(photos, sketches, wanted))
+    row("pasted into rooms", found, plain_siglip(photos, sketches, wanted))
 
 
 if __name__ == "__main__":
-    header("acc@1 / acc@10", "Ours", "SigLIP 2 cosine")
+    header("acc@1 / acc@10", "Ours", "Plain SigLIP 2")
     with threadpool_limits(1, "blas"), workplace() as place, cache.filling():
         paired("sketchy", place)
         if SPLIT == "test":

@@ -83,9 +83,15 @@ if __name__ == "__main__":
     header("Server", "Median search", f"A second, {CLIENTS} clients", "Ratio", "Memory")
     with tempfile.TemporaryDirectory() as index:
         sketchspace("index", DATA / "shoe-photos", "--index", index)
-        peer = None
+        one_worker = None
         for name, options in (("One worker", ()), ("Two workers", ("--workers", "2"))):
             with served(index, *options) as running:
                 median, rate, memory = measure(*running)
-            peer = peer or rate
-            row(name, f"{median:.1f} ms", f"{rate:.0f}", f"{rate / peer:.1f}×", f"{memory:.0f} MB")
+            one_worker = one_worker or rate
+            row(
+                name,
+                f"{median:.1f} ms",
+                f"{rate:.0f}",
+                f"{rate / one_worker:.1f}×",
+                f"{memory:.0f} MB",
+            )

@@ -1,4 +1,4 @@
-"""On Sketchy: steering, the weak-match notice, boxes, and mirrored and shaded sketches.
+"""On Sketchy: relevance feedback, the weak-match notice, boxes, and mirrored and shaded sketches.
 
 Usage: python -m benchmarks.steering [FOLDER in which to keep the indexes [--train]]
 """
