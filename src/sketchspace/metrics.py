@@ -1,10 +1,8 @@
-"""Retrieval metrics on arrays.
-
-Each takes `scores`, (queries, gallery) with higher meaning closer, and `relevant`, a boolean
-array of the same shape.
+"""Retrieval metrics: acc@K, CMC, MAP, precision and recall, and their values by chance.
 
 Ties never help: among equal scores, the irrelevant items rank first. Every query counts in the
-mean, so one with nothing relevant in the gallery is a miss. Non-finite scores are an error.
+mean, so one with nothing relevant in the gallery is a miss. Scores that are empty, not finite or
+of another shape than `relevant` raise `InputError`, as does a `k` below 1.
 """
 
 import re
@@ -39,7 +37,16 @@ _METRIC = re.compile(r"(map|pr)|(map|map-retrieved|map-least|p|acc)@([1-9]\d*)")
 def relevance(query_keys: ArrayLike, gallery_keys: ArrayLike) -> Array:
     """Mark the gallery items that share each query's key, such as a label or a photo id.
 
-    With several labels to a row, give matrices of 0 and 1: sharing any label is then enough.
+    Args:
+        query_keys: A key for each query. With several labels to a row, a matrix of 0 and 1:
+            sharing any label is then enough.
+        gallery_keys: The same for the gallery.
+
+    Returns:
+        Booleans, (queries, gallery).
+
+    Raises:
+        InputError: The shapes cannot be compared.
     """
     queries, gallery = np.asarray(query_keys), np.asarray(gallery_keys)
     if queries.ndim == gallery.ndim == 2 and queries.shape[1] == gallery.shape[1] > 1:
@@ -50,7 +57,15 @@ def relevance(query_keys: ArrayLike, gallery_keys: ArrayLike) -> Array:
 
 
 def match_ranks(scores: ArrayLike, relevant: ArrayLike) -> Array:
-    """The rank of each query's best relevant item, from 1; infinite if it has none."""
+    """Find each query's best relevant item.
+
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+
+    Returns:
+        Its rank for each query, from 1; infinite if there is none.
+    """
     ranks = []
     for values, wanted in _blocks(scores, relevant):
         best = np.where(wanted, values, -np.inf).max(axis=1, keepdims=True)
@@ -60,12 +75,29 @@ def match_ranks(scores: ArrayLike, relevant: ArrayLike) -> Array:
 
 
 def accuracy_at(scores: ArrayLike, relevant: ArrayLike, k: int = 1) -> float:
-    """The share of queries with a relevant item in the first `k`."""
+    """Compute acc@k.
+
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+        k: How many of the first results count.
+
+    Returns:
+        The share of queries with a relevant item in the first `k`.
+    """
     return float(np.mean(match_ranks(scores, relevant) <= _cutoff(k)))
 
 
 def cmc(scores: ArrayLike, relevant: ArrayLike) -> Array:
-    """The cumulative match characteristic: element k - 1 is acc@k, for the whole gallery."""
+    """Compute the cumulative match characteristic.
+
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+
+    Returns:
+        An array as long as the gallery, whose element k - 1 is acc@k.
+    """
     ranks = np.sort(match_ranks(scores, relevant))
     cutoffs = np.arange(1, np.shape(scores)[1] + 1)
     return np.searchsorted(ranks, cutoffs, side="right") / len(ranks)
@@ -78,11 +110,18 @@ def mean_average_precision(
     *,
     denominator: Denominator = "relevant",
 ) -> float:
-    """MAP over the whole ranking, or MAP@R over the first `k`.
+    """Compute MAP over the whole ranking, or MAP@R over the first `k`.
 
-    Each query's sum of precisions is divided by the number of its `relevant` items, as trec_eval
-    does; by the number `retrieved` in the first `k`, as most cross-modal hashing papers do; or by
-    the `least` of `k` and the first of those.
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+        k: How many of the first results count; by default, all.
+        denominator: What a query's sum of precisions is divided by: its `relevant` items, as in
+            trec_eval; those `retrieved` in the first `k`, as in most hashing papers; or the
+            `least` of `k` and its relevant items.
+
+    Returns:
+        The mean over the queries, from 0 to 1.
     """
     if denominator not in ("relevant", "retrieved", "least"):
         raise InputError(f"The denominator is relevant, retrieved or least, not {denominator!r}.")
@@ -92,16 +131,31 @@ def mean_average_precision(
 
 
 def precision_at(scores: ArrayLike, relevant: ArrayLike, k: int = 10) -> float:
-    """The mean number of relevant items in the first `k`, divided by `k`."""
+    """Compute P@k.
+
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+        k: How many of the first results count.
+
+    Returns:
+        The mean number of relevant items in the first `k`, divided by `k`.
+    """
     return float(np.mean(list(map(measure(f"p@{_cutoff(k)}"), hit_ranks(scores, relevant)))))
 
 
 def precision_recall(
     scores: ArrayLike, relevant: ArrayLike, levels: int = 11
 ) -> tuple[Array, Array]:
-    """Mean interpolated precision, and the evenly spaced levels of recall that it belongs to.
+    """Compute the interpolated curve: a query's highest precision at each recall or beyond.
 
-    Precision at a level is the highest that the query has at that recall or beyond.
+    Args:
+        scores: Similarities, (queries, gallery); higher is closer.
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+        levels: How many evenly spaced levels of recall.
+
+    Returns:
+        The mean precision at each level, and the levels.
     """
     curves = [_interpolated(ranks, levels) for ranks in hit_ranks(scores, relevant)]
     return np.mean(curves, axis=0), np.linspace(0, 1, levels)
@@ -114,10 +168,21 @@ def retrieval_metrics(
     gallery_keys: ArrayLike,
     metrics: Iterable[str] = ("map", "p@10"),
 ) -> dict[str, Any]:
-    """Rank embeddings by cosine, a block of queries at a time, so no score table is ever held.
+    """Rank embeddings by cosine and score them, without ever holding the whole score table.
 
-    A metric is `map`, `map@R`, `map-retrieved@R`, `map-least@R`, `p@K`, `acc@K`, or `pr` for
-    the eleven precisions of `precision_recall`. Keys are as for `relevance`.
+    Args:
+        queries: Embeddings, (queries, d).
+        gallery: Embeddings, (gallery, d).
+        query_keys: As for `relevance`.
+        gallery_keys: As for `relevance`.
+        metrics: Any of `map`, `map@R`, `map-retrieved@R`, `map-least@R`, `p@K`, `acc@K`, and `pr`
+            for the eleven precisions of `precision_recall`.
+
+    Returns:
+        Each metric's mean over the queries, by name.
+
+    Raises:
+        InputError: A metric is unknown, or the shapes do not match.
     """
     asked, searched, keys = np.asarray(queries), np.asarray(gallery), np.asarray(query_keys)
     if asked.ndim != 2 or searched.shape[1:] != asked.shape[1:] or len(keys) != len(asked):
@@ -137,13 +202,28 @@ def retrieval_metrics(
 
 
 def chance_accuracy_at(relevant: ArrayLike, k: int = 1) -> float:
-    """The exact expectation of `accuracy_at` under a random ranking."""
+    """Compute acc@k under a random ranking.
+
+    Args:
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+        k: How many of the first results count.
+
+    Returns:
+        The exact expectation of `accuracy_at`.
+    """
     wanted = np.asarray(relevant, dtype=bool)
     return expected_accuracy(wanted.sum(axis=1), wanted.shape[1], k)
 
 
 def chance_map(relevant: ArrayLike) -> float:
-    """The exact expectation of `mean_average_precision` under a random ranking."""
+    """Compute MAP under a random ranking.
+
+    Args:
+        relevant: Booleans, (queries, gallery), as from `relevance`.
+
+    Returns:
+        The exact expectation of `mean_average_precision`.
+    """
     wanted = np.asarray(relevant, dtype=bool)
     return expected_map(wanted.sum(axis=1), wanted.shape[1])
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from helpers import cli, encoded, strokes_of
 from PIL import Image, ImageOps
-from skimage.feature import hog as peer_hog
+from skimage.feature import hog as skimage_hog
 
 from sketchspace import Index
 from sketchspace.common.arrays import cosine
@@ -19,7 +19,7 @@ from sketchspace.errors import InputError, LimitError
 from sketchspace.features.hog import hog
 from sketchspace.features.poses import POSES_A_SIDE
 from sketchspace.features.shape import photo_shape, posed_shapes, sketch_shape
-from sketchspace.imaging.sources import load_photo, load_sketch, load_sketches, photo_pixels
+from sketchspace.imaging.sources import drawings, lines_of, load_photo, load_sketch, photo_pixels
 
 FORMATS = ["JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF"]
 
@@ -196,7 +196,7 @@ def test_svg_loads_nothing_that_it_refers_to(grey, tmp_path):
 
 def test_hog_matches_scikit_image(photo):
     grey = np.asarray(photo.convert("L").resize((256, 256)))
-    np.testing.assert_allclose(hog(grey), peer_hog(grey / 255, 9, (16, 16), (2, 2)), atol=1e-4)
+    np.testing.assert_allclose(hog(grey), skimage_hog(grey / 255, 9, (16, 16), (2, 2)), atol=1e-4)
 
 
 def test_mirrored_poses_equal_the_poses_of_the_mirror_image(grey):
@@ -243,9 +243,9 @@ def test_ordinary_files_from_the_wild(data):
     assert len(files) > 200
     for file in files:
         if file.suffix in (".svg", ".ndjson"):
-            assert all(lines.any() for lines in load_sketches(file)), file
+            assert {lines_of(drawing).any() for drawing in drawings(file)} == {True}, file
         else:
             assert np.isfinite(photo_shape(load_photo(file))).all(), file
     upright = np.float32(photo_pixels(formats / "exif" / "Landscape_1.jpg"))
-    for file in formats.glob("exif/Landscape_*.jpg"):
+    for file in (formats / f"exif/Landscape_{orientation}.jpg" for orientation in range(2, 9)):
         assert np.abs(photo_pixels(file) - upright).mean() < 5, file

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sketchspace.errors import InputError
+from sketchspace.imaging import sources
 from sketchspace.imaging.sketch.strokes import parse_strokes
-from sketchspace.imaging.sources import load_sketch, load_sketches
+from sketchspace.imaging.sources import load_sketch
 
 points = st.lists(st.tuples(st.integers(-999, 999), st.integers(-999, 999)), min_size=1, max_size=8)
 drawings = st.lists(points.map(lambda p: np.array(p).T.tolist()), min_size=1, max_size=4)
@@ -50,10 +51,9 @@ def test_any_bytes_give_a_clear_error(start, rest):
 def test_many_drawings_with_a_mark_windows_line_ends_and_gaps(sketch):
     line = json.dumps({"word": "teapot", "drawing": strokes_of(sketch)})
     text = f"\ufeff{line}\r\n\r\n{line}\r\n".encode()
-    assert [np.array_equal(lines, load_sketch(sketch)) for lines in load_sketches(text)] == [
-        True
-    ] * 2
+    first, second = map(sources.lines_of, sources.drawings(text))
+    assert np.array_equal(first, load_sketch(sketch)) and np.array_equal(second, first)
     with pytest.raises(InputError, match="several drawings"):
         load_sketch(text)
     with pytest.raises(InputError, match="line 4 is not valid JSON"):
-        list(load_sketches(text + b'{"drawing": [['))
+        list(sources.drawings(text + b'{"drawing": [['))

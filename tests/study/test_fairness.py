@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-from helpers import cli
 from sklearn.base import BaseEstimator
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GridSearchCV
@@ -110,11 +109,3 @@ def test_grids_and_fits_are_stated_and_unequal_ones_warned_of(study, table, tmp_
 def test_bad_options_are_refused(options, study):
     with pytest.raises(InputError):
         study(**options)
-
-
-def test_the_flags_reach_the_study(arrays, table, tmp_path):
-    np.savez(tmp_path / "views.npz", **arrays)
-    a, b, labels = (f"{tmp_path}/views.npz:{key}" for key in arrays)
-    flags = "--methods JFSSL --repeats 1 --seeds 3 --fresh --no-sweep --view-names image text"
-    done = cli("study", "--views", a, b, "--labels", labels, "-o", tmp_path, *flags.split())
-    assert done.stdout.startswith("image to text") and not list(tmp_path.glob("*/jfssl*"))

@@ -18,10 +18,10 @@ from sklearn.model_selection import GridSearchCV
 from sketchspace.datasets import read_pairs
 from sketchspace.study import run_study, schedule
 from sketchspace.study.data import Views
+from sketchspace.study.formatting import Table
 from sketchspace.study.protocol import Protocol, run_split
 from sketchspace.study.rows import rows_for
 from sketchspace.study.splits import held_out_rows
-from sketchspace.study.table import Table
 from sketchspace.subspace import CCA, LCFS, adapters
 
 
@@ -149,7 +149,7 @@ def test_the_tables_compile_whatever_the_names(files, tmp_path):
         baseline=names[2],
     )
     main = (tmp_path / "tables/main.tex").read_text()
-    assert all(part in main for part in (r"\toprule", r"$\pm$", r"\textbf", r"\dagger}"[:-1]))
+    assert all(part in main for part in (r"\toprule", r"$\pm$", r"\textbf", r"\dagger"))
     inputs = "".join(f"\\input{{{file}}}" for file in tmp_path.glob("tables/*.tex"))
     preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
     paper = rf"{preamble}\begin{{document}}{inputs}\end{{document}}"

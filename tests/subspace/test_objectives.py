@@ -1,4 +1,4 @@
-"""Each solution against its stated objective, written out naively, or against a peer."""
+"""Each solution against its stated objective, written out naively, or against a library."""
 
 from itertools import product
 
@@ -84,8 +84,10 @@ def test_cca_is_the_svd_of_the_whitened_cross_covariance(width):
 @pytest.mark.parametrize("shape", [(30, 6), (60, 200)])
 def test_pls_scores_match_scikit_learn(shape):
     a, b = np.random.default_rng(0).normal(size=(2, *shape))
-    peer = PLSRegression(4, scale=False, tol=1e-16, max_iter=20_000).fit(a, b).transform(a)
-    assert_allclose(abs(np.diag(cosine(PLS(4).fit(a, b).transform(a).T, peer.T))), 1, atol=1e-6)
+    reference = PLSRegression(4, scale=False, tol=1e-16, max_iter=20_000).fit(a, b).transform(a)
+    assert_allclose(
+        abs(np.diag(cosine(PLS(4).fit(a, b).transform(a).T, reference.T))), 1, atol=1e-6
+    )
 
 
 @both_shapes
@@ -194,12 +196,12 @@ def test_shared_subspace_whitens_the_pair_differences(width):
 
 def test_subclass_scores_are_one_kernel_ridge_regression_over_both_views():
     a, b = centred_views(40)
-    peer = KernelRidge(alpha=0.3, kernel="rbf", gamma=1.0)
-    peer.fit(normalize(np.vstack([a, b])), np.vstack([TARGETS, TARGETS]) - 1 / 3)
+    reference = KernelRidge(alpha=0.3, kernel="rbf", gamma=1.0)
+    reference.fit(normalize(np.vstack([a, b])), np.vstack([TARGETS, TARGETS]) - 1 / 3)
     fitted = LabelRegression().fit(a + 5, 3 * b, LABELS)
     new = np.random.default_rng(1).normal(size=(4, 40))
-    assert_allclose(fitted.transform(new + 5), peer.predict(normalize(new)), atol=1e-9)
-    assert_allclose(fitted.transform_y(3 * new), peer.predict(normalize(new)), atol=1e-9)
+    assert_allclose(fitted.transform(new + 5), reference.predict(normalize(new)), atol=1e-9)
+    assert_allclose(fitted.transform_y(3 * new), reference.predict(normalize(new)), atol=1e-9)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -208,10 +210,10 @@ def test_kernel_cca_matches_cca_zoo(kernel):
 
     a, b = centred_views(5)
     ours = KernelCCA(2, kernel=kernel, gamma=0.1, ridge=1.0, scale=False).fit(a, b)
-    peer = KCCA(2, shrinkage=0.5, kernel=kernel, gamma=0.1).fit([a, b])
+    reference = KCCA(2, shrinkage=0.5, kernel=kernel, gamma=0.1).fit([a, b])
     new = [view[:9] + 0.3 for view in (a, b)]
     for mine, theirs in zip(
-        (ours.transform(new[0]), ours.transform_y(new[1])), peer.transform(new), strict=True
+        (ours.transform(new[0]), ours.transform_y(new[1])), reference.transform(new), strict=True
     ):
         assert_allclose(abs(np.diag(np.corrcoef(mine.T, theirs.T), 2)), 1, atol=1e-4)
 

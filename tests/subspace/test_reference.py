@@ -1,7 +1,7 @@
 """The Wikipedia set, against the output of the methods' authors' MATLAB code.
 
 There is no such code for CDFE or JFSSL. Their MAPs here come from a prototype of our own, so they
-only guard against change; test_subspace_objectives.py checks those two against a general solver.
+only guard against change; test_objectives.py checks those two against a general solver.
 """
 
 import numpy as np

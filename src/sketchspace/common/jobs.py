@@ -1,4 +1,4 @@
-"""`Job`: watching and steering any long work, through the progress that it reports."""
+"""`Job`: watching, pausing and cancelling long work, through the progress that it reports."""
 
 import threading
 import time
@@ -9,10 +9,13 @@ from sketchspace.errors import CancelledError
 
 
 class Job:
-    """Give it as the `progress` of an update, a training, a retraining or a study.
+    """A `progress` for an update, a training, a retraining or a study, that threads can control.
 
-    Any thread may then read its `status`, or pause or cancel it, which takes effect at the work's
-    next report. It passes each report on to `progress`.
+    Any thread may read its `status`, or pause or cancel it, which takes effect at the work's
+    next report.
+
+    Args:
+        progress: Is passed each report, as `(task, done, total)`.
     """
 
     def __init__(self, progress: Progress = silent) -> None:
@@ -39,7 +42,12 @@ class Job:
                 raise CancelledError("Cancelled; run it again to go on.")
 
     def status(self) -> dict[str, Any]:
-        """`state`, and the `task` in hand with `done`, `total` and, if known, `seconds_left`."""
+        """Say how far the work has come.
+
+        Returns:
+            `state` (running, paused or cancelled), and the current `task` with its `done`, `total`
+            and `seconds_left`, which is None until it can be estimated.
+        """
         return {"state": self._state} | self._status
 
     def pause(self) -> None:

@@ -24,7 +24,15 @@ _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0)?")
 
 @dataclass(frozen=True)
 class Pair:
-    """A sketch and the photo that it depicts. `split` is train, validation, test or None."""
+    """A sketch and the photo that it depicts.
+
+    Attributes:
+        sketch: The sketch's file.
+        photo: The photo's file.
+        label: Their class, which supervised methods and MAP need.
+        split: `train`, `validation`, `test` or None.
+        tags: Words that describe the photo.
+    """
 
     sketch: Path
     photo: Path
@@ -34,7 +42,18 @@ class Pair:
 
 
 def read_pairs(source: PathLike) -> list[Pair]:
-    """Read the pairs, in order. No picture is opened."""
+    """Read pairs, without opening any picture.
+
+    Args:
+        source: A table with `sketch` and `photo` columns, or a folder with a `pairs.csv` or
+            with sketches and photos that match by name.
+
+    Returns:
+        The pairs, in order.
+
+    Raises:
+        InputError: The source is missing, malformed or lists no pairs.
+    """
     path = as_path(source, "The pairs")
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")

@@ -100,10 +100,21 @@ def fetch(
     force: bool = False,
     progress: Progress = silent,
 ) -> Path:
-    """Download `shoes` or `chairs`, and return the folder, which is ready to use as PAIRS.
+    """Download a public data set. Files that are already there are kept.
 
-    `mirror` is the URL of a folder or .zip with `shoes/` and `chairs/`. Sound files are kept.
-    Another `pairs.csv` in the folder is an InputError, unless `force`.
+    Args:
+        name: `shoes` or `chairs`.
+        folder: Where to put it; by default, in the cache folder.
+        mirror: The URL of a folder or .zip with `shoes/` and `chairs/`.
+        force: Replace another `pairs.csv` in the folder.
+        progress: Called with `(task, done, total)`.
+
+    Returns:
+        The folder, which is ready to use as pairs.
+
+    Raises:
+        InputError: The name is unknown, or another `pairs.csv` is in the way.
+        StorageError: The files fail their checksum.
     """
     if name not in SETS:
         raise InputError(f"There is no data set named {name!r}; choose {' or '.join(SETS)}.")

@@ -1,3 +1,1 @@
-"""Files and strokes to normalised pictures. Internal."""
-
-__all__: list[str] = []
+"""Image processing: from files and strokes to normalised photos and sketches."""

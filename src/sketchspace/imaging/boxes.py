@@ -1,4 +1,4 @@
-"""Boxes: x, y, width and height, as fractions of the upright picture."""
+"""Bounding boxes: x, y, width and height, as fractions of the upright picture."""
 
 from typing import Any, TypeAlias
 

@@ -1,4 +1,4 @@
-"""Operations on 8-bit pixels."""
+"""Resizing, padding and flattening 8-bit pictures."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""The one way in: paths, bytes, images, arrays and strokes to normalised pictures."""
+"""Loading photos and sketches from paths, bytes, Pillow images, arrays and strokes."""
 
 import codecs
 import hashlib
@@ -83,11 +83,6 @@ def sharing_pixels(onlooker: Callable[[bytes, Array], None]) -> Iterator[None]:
 def load_sketch(source: SketchSource) -> Array:
     """Read a source that holds one drawing."""
     return lines_of(only_drawing(source))
-
-
-def load_sketches(source: SketchSource) -> Iterator[Array]:
-    """Yield each drawing in a source; only ndjson holds more than one."""
-    return map(lines_of, drawings(source))
 
 
 def lines_of(drawing: Drawing) -> Array:

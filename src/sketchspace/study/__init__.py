@@ -1,4 +1,4 @@
-"""The paper's protocol: splits, tuning, statistics and a report."""
+"""Comparing retrieval methods by the paper's protocol: splits, tuning, statistics and a report."""
 
 from sketchspace.study.run import run_study
 

@@ -1,4 +1,4 @@
-"""Which differences between a study's rows are more than luck."""
+"""Significance tests between a study's methods, corrected for multiple comparisons."""
 
 from functools import cached_property
 from itertools import combinations, product

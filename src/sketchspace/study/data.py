@@ -1,4 +1,4 @@
-"""What a study runs on: two views with paired rows, from pictures or from feature files."""
+"""Reading a study's data as two views with paired rows, from pictures or feature files."""
 
 import hashlib
 from collections.abc import Sequence

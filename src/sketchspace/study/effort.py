@@ -1,9 +1,8 @@
-"""How much tuning each row had, and what a reader should know before comparing them."""
+"""Reporting how much tuning each method had, with warnings where that was unequal."""
 
 from collections import Counter
 from typing import NamedTuple
 
-from sketchspace.model.validation import FOLDS
 from sketchspace.study.results import Results
 from sketchspace.subspace.loading import Settings
 
@@ -27,9 +26,7 @@ def efforts(results: Results) -> dict[str, Effort]:
             continue
         runs, tuned = results.runs(name), row.candidates * results.protocol.tune
         searched = runs[0].get("searched", [])
-        # Older pieces did not count their fits.
-        usual = len(tuned) * FOLDS + 1 + results.has_two_models(name)
-        fits, splits = sum(run.get("fits", usual) for run in runs), len(results.splits)
+        fits, splits = sum(run["fits"] for run in runs), len(results.splits)
         tried = (len(tuned) or 1) * (len(searched) or 1)
         means = round(len(runs) / splits), round(fits / splits)
         found[name] = Effort(_grid(tuned + searched), tried, *means)

@@ -1,4 +1,4 @@
-"""The paper's Figures 5 to 8 and 10."""
+"""Drawing the study's figures: the paper's 5 to 8, and 10."""
 
 import io
 import warnings

@@ -1,4 +1,4 @@
-"""One split of the study, from tuning to metrics. Results are plain JSON, so they can be kept."""
+"""Running the study's methods on one split, from tuning to metrics. Results are plain JSON."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,7 @@ from sketchspace.common.types import Array
 from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.study.data import Views
 from sketchspace.study.rows import Row
-from sketchspace.study.split import DIRECTIONS, Fit, Split
+from sketchspace.study.scoring import DIRECTIONS, Fit, Split
 from sketchspace.subspace import JFSSL
 from sketchspace.subspace.loading import Settings
 from sketchspace.subspace.methods import on_an_edge
@@ -73,9 +73,9 @@ def run_split(
     held_out: Array,
     rows: Sequence[Row],
     begun: Mapping[str, Result] | None = None,
-    tell: Callable[[Row, int, Result], object] | None = None,
+    on_result: Callable[[Row, int, Result], object] | None = None,
 ) -> list[Result]:
-    """Each row's result, going on from any that is `begun`. `tell` hears as each run ends."""
+    """Each row's result, going on from any that is `begun`. `on_result` gets every run."""
     split, results = Split(views, held_out), []
     groups = split.train.groups
     if protocol.unseen and len(np.unique(np.asarray(split.train.labels))) >= 2 * FOLDS:
@@ -92,8 +92,8 @@ def run_split(
                 result = _joined(result, seeded(seed, work) if row.is_own else work())
             except (Exception, SystemExit) as error:  # It must not cost the others' results.
                 result = {"error": f"{type(error).__name__}: {error}"}
-            if tell:
-                tell(row, repeat, result)
+            if on_result:
+                on_result(row, repeat, result)
         results.append(result)
     return results
 
@@ -106,11 +106,11 @@ def chance(views: Views, protocol: Protocol, held_out: Array) -> Result:
         "cmc": [[metrics.expected_accuracy(*side, k) for k in CMC_RANKS] for side in own]
     }
     if split.test.labels is not None:
-        alike = [split.alike_counts(direction) for direction in DIRECTIONS]
-        result["map"] = [metrics.expected_map(*side) for side in alike]
+        relevant = [split.relevant_counts(direction) for direction in DIRECTIONS]
+        result["map"] = [metrics.expected_map(*side) for side in relevant]
         for name in protocol.measures:
             kind, _, k = name.partition("@")
-            shares = [float(counts.mean()) / max(size, int(k)) for counts, size in alike]
+            shares = [float(counts.mean()) / max(size, int(k)) for counts, size in relevant]
             result[name] = shares if kind == "p" else [np.nan, np.nan]
     return result
 

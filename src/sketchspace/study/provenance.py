@@ -1,4 +1,4 @@
-"""What someone else needs to run the same study again."""
+"""Recording a study's command, versions and data hashes, so that it can be reproduced."""
 
 import hashlib
 import platform

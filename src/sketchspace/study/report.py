@@ -20,11 +20,11 @@ from sketchspace.imaging.sources import load_sketch
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import Views
 from sketchspace.study.figures import Drawn, figures, sweep_figure
+from sketchspace.study.formatting import Table
 from sketchspace.study.protocol import runs, sample_queries
 from sketchspace.study.results import Results
-from sketchspace.study.split import KEPT_VARIANCE
+from sketchspace.study.scoring import KEPT_VARIANCE
 from sketchspace.study.splits import split_table
-from sketchspace.study.table import Table
 from sketchspace.study.tables import result_rows, seed_rows, sweep_table, tables
 
 _THUMBNAIL = 128

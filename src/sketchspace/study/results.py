@@ -1,4 +1,4 @@
-"""A finished study's numbers."""
+"""A finished study's results, by method, direction and metric."""
 
 from collections import defaultdict
 from collections.abc import Mapping

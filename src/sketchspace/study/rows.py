@@ -1,4 +1,4 @@
-"""The rows of the study's tables: ours by name, and a researcher's own."""
+"""The methods that a study compares, one to a table row: built-in ones and the user's own."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -50,7 +50,7 @@ class Row:
         return fresh(self.source if self.is_own else self.estimator, settings)
 
 
-def _ours(name: str, key: str, pca: bool = False) -> Row:
+def _built_in(name: str, key: str, pca: bool = False) -> Row:
     method = METHODS[key]
     return Row(name, method.estimator(), method.candidates(), pca, method.compare)
 
@@ -62,12 +62,12 @@ _PAPER = (*(f"PCA+{name}" for name in list(_NINE)[:-1]), "LCFS", "PCA+JFSSL", "J
 _NAMED = {
     row.name: row
     for row in (
-        *(_ours(f"PCA+{name}", key, pca=True) for name, key in _NINE.items()),
-        *(_ours(name, key) for name, key in _NINE.items()),
+        *(_built_in(f"PCA+{name}", key, pca=True) for name, key in _NINE.items()),
+        *(_built_in(name, key) for name, key in _NINE.items()),
         Row("KernelCCA", KernelCCA(), candidates_of(_KERNEL_GRID)),
         Row("No learning"),
-        _ours("SharedSubspace", "SharedSubspace"),
-        _ours("Subclass scores", "subclass"),
+        _built_in("SharedSubspace", "SharedSubspace"),
+        _built_in("Subclass scores", "subclass"),
     )
 }
 _SETS = {"nine": tuple(_NINE), "paper": _PAPER, "all": (*_PAPER, *_SHARED_SPACE)}
@@ -85,14 +85,14 @@ def rows_for(
     rows: dict[str, Row] = {}
     for name, method in given.items() if isinstance(given, Mapping) else ((None, m) for m in given):
         if isinstance(method, str) and method.lower() in _SETS:
-            found = [_NAMED[n] for n in _SETS[method.lower()] if not _lack(_NAMED[n], views)]
+            found = [_NAMED[n] for n in _SETS[method.lower()] if not _unmet_need(_NAMED[n], views)]
         else:
             found = [_row(method) if name is None else replace(_row(method), name=str(name))]
         for row in found:
             if row.name == CHANCE or rows.setdefault(row.name, row) is not row:
                 raise InputError(f"Two methods are named {row.name}; name each one in a dict.")
-            if lack := _lack(row, views):
-                raise InputError(f"{row.name} needs {lack}.")
+            if need := _unmet_need(row, views):
+                raise InputError(f"{row.name} needs {need}.")
     if not rows:
         raise InputError("A study needs at least one method.")
     return [_non_linear(row, nystroem) for row in rows.values()]
@@ -130,7 +130,7 @@ def _is_set(estimator: Any) -> bool:
     return not repr(estimator).endswith("()")
 
 
-def _lack(row: Row, views: Views) -> str | None:
+def _unmet_need(row: Row, views: Views) -> str | None:
     if views.labels is None and getattr(row.estimator, "_needs_labels", False):
         return "labels"
     shared = (_NAMED[name].estimator for name in _SHARED_SPACE)

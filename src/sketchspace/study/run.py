@@ -22,6 +22,7 @@ from sketchspace.study import splits
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import FEATURE_VERSIONS, Views, from_pairs, from_views
 from sketchspace.study.effort import tuning_notes
+from sketchspace.study.migrations import migrate
 from sketchspace.study.pieces import Pieces
 from sketchspace.study.protocol import GOALS, Protocol
 from sketchspace.study.provenance import provenance
@@ -64,19 +65,41 @@ def run_study(
     executor: Executor | None = None,
     progress: Progress = silent,
 ) -> dict[str, dict[str, dict[str, float]]]:
-    """Compare methods on `pairs`, or on two views, and write the report to `output`.
+    """Compare retrieval methods on the same splits, and write a report.
 
-    `views` and `labels` are files or arrays. `methods` are names, estimators or (estimator, grid),
-    in a list or under names of your own in a dict. `split` is "random", "unseen", "official", a
-    file, or a boolean array that marks the test rows. `metrics` adds any of `retrieval_metrics`.
+    Args:
+        pairs: A pairs table or folder, or `Pair` records. Give these or `views`.
+        output: The report's folder. Built-in results already stored there are reused.
+        views: Two feature files or arrays, with paired rows.
+        labels: The classes of `views`, as a file or an array.
+        methods: Names, estimators or (estimator, grid), in a list or by name in a dict.
+        baseline: The method that the others are tested against; by default, the best.
+        split: `random` (the default), `unseen`, `official`, a file, or a mask of the test rows.
+        metrics: More measures, as `retrieval_metrics` names them.
+        nystroem: Make the built-in methods non-linear, with this many Nyström features.
+        features: How the pictures of `pairs` are described.
+        backbone: The network of those features.
+        repeats: How many random splits.
+        seed: Fixes the splits and the methods.
+        tune: Choose settings by cross-validation inside each training split.
+        test_share: The share to test on; by default as in `pairs`, or else 0.3.
+        separate_spaces: Equally wide `views` hold different features.
+        seeds: Runs of a random method on each split: by default 5 on a single split, else 1.
+        tune_for: Tune for `map` or `acc` alone, so that a row is one model.
+        view_names: What the tables call the two views.
+        resume: Reuse the stored results of your own methods too.
+        fresh: Reuse nothing.
+        sweep: Also draw JFSSL's MAP over λ1 and λ2.
+        force: Replace files in `output` that no study wrote.
+        executor: Runs the feature extraction and the splits.
+        progress: Called with `(task, done, total)`.
 
-    A random method runs with `seeds` seeds on each split: by default 5 on a single split, and
-    else one. `tune_for` "map" or "acc" tunes for that alone, so that a row is one model.
-    Built-in rows stored in `output` are reused unless `fresh`; your own only if you `resume`.
-    `sweep` draws JFSSL's MAP over λ1 and λ2, once the tables are written.
-    A file of the user's in the report's way is an InputError, unless `force`.
+    Returns:
+        The means over the splits, as `[direction][method][metric]`, less any failed method.
 
-    Returns the means over the splits, as `[direction][method][metric]`, less any failed method.
+    Raises:
+        InputError: The data or an option cannot be used, a file is in the report's way, or every
+            method failed.
     """
     folder, repeats = as_path(output, "output"), as_count(repeats, "The number of repeats")
     if (pairs is None) == (views is None):
@@ -120,7 +143,8 @@ def run_study(
         masks = splits.given_rows(split, data, listed)  # type: ignore[arg-type]
     protocol = Protocol(tune, measures, kind == "unseen", tune_for, len(masks) == 1, seed, seeds)
     outputs.adopt([])  # Pieces without a record would pass for an earlier release's.
-    pieces = Pieces(folder, data, protocol, rows, masks, random)
+    pieces = Pieces(folder, data, protocol, rows, masks)
+    migrate(pieces, data, protocol, rows, masks, random, discard=fresh)
     if fresh:
         pieces.forget_all()
     for row in rows:
@@ -131,7 +155,7 @@ def run_study(
     facts = provenance(data, masks, rows, inputs, source=source, split=kind, seed=seed, tune=tune)
     schedule = Schedule(data, protocol, rows, masks, pieces, progress)
     is_large = len(masks) > 1 and len(masks) * (data.a.size + data.b.size) > _VALUES_WORTH_A_POOL
-    with local_pool(executor, is_large and _can_travel(rows)) as pool:
+    with local_pool(executor, is_large and _are_picklable(rows)) as pool:
         found = schedule.run(pool, shares_our_disk=executor is None)
         kept = {row.name: row for row in rows if row.name in found[0]}
         baseline = baseline if baseline in found[0] else None
@@ -193,7 +217,7 @@ def _baseline(name: str, rows: Sequence[Row]) -> str:
     raise InputError(f"The baseline {name} is not among the methods: {', '.join(names)}.")
 
 
-def _can_travel(rows: Sequence[Row]) -> bool:
+def _are_picklable(rows: Sequence[Row]) -> bool:
     import cloudpickle
 
     try:

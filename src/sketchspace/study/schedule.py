@@ -1,4 +1,4 @@
-"""Running what is not yet stored, here or on an executor, and storing it as it ends."""
+"""Scheduling the runs that are not stored yet, here or on an executor, and storing each result."""
 
 import logging
 from collections import Counter
@@ -62,7 +62,7 @@ class Schedule:
             work = partial(_work, self._views, self._protocol, keep)
             for task, results in zip(tasks, ordered_map(work, tasks, executor), strict=True):
                 for row, result in zip(task.rows, results, strict=True):
-                    (self._hear if keep else self._store)(row, task.repeat, result)
+                    (self._record if keep else self._store)(row, task.repeat, result)
         if len(self.failures) == len(self._rows):
             raise InputError(f"Every method failed. {self.failures.popitem()[1]}")
         rows = [row for row in self._rows if row.name not in self.failures]
@@ -105,9 +105,9 @@ class Schedule:
 
     def _store(self, row: Row, repeat: int, result: Result) -> None:
         self._pieces.keep(row, repeat, result)
-        self._hear(row, repeat, result)
+        self._record(row, repeat, result)
 
-    def _hear(self, row: Row, repeat: int, result: Result) -> None:
+    def _record(self, row: Row, repeat: int, result: Result) -> None:
         if "error" not in result:
             self._found[repeat][row.name] = as_stored(result)
         elif row.name not in self.failures:

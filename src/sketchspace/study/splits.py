@@ -1,4 +1,4 @@
-"""Which rows each split tests on: at random, by unseen class, or as given."""
+"""Choosing each split's test rows: at random, by unseen class, or as given."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""Tests and intervals. A p-value is NaN where the evidence allows no claim."""
+"""t-tests, bootstrap intervals and Holm's correction. A p-value is NaN if no claim can be made."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the study's tables hold."""
+"""Building the study's tables from its results."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,10 @@ from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import whole_numbers
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.effort import efforts, imbalance
+from sketchspace.study.formatting import Table
 from sketchspace.study.protocol import LAMBDAS, runs
 from sketchspace.study.results import BOTH, Results, value
 from sketchspace.study.statistics import LEVEL, RESAMPLES
-from sketchspace.study.table import Table
 
 _DIVISORS = {
     "map": "all its relevant items",

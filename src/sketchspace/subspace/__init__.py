@@ -41,7 +41,7 @@ __all__ = [
     "retrieval_scorer",
 ]
 
-# Estimators that users have pickled name these modules with a leading underscore.
+# Estimators that users pickled with the first release name these modules with a leading underscore.
 for _name in __all__:
     _home = globals()[_name].__module__
     sys.modules[f"{__name__}._{_home.rpartition('.')[2]}"] = sys.modules[_home]

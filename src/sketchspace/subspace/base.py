@@ -1,6 +1,7 @@
-"""What every estimator shares: validation, centring, scaling, PCA and embedding."""
+"""The estimators' base classes: validation, centring, scaling, PCA and embedding."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -24,17 +25,14 @@ _WEIGHTS = ("ridge", "coupling", "balance", "mu", "alpha", "beta", "l1", "l2", "
 
 
 class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Learns one projection a view, so that paired rows land close together.
+    """Learns one projection for each view, so that paired rows land close together.
 
-    Attributes
-    ----------
-    x_mean_, y_mean_ : (features,)
-        Training means.
-    x_weights_, y_weights_ : (features, n_components_)
-        Wa and Wb, on the original features: an embedding is `(X - x_mean_) @ x_weights_`.
-        The largest entry of each column of Wa is positive, unless the columns are classes.
-    n_components_ : int
-        The output dimension. It is `n_components`, or less if the data has fewer directions.
+    Attributes:
+        x_mean_: The training mean of `X`; `y_mean_` is that of `y`.
+        x_weights_: Wa, (features, n_components_): an embedding is `(X - x_mean_) @ x_weights_`.
+            Each column's largest entry is positive, unless the columns are classes.
+        y_weights_: Wb, likewise for `y`.
+        n_components_: The output dimension: `n_components`, or less if the data has fewer.
     """
 
     _needs_labels: ClassVar[bool] = False
@@ -47,25 +45,58 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     _maps: Sequence[KernelMap | None] = ()
 
     def fit(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> Self:
-        """Learn from paired rows: `X` is (n, da), `y` is (n, db) and `labels` is (n,).
+        """Learn from paired rows.
 
-        Where a method needs labels and has none, a one-dimensional `y` serves as both.
+        Args:
+            X: The first view, (n, da).
+            y: The second view, (n, db).
+            labels: Classes, (n,). If a method needs them and has none, a 1-D `y` serves as both.
+
+        Returns:
+            The fitted estimator.
+
+        Raises:
+            ValueError: A setting is out of range, a label is missing, or the views are unpaired,
+                constant or not finite.
         """
         self._fit_views(self._validated(X, y), self._labels_or_y(labels, y))
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Embed rows of the first view, (n, da) to (n, n_components_)."""
+        """Embed rows of the first view.
+
+        Args:
+            X: Rows with the features that it was fitted to.
+
+        Returns:
+            An array of shape (rows, n_components_), to compare by cosine.
+        """
         check_is_fitted(self)
         return self._embed(validate_data(self, X, reset=False, dtype=np.float64), 0)
 
     def transform_y(self, y: ArrayLike) -> Array:
-        """Embed rows of the second view, (n, db) to (n, n_components_)."""
+        """Embed rows of the second view.
+
+        Args:
+            y: Rows with the features that it was fitted to.
+
+        Returns:
+            An array of shape (rows, n_components_), to compare by cosine.
+        """
         check_is_fitted(self)
         return self._embed(as_view(y, "y"), 1)
 
     def score(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> float:
-        """Retrieval of `y` from `X`: mean reciprocal rank of the pair or, with labels, MAP."""
+        """Measure how well each row of `X` retrieves rows of `y`.
+
+        Args:
+            X: The queries.
+            y: Their partners, row by row.
+            labels: Each pair's class.
+
+        Returns:
+            The mean reciprocal rank of the partner or, with `labels`, MAP.
+        """
         if labels is None:
             return float(np.mean(1 / own_ranks(self, X, y)))
         return label_score(self, X, y, labels, "map")
@@ -172,6 +203,16 @@ class SubspaceEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         tags.target_tags.required = True
         tags.target_tags.multi_output = True
         return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PreprocessingEstimator(SubspaceEstimator):
+    """An estimator that can scale, reduce and kernel-map each view first, as `CCA` describes."""
+
+    pca: int | float | None = None
+    scale: bool = True
+    nystroem: int | None = None
+    gamma: float | None = None
 
 
 def as_view(data: ArrayLike, name: str, rows: int | None = None) -> Array:

@@ -1,6 +1,7 @@
 """Three-view canonical correlation analysis."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 
 import numpy as np
@@ -8,52 +9,36 @@ from numpy.typing import ArrayLike
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.subspace.base import SubspaceEstimator, as_view
-from sketchspace.subspace.blocks import Blocks
+from sketchspace.subspace.base import PreprocessingEstimator, as_view
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.eigen import top_eigenpairs
+from sketchspace.subspace.eigen import BlockMatrix, top_eigenpairs
 from sketchspace.subspace.linalg import Axes, PrincipalAxes
 
 
-class CCA3V(SubspaceEstimator):
+@dataclass(eq=False, repr=False)
+class CCA3V(PreprocessingEstimator):
     """CCA of two views and a third, semantic one that only training needs (equation 9).
 
     Solves C v = λ D v, where C is the covariance of [Xa Xb Xc] and D its diagonal blocks, and
     multiplies each component by λ^power. The `labels` of `fit` are the third view: class
     labels (n,) or any matrix (n, dc), such as tags.
 
-    Parameters
-    ----------
-    n_components, ridge, pca, scale, nystroem, gamma
-        As for `CCA`. The third view is centred, but neither scaled nor reduced.
-    power : float
-        p. The eigenvalues lie in [0, 3], so a high power favours what all three views share.
+    `n_components`, `ridge`, `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`. The third view
+    is centred, but neither scaled nor reduced.
 
-    Attributes
-    ----------
-    eigenvalues_ : (n_components_,)
+    Args:
+        power: p. The eigenvalues lie in [0, 3], so a high power favours what all three views share.
+
+    Attributes:
+        eigenvalues_: λ, largest first. Shape (n_components_,).
     """
 
     _needs_labels = True
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        power: float = 4.0,
-        ridge: float | None = None,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.power = power
-        self.ridge = ridge
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    n_components: int | None = None
+    _: KW_ONLY
+    power: float = 4.0
+    ridge: float | None = None
 
     def _encode(self, labels: ArrayLike, rows: int) -> Array:
         given = np.asarray(labels)
@@ -69,7 +54,7 @@ class CCA3V(SubspaceEstimator):
         scores, restores = zip(*(v.whitened(self.ridge) for v in (*views, third)), strict=True)
         pairs = combinations(range(len(scores)), 2)
         crosses = {(i, j): scores[i].T @ scores[j] / (len(labels) - 1) for i, j in pairs}
-        whitened = Blocks(tuple(view.shape[1] for view in scores), crosses)
+        whitened = BlockMatrix(tuple(view.shape[1] for view in scores), crosses)
         self.eigenvalues_, vectors = top_eigenpairs(whitened, None, self._count(views))
         weights = vectors * np.maximum(self.eigenvalues_, 0) ** self.power
         parts = np.split(weights, np.cumsum([view.rank for view in views]))

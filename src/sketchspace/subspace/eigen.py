@@ -1,13 +1,13 @@
-"""The largest solutions of a symmetric eigenproblem, iteratively where that is quicker."""
+"""Solving symmetric eigenproblems for their largest values: dense, Lanczos or Davidson."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import linalg
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.blocks import Blocks
 
 LARGE = 1200
 _TOLERANCE = 1e-9
@@ -15,11 +15,68 @@ _STEPS_A_SHIFT, _MOST_SHIFTS = 7, 4
 _STEPS_A_CHECK = 24
 
 
+@dataclass(frozen=True)
+class BlockMatrix:
+    """A symmetric matrix kept in blocks, since assembling a large one costs more than using it.
+
+    `parts[i, j]` is for i ≤ j. One that is missing is zero or, on the diagonal, the identity.
+    """
+
+    sizes: tuple[int, ...]
+    parts: Mapping[tuple[int, int], Array]
+
+    @classmethod
+    def of(cls, matrix: "Array | BlockMatrix") -> "BlockMatrix":
+        return matrix if isinstance(matrix, BlockMatrix) else cls((len(matrix),), {(0, 0): matrix})
+
+    @classmethod
+    def two(cls, first: Array, cross: Array | None, second: Array) -> "BlockMatrix":
+        parts = {(0, 0): first, (1, 1): second} | ({} if cross is None else {(0, 1): cross})
+        return cls((len(first), len(second)), parts)
+
+    def __len__(self) -> int:
+        return sum(self.sizes)
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        ends = np.cumsum(self.sizes).tolist()
+        return [slice(end - size, end) for size, end in zip(self.sizes, ends, strict=True)]
+
+    def __matmul__(self, vectors: Array) -> Array:
+        product, spans = vectors.copy(), self._spans
+        for i, span in enumerate(spans):
+            if (i, i) in self.parts:
+                product[span] = self.parts[i, i] @ vectors[span]
+        for (i, j), part in self.parts.items():
+            if i != j:
+                product[spans[i]] += part @ vectors[spans[j]]
+                product[spans[j]] += part.T @ vectors[spans[i]]
+        return product
+
+    def dense(self) -> Array:
+        whole, spans = np.eye(len(self)), self._spans
+        for (i, j), part in self.parts.items():
+            whole[spans[j], spans[i]] = part.T
+            whole[spans[i], spans[j]] = part
+        return whole
+
+    def diagonal_solver(self) -> Callable[[Array], Array]:
+        """Solves against the diagonal blocks alone, which must all be there."""
+        blocks = (self.parts[i, i] for i in range(len(self.sizes)))
+        factors = [linalg.cho_factor(block.T, check_finite=False) for block in blocks]
+        return lambda vectors: np.vstack(
+            [
+                linalg.cho_solve(factor, vectors[span], check_finite=False)
+                for factor, span in zip(factors, self._spans, strict=True)
+            ]
+        )
+
+
 def top_eigenpairs(
-    numerator: Array | Blocks, denominator: Array | Blocks | None, count: int
+    numerator: Array | BlockMatrix, denominator: Array | BlockMatrix | None, count: int
 ) -> tuple[Array, Array]:
     """The algebraically largest solutions of A v = λ B v, largest first, with V'BV = I."""
-    a, b = Blocks.of(numerator), None if denominator is None else Blocks.of(denominator)
+    a, b = BlockMatrix.of(numerator), None if denominator is None else BlockMatrix.of(denominator)
     size, found = len(a), None
     if size > max(LARGE, 20 * count):
         found = _lanczos(a, count) if b is None else _davidson(a, b, count)
@@ -30,7 +87,7 @@ def top_eigenpairs(
     return values[::-1], vectors[:, ::-1]
 
 
-def _lanczos(a: Blocks, count: int) -> tuple[Array, Array] | None:
+def _lanczos(a: BlockMatrix, count: int) -> tuple[Array, Array] | None:
     """None if it does not converge, or has missed a repeated value, as one start vector can."""
     rng, most = np.random.default_rng(0), min(len(a) // 2, 600 + 4 * count)
     for values, errors, mix, basis in _ritz_pairs(a, np.empty((0, len(a))), most, rng):
@@ -43,7 +100,7 @@ def _lanczos(a: Blocks, count: int) -> tuple[Array, Array] | None:
 
 
 def _ritz_pairs(
-    a: Blocks, known: Array, steps: int, rng: np.random.Generator
+    a: BlockMatrix, known: Array, steps: int, rng: np.random.Generator
 ) -> Iterator[tuple[Array, ...]]:
     """Now and then: values, their errors, and their vectors as a mix of the basis.
 
@@ -67,7 +124,7 @@ def _ritz_pairs(
             yield values[::-1], left * np.abs(mix[-1, ::-1]), mix[:, ::-1], own
 
 
-def _davidson(a: Blocks, b: Blocks, count: int) -> tuple[Array, Array] | None:
+def _davidson(a: BlockMatrix, b: BlockMatrix, count: int) -> tuple[Array, Array] | None:
     """Block Davidson, or None if it does not converge.
 
     The values may crowd together, so once plain steps stall, the residuals are solved against

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.blocks import Blocks
-from sketchspace.subspace.eigen import top_eigenpairs
+from sketchspace.subspace.eigen import BlockMatrix, top_eigenpairs
 from sketchspace.subspace.linalg import with_ridge
 
 _AUTOMATIC_COUPLING = 200.0
@@ -37,13 +36,13 @@ def solve_gma(
         # A and Z'Z grow differently with n, so only their ratio carries over between data sets.
         gains = np.sqrt(np.linalg.norm(a.gain) * np.linalg.norm(b.gain))
         coupling = float(_AUTOMATIC_COUPLING * gains / (np.linalg.norm(cross) or 1.0)) or 1.0
-    numerator = Blocks.two(a.gain, coupling * cross, mu * b.gain)
+    numerator = BlockMatrix.two(a.gain, coupling * cross, mu * b.gain)
     denominator = None
     if a.constraint is not None and b.constraint is not None:
         if balance is None:
             traces = np.trace(a.constraint), np.trace(b.constraint)
             balance = traces[0] / traces[1] if min(traces) > 0 else 1.0
         first, second = (with_ridge(c, ridge, rows) for c in (a.constraint, balance * b.constraint))
-        denominator = Blocks.two(first, None, second)
+        denominator = BlockMatrix.two(first, None, second)
     vectors = top_eigenpairs(numerator, denominator, count)[1]
     return vectors[: len(a.gain)], vectors[len(a.gain) :]

@@ -1,64 +1,42 @@
 """Generalised multiview linear discriminant analysis."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.gma import ViewTerms, solve_gma
 from sketchspace.subspace.linalg import Axes
 
 
-class GMLDA(SubspaceEstimator):
+@dataclass(eq=False, repr=False)
+class GMLDA(PreprocessingEstimator):
     """GMA with Ai the between-class and Bi the within-class scatter (section 2.3.2).
 
-    Parameters
-    ----------
-    n_components : int, optional
-        By default one less than the number of classes, which is also the most that
-        `exemplars="means"` can give.
-    exemplars : {"means", "samples"}
-        Z. Class means are the paper's choice; samples keep the pairing.
-    coupling, mu
-        As for `BLM`.
-    balance : float, optional
-        g, the paper's alpha: the weight of Bb. By default tr(Ba) / tr(Bb).
-    ridge : float, optional
-        e, added to the diagonal of each Bi. By default its trace divided by n.
-    pca, scale, nystroem, gamma
-        As for `CCA`.
+    `coupling` and `mu` are as for `BLM`. `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
+
+    Args:
+        n_components: By default one less than the number of classes, which is also the most that
+            `exemplars="means"` can give.
+        exemplars: Z. Class "means" are the paper's choice; "samples" keep the pairing.
+        balance: g, the paper's alpha: the weight of Bb. By default tr(Ba) / tr(Bb).
+        ridge: e, added to the diagonal of each Bi. By default its trace divided by n.
     """
 
     _needs_labels = _needs_only_moments = True
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        exemplars: Literal["means", "samples"] = "means",
-        coupling: float | None = None,
-        mu: float = 1.0,
-        balance: float | None = None,
-        ridge: float | None = None,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.exemplars = exemplars
-        self.coupling = coupling
-        self.mu = mu
-        self.balance = balance
-        self.ridge = ridge
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    n_components: int | None = None
+    _: KW_ONLY
+    exemplars: Literal["means", "samples"] = "means"
+    coupling: float | None = None
+    mu: float = 1.0
+    balance: float | None = None
+    ridge: float | None = None
 
     @property
     def _pairs_rows(self) -> bool:

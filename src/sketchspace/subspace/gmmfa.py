@@ -1,58 +1,40 @@
 """Generalised multiview marginal Fisher analysis."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.gma import ViewTerms, solve_gma
 from sketchspace.subspace.graphs import graph_scatter, penalty_graph, within_class_graph
 from sketchspace.subspace.linalg import Axes
 
 
-class GMMFA(SubspaceEstimator):
+@dataclass(eq=False, repr=False)
+class GMMFA(PreprocessingEstimator):
     """GMA with Ai = Xi'Lap(Gp)Xi, Bi = Xi'Lap(Gw)Xi and the rows as exemplars (section 2.3.3).
 
-    Parameters
-    ----------
-    n_components : int, optional
-        By default one less than the number of classes. More are allowed.
-    n_neighbors : int
-        k1: Gw links each row to this many nearest rows of its class.
-    n_penalty_pairs : int
-        k2: Gp links this many closest ordered pairs from different classes, in all.
-    coupling, mu, balance, ridge, pca, scale, nystroem, gamma
-        As for `GMLDA`. The authors' code adds its ridge twice, so their e is `ridge=2 * e`.
+    `coupling`, `mu`, `balance`, `ridge`, `pca`, `scale`, `nystroem` and `gamma` are as for `GMLDA`.
+    The authors' code adds its ridge twice, so their e is `ridge=2 * e`.
+
+    Args:
+        n_components: By default one less than the number of classes. More are allowed.
+        n_neighbors: k1: Gw links each row to this many nearest rows of its class.
+        n_penalty_pairs: k2: Gp links this many closest ordered pairs from different classes, in
+            all.
     """
 
     _needs_labels = True
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        n_neighbors: int = 50,
-        n_penalty_pairs: int = 400,
-        coupling: float | None = None,
-        mu: float = 1.0,
-        balance: float | None = None,
-        ridge: float | None = None,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.n_penalty_pairs = n_penalty_pairs
-        self.coupling = coupling
-        self.mu = mu
-        self.balance = balance
-        self.ridge = ridge
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    n_components: int | None = None
+    _: KW_ONLY
+    n_neighbors: int = 50
+    n_penalty_pairs: int = 400
+    coupling: float | None = None
+    mu: float = 1.0
+    balance: float | None = None
+    ridge: float | None = None
 
     def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
         return solve_gma(

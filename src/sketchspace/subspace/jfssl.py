@@ -1,6 +1,7 @@
-"""Joint feature selection and subspace learning."""
+"""JFSSL: joint feature selection and subspace learning."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from sketchspace.subspace.regression import SparseRegression, dual_weights
 _AUTOMATIC_L2 = 0.1
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class JFSSL(SparseRegression):
     """Regression with feature selection and a graph over any number of views (equation 11).
 
@@ -25,44 +27,20 @@ class JFSSL(SparseRegression):
     across views, and neighbours within a view. No authors' code was found: the tests check
     the solution against this objective.
 
-    Parameters
-    ----------
-    l1 : float, optional
-        λ1, feature selection. By default √n / 2.
-    l2 : float, optional
-        λ2, the graph. By default 0.1 c / n, since its term grows with the size of a class.
-    beta : float
-        The weight of the links within a view, over `n_neighbors` neighbours.
-    n_iter, eps
-        As for `LCFS`.
-    pca, scale, nystroem, gamma
-        As for `CCA`.
+    `n_iter` and `eps` are as for `LCFS`. `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
+
+    Args:
+        l1: λ1, feature selection. By default √n / 2.
+        l2: λ2, the graph. By default 0.1 c / n, since its term grows with the size of a class.
+        beta: The weight of the links within a view, over `n_neighbors` neighbours.
     """
 
-    def __init__(
-        self,
-        *,
-        l1: float | None = None,
-        l2: float | None = None,
-        beta: float = 1.0,
-        n_neighbors: int = 10,
-        n_iter: int = 5,
-        eps: float = 1e-7,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.l1 = l1
-        self.l2 = l2
-        self.beta = beta
-        self.n_neighbors = n_neighbors
-        self.n_iter = n_iter
-        self.eps = eps
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    l1: float | None = None
+    l2: float | None = None
+    beta: float = 1.0
+    n_neighbors: int = 10
+    n_iter: int = 5
+    eps: float = 1e-7
 
     def fit(
         self,
@@ -71,14 +49,22 @@ class JFSSL(SparseRegression):
         labels: ArrayLike | None = None,
         extra_views: Sequence[ArrayLike] = (),
     ) -> Self:
-        """Learn from `X`, `y` and any `extra_views`, all with the same rows."""
+        """As for `CCA`, with any number of `extra_views` that have the same rows."""
         views = self._validated(X, y)
         views += [as_view(view, "an extra view", len(views[0])) for view in extra_views]
         self._fit_views(views, self._labels_or_y(labels, y))
         return self
 
     def transform_view(self, rows: ArrayLike, view: int) -> Array:
-        """Embed rows of any view: 0 is `X`, 1 is `y`, and the extra views follow."""
+        """Embed rows of any view.
+
+        Args:
+            rows: Rows with that view's features.
+            view: 0 for `X`, 1 for `y`, and from 2 for the extra views.
+
+        Returns:
+            An array of shape (rows, n_components_).
+        """
         check_is_fitted(self)
         if not 0 <= view < len(self._means):
             raise InputError(f"The views are numbered 0 to {len(self._means) - 1}, not {view}.")

@@ -33,7 +33,7 @@ class KernelMap:
         landmarks = view[spread(len(view), count)] - mean
         gamma = gamma or len(landmarks) / (2 * float(np.vdot(landmarks, landmarks)) or 1.0)
         mapping = cls(mean, landmarks, kernel, gamma, degree)
-        values, vectors = np.linalg.eigh(mapping._likeness(landmarks))
+        values, vectors = np.linalg.eigh(mapping._kernel_values(landmarks))
         kept = values >= 1e-11 * values[-1]
         mapping.whitening = vectors[:, kept] / np.sqrt(np.maximum(values[kept], 1e-300))
         return mapping
@@ -42,11 +42,13 @@ class KernelMap:
         if rows.shape[1] != len(self.mean):
             raise InputError(f"This view has {len(self.mean)} features, not {rows.shape[1]}.")
         blocks = np.array_split(rows, len(rows) // 2048 + 1)
-        return np.vstack([self._likeness(block - self.mean) @ self.whitening for block in blocks])
+        return np.vstack(
+            [self._kernel_values(block - self.mean) @ self.whitening for block in blocks]
+        )
 
-    def _likeness(self, rows: Array) -> Array:
-        products: Array = rows @ self.landmarks.T
+    def _kernel_values(self, rows: Array) -> Array:
+        dots: Array = rows @ self.landmarks.T
         if self.kernel == "rbf":
             lengths = (rows**2).sum(axis=1)[:, None] + (self.landmarks**2).sum(axis=1)
-            return np.asarray(np.exp(self.gamma * (2 * products - lengths)))
-        return products if self.kernel == "linear" else (self.gamma * products + 1) ** self.degree
+            return np.asarray(np.exp(self.gamma * (2 * dots - lengths)))
+        return dots if self.kernel == "linear" else (self.gamma * dots + 1) ** self.degree

@@ -1,6 +1,7 @@
 """One kernel ridge regression onto the labels, for two views that share a feature space."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from sketchspace.subspace.classes import Classes
 _MOST_PAIRS = 1500
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LabelRegression(SubspaceEstimator):
     """Class scores: a centred row's kernel with each of `anchors_`, times `x_weights_`.
 
@@ -22,8 +24,7 @@ class LabelRegression(SubspaceEstimator):
     _needs_labels = True
     scale = False
 
-    def __init__(self, *, shrinkage: float = 0.3) -> None:
-        self.shrinkage = shrinkage
+    shrinkage: float = 0.3
 
     def _weights(self, views: Sequence[Array], labels: Classes, /) -> Sequence[Array]:
         kept = spread(len(views[0]), _MOST_PAIRS)
@@ -33,8 +34,8 @@ class LabelRegression(SubspaceEstimator):
         return [np.linalg.solve(system, targets - targets.mean(axis=0))] * 2
 
     def _embed(self, rows: Array, view: int) -> Array:
-        likeness = kernel(unit_rows(rows - self._means[view]), self.anchors_)
-        return np.asarray(likeness @ self.x_weights_)
+        similarity = kernel(unit_rows(rows - self._means[view]), self.anchors_)
+        return np.asarray(similarity @ self.x_weights_)
 
 
 def same_class(queries: Array, gallery: Array) -> Array:

@@ -1,6 +1,7 @@
-"""Learning coupled feature spaces."""
+"""LCFS: learning coupled feature spaces."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,45 +11,26 @@ from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.regression import SparseRegression, dual_weights
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class LCFS(SparseRegression):
     """Coupled regression with feature selection and a trace norm (equation 10).
 
     Minimises ½ Σ|Xi Wi - Y|² + (l1 / 2) Σ|Wi|₂₁ + l2 |[Xa Wa, Xb Wb]|_*.
 
-    Parameters
-    ----------
-    l1 : float, optional
-        Feature selection, as in the authors' code: twice the paper's λ1. By default √n / 2.
-    l2 : float
-        The weight of the trace norm, λ2.
-    n_iter : int
-        Reweighting steps. Five, the authors' choice, stop short of convergence; twenty do not.
-    eps : float
-        Smooths both norms at zero.
-    pca, scale, nystroem, gamma
-        As for `CCA`.
+    `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
+
+    Args:
+        l1: Feature selection, as in the authors' code: twice the paper's λ1. By default √n / 2.
+        l2: The weight of the trace norm, λ2.
+        n_iter: Reweighting steps. Five, the authors' choice, stop short of convergence; twenty do
+            not.
+        eps: Smooths both norms at zero.
     """
 
-    def __init__(
-        self,
-        *,
-        l1: float | None = None,
-        l2: float = 0.001,
-        n_iter: int = 5,
-        eps: float = 1e-7,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.l1 = l1
-        self.l2 = l2
-        self.n_iter = n_iter
-        self.eps = eps
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    l1: float | None = None
+    l2: float = 0.001
+    n_iter: int = 5
+    eps: float = 1e-7
 
     def _iterate(
         self, views: Sequence[Array], classes: Classes, l1: float

@@ -1,4 +1,4 @@
-"""A view's rows in orthonormal axes of their own span, of which there are at most min(n, d)."""
+"""Reducing a view to orthonormal axes of its own span, of which there are at most min(n, d)."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

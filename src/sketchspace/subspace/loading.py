@@ -1,4 +1,4 @@
-"""A user's own estimator: finding it, its grid, and fresh copies of it."""
+"""Loading a user's estimator, reading its parameter grid, and copying it."""
 
 import sys
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""Very many rows as a few with the same scatter, gathered in blocks so that memory stays flat."""
+"""Condensing very many rows to a few with the same scatter, in blocks so memory stays flat."""
 
 from collections.abc import Sequence
 

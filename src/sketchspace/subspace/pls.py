@@ -1,46 +1,32 @@
 """Partial least squares, as Sharma and Jacobs use it for cross-modal matching."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.linalg import Axes
 
 _FEWEST_TO_ITERATE = 40
 
 
-class PLS(SubspaceEstimator):
+@dataclass(eq=False, repr=False)
+class PLS(PreprocessingEstimator):
     """The directions of greatest covariance, deflating `X` alone (equations 2 and 3).
 
     Wa = W (P'W)^-1 with unit columns, and column j of Wb is Xb't / t't for the j-th score t.
     The method is asymmetric: swapping the views changes the result.
 
-    Parameters
-    ----------
-    n_components, pca, scale, nystroem, gamma
-        As for `CCA`.
+    `n_components`, `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
     """
 
     _needs_only_moments = True
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        pca: int | float | None = None,
-        scale: bool = True,
-        nystroem: int | None = None,
-        gamma: float | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.pca = pca
-        self.scale = scale
-        self.nystroem = nystroem
-        self.gamma = gamma
+    n_components: int | None = None
 
     def _solve(self, views: Sequence[Axes], labels: None) -> Sequence[Array]:
         a, b = views

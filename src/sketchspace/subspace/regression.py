@@ -1,4 +1,4 @@
-"""What LCFS and JFSSL share: regression onto the labels with an l21 penalty, by reweighting."""
+"""The base of LCFS and JFSSL: regression onto the labels with an l21 penalty, by reweighting."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.base import SubspaceEstimator
+from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.eigen import LARGE
 from sketchspace.subspace.linalg import PrincipalAxes
@@ -16,17 +16,14 @@ from sketchspace.subspace.linalg import PrincipalAxes
 _AUTOMATIC_L1 = 0.5
 
 
-class SparseRegression(SubspaceEstimator):
+class SparseRegression(PreprocessingEstimator):
     """Maps each view onto the one-hot labels, so the output has a column a class.
 
-    Attributes
-    ----------
-    classes_ : (c,)
-        The class of each output column.
-    objective_history_ : (n_iter,)
-        The smoothed objective after each iteration. It never rises.
-    feature_importances_, y_feature_importances_ : (features,)
-        The length of each feature's row of weights, as a share of their sum.
+    Attributes:
+        classes_: The class of each output column.
+        objective_history_: The smoothed objective after each iteration. It never rises.
+        feature_importances_: The length of each `X` feature's weights, as a share of their sum.
+        y_feature_importances_: The same for `y`.
     """
 
     _needs_labels = True

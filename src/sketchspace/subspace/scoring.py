@@ -1,4 +1,4 @@
-"""Retrieval as a scikit-learn score."""
+"""Retrieval metrics as scikit-learn scorers."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,15 +17,32 @@ Scorer = Callable[[Any, ArrayLike, ArrayLike], float]
 
 
 def retrieval_scorer(k: int = 1) -> Scorer:
-    """A `scoring=` for `GridSearchCV`: acc@k of finding each held-out row's own `y`."""
+    """Make a scorer of acc@k: how often a held-out row of `X` finds its own row of `y`.
+
+    Args:
+        k: How many of the first results count.
+
+    Returns:
+        A `scoring=` for `GridSearchCV` or `cross_val_score`.
+    """
     return partial(_accuracy, k=k)
 
 
 def map_scorer(y: ArrayLike, labels: ArrayLike, metric: str = "map") -> Scorer:
-    """A `scoring=` for `GridSearchCV`: MAP, or another of `retrieval_metrics`, by label.
+    """Make a scorer of retrieval by label.
 
-    scikit-learn hands a scorer no labels, so give all of `y` and its labels here: each held-out
-    row of `y` is looked up among them.
+    scikit-learn hands a scorer no labels, so each held-out row is looked up in this `y`.
+
+    Args:
+        y: All rows of the second view.
+        labels: Each row's class.
+        metric: `map`, or another name that `retrieval_metrics` takes.
+
+    Returns:
+        A `scoring=` for `GridSearchCV` or `cross_val_score`.
+
+    Raises:
+        InputError: The metric is unknown, or `y` and `labels` differ in length.
     """
     measure(metric)
     rows, names = np.asarray(y, np.float64), np.asarray(labels)

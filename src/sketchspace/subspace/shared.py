@@ -1,6 +1,7 @@
-"""One projection for two views that already share a feature space."""
+"""`SharedSubspace`: one projection for two views that already share a feature space."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from sketchspace.subspace.classes import Classes
 from sketchspace.subspace.linalg import solve
 
 
+@dataclass(eq=False, repr=False)
 class SharedSubspace(SubspaceEstimator):
     """Shrink the directions in which a row of `X` differs from its own row of `y`.
 
@@ -22,25 +24,21 @@ class SharedSubspace(SubspaceEstimator):
     the leading principal axes of the result. A one-dimensional `y` is read as class labels,
     and each row is then paired with the mean of its class.
 
-    Parameters
-    ----------
-    n_components : int
-        The most dimensions to keep.
-    shrinkage : float
-        Larger values stay closer to plain cosine similarity.
+    Args:
+        n_components: The most dimensions to keep.
+        shrinkage: Larger values stay closer to plain cosine similarity.
 
-    Attributes
-    ----------
-    difference_axes_ : (features, rank)
-        The principal axes of the pair differences, largest first.
+    Attributes:
+        difference_axes_: The principal axes of the pair differences, largest first. Shape
+            (features, rank).
     """
 
     # Both views keep their common units, and the method has its own reduction.
     scale = False
 
-    def __init__(self, n_components: int = 256, *, shrinkage: float = 8.0) -> None:
-        self.n_components = n_components
-        self.shrinkage = shrinkage
+    n_components: int = 256
+    _: KW_ONLY
+    shrinkage: float = 8.0
 
     def fit(
         self,
@@ -49,14 +47,14 @@ class SharedSubspace(SubspaceEstimator):
         labels: ArrayLike | None = None,
         unpaired: ArrayLike | None = None,
     ) -> Self:
-        """Learn from paired rows. `unpaired` rows of the second view only widen the reduction."""
+        """As for `CCA`. Extra `unpaired` rows of the second view help to choose the axes kept."""
         views = self._validated(X, y)
         extra = views[1][:0] if unpaired is None else as_view(unpaired, "unpaired")
         self._fit_views(views, extra - views[1].mean(axis=0))
         return self
 
     def score(self, X: ArrayLike, y: ArrayLike, labels: ArrayLike | None = None) -> float:
-        """Retrieval of `y` from `X`: mean reciprocal rank of the pair or, with labels, MAP."""
+        """As for `CCA`; a one-dimensional `y` is read as in `fit`."""
         return super().score(X, _partners(np.asarray(X), y), labels)
 
     def _validated(self, X: ArrayLike, y: ArrayLike) -> list[Array]:

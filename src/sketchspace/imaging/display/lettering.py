@@ -1,4 +1,4 @@
-"""Captions in any script: each character in a font on this machine that has it."""
+"""Drawing captions in any script, with a fallback font for each character."""
 
 from collections.abc import Iterator
 from contextlib import suppress

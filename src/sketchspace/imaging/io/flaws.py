@@ -1,4 +1,4 @@
-"""Files that viewers show although a strict decoder refuses them."""
+"""Repairing PNG and JPEG files that viewers show although a strict decoder refuses them."""
 
 import struct
 import zlib

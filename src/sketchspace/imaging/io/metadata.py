@@ -1,4 +1,4 @@
-"""What a photo's file says of it: EXIF, IPTC and XMP. Whatever is flawed is passed over."""
+"""Reading a photo's EXIF, IPTC and XMP metadata. Whatever is flawed is skipped."""
 
 import io
 import re

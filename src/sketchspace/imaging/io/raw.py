@@ -1,4 +1,4 @@
-"""Camera RAW files, by the preview that the camera put in them."""
+"""Reading camera RAW files, by their embedded preview."""
 
 import io
 import struct

@@ -1,4 +1,4 @@
-"""SVG and PDF to pixels, in a process of its own that is ended when it passes a limit."""
+"""Rendering SVG and PDF, in a separate process that is ended when it passes a limit."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""Any product photo to its object, cropped, centred and separated from the backdrop."""
+"""Segmenting a product photo's object from its backdrop, and centring it."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Black bars, borders and padding round a photo, which are no part of it."""
+"""Cropping black bars, borders and padding off a photo."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Which lines of a drawing make one thing. In doubt, it is all one."""
+"""Splitting a sketch into its objects, for a multi-object query. In doubt, it is one object."""
 
 from itertools import combinations
 
@@ -15,7 +15,7 @@ _MOST_PIECES = 60
 _LEAST_GAP = 0.12  # Of the smaller one's size.
 _MOST_INSIDE = 0.2
 _LEAST_SIZE, _LEAST_INK = 0.25, 0.1  # Of the largest one's.
-# A thing is closed, or has more line than would go round it. A few loose strokes have neither.
+# An object is closed, or has more line than would go round it. A few loose strokes have neither.
 _LEAST_ENCLOSED, _LEAST_LINE = 0.2, 1.1
 
 
@@ -35,7 +35,7 @@ class _Piece:
         is_inside = shared > _MOST_INSIDE * cv2.contourArea(smaller.hull)
         return is_inside or self.gap_to(other) < _LEAST_GAP * smaller.size
 
-    def is_a_thing(self, largest: "_Piece") -> bool:
+    def is_an_object(self, largest: "_Piece") -> bool:
         if self.size < _LEAST_SIZE * largest.size or self.ink < _LEAST_INK * largest.ink:
             return False
         thick = cv2.dilate(self.mask.view(np.uint8), square(_TOUCHING))
@@ -48,23 +48,23 @@ class _Piece:
 
 
 def things_in(lines: Array) -> list[Array]:
-    """Each thing's lines, where they lie in a normalised sketch, from left to right."""
+    """Each object's lines, where they lie in a normalised sketch, from left to right."""
     drawn = lines > 0
     count, parts = cv2.connectedComponents(cv2.dilate(drawn.view(np.uint8), square(_TOUCHING)))
     if not 2 < count <= _MOST_PIECES:
         return [lines]
     pieces = _gathered([_Piece(drawn & (parts == number)) for number in range(1, count)])
     pieces.sort(key=lambda piece: -piece.ink)
-    things = [piece for piece in pieces if piece.is_a_thing(pieces[0])][:MOST_THINGS]
-    if len(things) < 2:
+    objects = [piece for piece in pieces if piece.is_an_object(pieces[0])][:MOST_THINGS]
+    if len(objects) < 2:
         return [lines]
-    masks = {thing: thing.mask for thing in things}
+    masks = {piece: piece.mask for piece in objects}
     for piece in pieces:
-        nearest = min(things, key=piece.gap_to)
+        nearest = min(objects, key=piece.gap_to)
         masks[nearest] = masks[nearest] | piece.mask
     # A loose stroke may bridge two of them.
-    things = _gathered([_Piece(mask) for mask in masks.values()])
-    return sorted((lines * thing.mask for thing in things), key=place_of)
+    objects = _gathered([_Piece(mask) for mask in masks.values()])
+    return sorted((lines * piece.mask for piece in objects), key=place_of)
 
 
 def place_of(lines: Array) -> Box:

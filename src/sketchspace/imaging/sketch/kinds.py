@@ -1,4 +1,4 @@
-"""Telling a photo from a sketch, by what is left once thin lines are wiped away."""
+"""Classifying a picture as photo or sketch, by what is left once thin lines are removed."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Any picture of a drawing to centred lines of one width, whatever the pen or paper."""
+"""Normalising a picture of a drawing to centred lines of one width, whatever the pen or paper."""
 
 import cv2
 import numpy as np
@@ -22,7 +22,7 @@ from sketchspace.imaging.sketch.washes import unwashed
 SIDE = 256
 CONTENT = 224
 _FAINTEST_INK, _STRONGEST_GRAIN, _GRAIN_COVER = 10, 40, 0.15
-_WIDEST_PEN, _WIDEST_ON_PAPER, _LOUDEST_VOTE = 16, 15, 24
+_WIDEST_PEN, _WIDEST_ON_PAPER, _LARGEST_VOTE = 16, 15, 24
 _CLEAR_INK, _INK_EDGE = 0.45, 0.4  # As shares of typical ink, and of its steepness.
 _LINE_OF_RIDGE, _LINE_OF_DARKEST = 0.35, 0.08
 _DARK_PAINT, _LEAST_DARK_SHARE = 190, 0.02
@@ -127,7 +127,7 @@ def _absorbed(rgb: Array, small: Array) -> tuple[Array, bool]:
     paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, square(_WIDEST_ON_PAPER))
     if paper.min() == 255:
         return cv2.bitwise_not(rgb), True
-    table = _mend_dark_areas(paper)
+    table = _repaint_dark_areas(paper)
     paper = cv2.erode(paper, square(3))
     level = np.maximum(strongest_channel(paper), _DARKEST_PAPER)
     if table is not None:
@@ -164,7 +164,7 @@ def _without_shadows(ink: Array) -> Array:
     return np.asarray(ink * cv2.resize(keep.view(np.uint8)[regions], ink.shape[::-1]))
 
 
-def _mend_dark_areas(paper: Array) -> Array | None:
+def _repaint_dark_areas(paper: Array) -> Array | None:
     """Repaint filled-in ink as paper. Dark areas that reach the rim are returned as the table."""
     brightness = strongest_channel(paper)
     dark = brightness < _DARK_AREA * np.percentile(brightness[::3, ::3], 90)
@@ -181,13 +181,13 @@ def _is_light_on_dark(small: Array) -> bool:
     fine = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     grey = fit_within(fine, 96)
     around, pen = cv2.medianBlur(grey, 21), square(9)
-    # Only narrow marks vote, and none loudly, or the corners of a page would outvote its lines.
+    # Only narrow marks vote, with a cap, or the corners of a page would outvote its lines.
     light = cv2.min(cv2.subtract(grey, around), cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, pen))
     dark = cv2.min(cv2.subtract(around, grey), cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, pen))
-    # A mark's voice is also no louder than its edges are sharp, which quietens shadows.
+    # A mark's vote is also capped by the sharpness of its edges, so shadows count for little.
     sharpness = cv2.dilate(cv2.absdiff(fine, cv2.blur(fine, (3, 3))), square(7))
-    voice = np.minimum(cv2.resize(sharpness, grey.shape[::-1]), _LOUDEST_VOTE)
-    return cv2.norm(cv2.min(light, voice)) > cv2.norm(cv2.min(dark, voice))
+    vote = np.minimum(cv2.resize(sharpness, grey.shape[::-1]), _LARGEST_VOTE)
+    return cv2.norm(cv2.min(light, vote)) > cv2.norm(cv2.min(dark, vote))
 
 
 def _ink_level(ink: Array) -> int:

@@ -1,4 +1,4 @@
-"""Finding the long, nearly straight lines on a page."""
+"""Finding the long, nearly straight lines on a page, by Hough transform."""
 
 from typing import NamedTuple
 

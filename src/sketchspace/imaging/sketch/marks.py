@@ -1,4 +1,4 @@
-"""Which separate marks on a page belong to the drawing: not dirt, dots, holes, edges or notes."""
+"""Removing the marks that are no part of a drawing: dirt, dots, holes, page edges and notes."""
 
 import cv2
 import numpy as np

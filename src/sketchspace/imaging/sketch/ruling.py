@@ -1,4 +1,4 @@
-"""Taking a page's printed rules, pattern and borders out of the ink."""
+"""Removing a page's printed rules, pattern and borders from the ink."""
 
 from itertools import compress
 

@@ -1,4 +1,4 @@
-"""Telling a drawing's lines from the colour that it is shaded with: marker, pencil or a fill."""
+"""Separating a drawing's lines from its colour shading: marker, pencil or a fill."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Made-up drawings of nothing, built as people build theirs: a body, limbs, stripes and eyes.
+"""Random pseudo-sketches, built as people build theirs: a body, limbs, stripes and eyes.
 
 Outlines traced among clutter all look like stones, so by themselves they misjudge what people's
 sketches have in common.

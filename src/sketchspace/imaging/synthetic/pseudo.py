@@ -1,4 +1,4 @@
-"""Pseudo-sketches: what a person might have drawn, made from the photo alone."""
+"""Pseudo-sketches of a segmented object: its outline and inner edges, randomly distorted."""
 
 import cv2
 import numpy as np

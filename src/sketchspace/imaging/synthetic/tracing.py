@@ -1,4 +1,4 @@
-"""Pseudo-sketches of a thing among clutter: a smooth outline and a few long inner lines."""
+"""Pseudo-sketches of an object among clutter: a smooth outline and a few long inner lines."""
 
 import cv2
 import numpy as np

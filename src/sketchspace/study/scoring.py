@@ -1,4 +1,4 @@
-"""Training and test rows, and how a method fares on them."""
+"""Fitting a method on one split's training rows, and scoring it on the test rows."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -73,7 +73,7 @@ class Split:
         values = [
             [measure(ranks) for measure in measures]
             for rows, scores in self._scores(row, fit, direction)
-            for ranks in metrics.hit_ranks(scores, self._alike(direction, rows))
+            for ranks in metrics.hit_ranks(scores, self._relevance(direction, rows))
         ]
         return [np.array(column) for column in zip(*values, strict=True)]
 
@@ -94,7 +94,7 @@ class Split:
         asked, among = self._groups[direction], self._groups[1 - direction]
         shares = np.zeros(len(among))
         for rows, scores in self._scores(row, fit, direction):
-            without = metrics.leaving_each_out(scores, self._alike(direction, rows), name)
+            without = metrics.leaving_each_out(scores, self._relevance(direction, rows), name)
             changes = without.mean(axis=1, keepdims=True) - without
             shares += (changes * (asked[rows, None] != among)).sum(axis=0)
         return np.bincount(among, shares - shares.mean()) / len(asked)
@@ -103,18 +103,20 @@ class Split:
         """How many partners each query has, and among how many items."""
         return self._partners[direction].sum(axis=1), len(self.firsts[1 - direction])
 
-    def alike_counts(self, direction: int) -> tuple[Array, int]:
+    def relevant_counts(self, direction: int) -> tuple[Array, int]:
         """How many items share a label with each query, and among how many."""
         size = len(self.firsts[1 - direction])
         blocks = metrics.row_blocks(len(self.firsts[direction]), size)
-        return np.concatenate([self._alike(direction, rows).sum(axis=1) for rows in blocks]), size
+        return np.concatenate(
+            [self._relevance(direction, rows).sum(axis=1) for rows in blocks]
+        ), size
 
     def _scores(self, row: Row, fit: Fit, direction: int) -> Iterator[tuple[slice, Array]]:
         queries, gallery = fit.embedded[direction], fit.embedded[1 - direction]
         for rows in metrics.row_blocks(len(queries), len(gallery)):
             yield rows, row.compare(queries[rows], gallery)
 
-    def _alike(self, direction: int, rows: slice) -> Array:
+    def _relevance(self, direction: int, rows: slice) -> Array:
         labels, asked = np.asarray(self.test.labels), self.firsts[direction][rows]
         return metrics.relevance(labels[asked], labels[self.firsts[1 - direction]])
 
