@@ -36,7 +36,7 @@ from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.caches import shortlist
 from sketchspace.store.catalog.catalog import changing, reading
-from sketchspace.store.catalog.products import Product, Variant
+from sketchspace.store.catalog.items import Product, Variant
 from sketchspace.store.database.rows import put
 
 PRICES = np.random.default_rng(1).permutation(1_000_000) / 10_000

@@ -24,7 +24,7 @@ from sketchspace.common.work import batches, silent
 from sketchspace.store.caches import flat, shortlist
 from sketchspace.store.caches import text_cache as word_cache
 from sketchspace.store.catalog.catalog import changing, reading
-from sketchspace.store.catalog.products import Product, Variant
+from sketchspace.store.catalog.items import Product, Variant
 from sketchspace.store.database.rows import put
 
 SIZE = 100_000

@@ -9,11 +9,11 @@ import io
 
 import numpy as np
 from PIL import Image
+from sketchspace.indexing.previews import previewing
 
 from benchmarks.common import DATA, header, row
 from sketchspace.imaging.photo import likeness
 from sketchspace.imaging.sources import photo_pixels
-from sketchspace.ingest.previews import previewing
 
 EXPORTS = {"Quality 60": (1, 60), "75% size": (0.75, 85), "50% size": (0.5, 85)}
 

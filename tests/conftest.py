@@ -88,7 +88,7 @@ def photos(demo, tmp_path):
 def home(demo, photos, tmp_path):
     """The folder of an index of `photos`."""
     folder = Path(shutil.copytree(demo / "index", tmp_path / "index"))
-    Index(folder).update(photos)
+    Index(folder).update(photos, forget=demo / "photos")
     return folder
 
 

@@ -16,18 +16,22 @@ if TYPE_CHECKING:
         Hit,
         Hits,
         Index,
+        Item,
         ModelRecord,
+        Notice,
         Pin,
         Retraining,
+        Vectors,
     )
     from sketchspace.model.evaluation import evaluate
     from sketchspace.model.model import Model
     from sketchspace.model.training import train
+    from sketchspace.options import SearchRequest, UpdateOptions
 
 # These libraries report to their makers unless told not to before they are first imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Boards",
     "Changes",
@@ -36,20 +40,25 @@ __all__ = [
     "Hit",
     "Hits",
     "Index",
+    "Item",
     "Job",
     "Model",
     "ModelRecord",
+    "Notice",
     "Pin",
     "Retraining",
+    "SearchRequest",
     "SketchspaceError",
+    "UpdateOptions",
+    "Vectors",
     "evaluate",
     "train",
 ]
 
-# Imported on first use, so that the command line starts at once.
+# Imported on first use, so that the command line starts at once. The rest are in `index`.
 _HOMES = {
-    **dict.fromkeys(("Boards", "Changes", "CollectedPair", "Hit", "Index", "Pin"), "index"),
-    **dict.fromkeys(("FeedReport", "Hits", "ModelRecord", "Retraining"), "index"),
+    "SearchRequest": "options",
+    "UpdateOptions": "options",
     "Job": "common.jobs",
     "Model": "model.model",
     "evaluate": "model.evaluation",
@@ -58,9 +67,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'sketchspace' has no attribute {name!r}")
-    return getattr(import_module(f"sketchspace.{_HOMES[name]}"), name)
+    return getattr(import_module(f"sketchspace.{_HOMES.get(name, 'index')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -50,7 +50,7 @@ def test_auto_takes_scene_only_for_ordinary_photos(folders, features, data, capl
     monkeypatch.setattr(auto.Backbone, "folder", lambda _: None)
     for is_at_hand in (True, False):
         monkeypatch.setattr(auto.Backbone, "is_at_hand", is_at_hand)
-        assert auto.suited_to(files).name == features
+        assert auto.named_or_suited("auto", None, files).name == features
         assert ("1.5 GB" in caplog.text) == (features == "scene" and not is_at_hand)
 
 

@@ -34,7 +34,7 @@ def found(request, home, monkeypatch):
         boxes[:, 0] = np.tile([0, 0.1, 0.2], 20)
         flat = {space: rows.reshape(60, 16) for space, rows in VECTORS.items()}
         catalog.vectors.add(np.repeat(contents, 3).tolist(), boxes, flat)
-        catalog.state.update(regions=60)
+        catalog.state.regions = 60
         shortlist.refresh(catalog, lambda *_: None)
 
     def ask(*asked):
@@ -73,7 +73,7 @@ def test_each_part_takes_its_own_best_region_and_the_first_gives_the_box(found):
 
 def test_a_photo_is_matched_by_a_region_and_by_all_that_is_round_it(found):
     alone = VECTORS[WORDS] @ (ASKED[1] - 0.6 * ASKED[2])
-    scores, _ = found(Part(parts.looks(ASKED[1], ASKED[2])))
+    scores, _ = found(Part(parts.appearance(ASKED[1], ASKED[2])))
     expected = alone.max(1) + 0.8 * (alone[:, 0] - alone[:, 0].mean())
     assert scores[5:] == pytest.approx(expected[5:], abs=1e-4)
 

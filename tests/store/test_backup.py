@@ -26,7 +26,7 @@ def test_a_backup_beside_a_writer_restores_everything(shop, home, sketch, tmp_pa
     with reading_pairs(home) as pairs, changing(home) as catalog, catalog.transaction():
         pairs.count()
         shop.add_pair(sketch, "teapots/teapot-02.jpg")
-        catalog.products.replace([], {})
+        catalog.items.replace("product", [])
         assert "whole copy" in cli("backup", tmp_path / "out", "--index", home).stdout
     shutil.rmtree(home)
     (tmp_path / "out").rename(home)

@@ -31,7 +31,7 @@ def test_the_lists_that_are_scanned_are_the_right_ones(large, home, demo, monkey
     best = [paths(exact(home, sketch, 1)) for sketch in sketches]
     monkeypatch.setattr(shortlist, "_PROBES", 3)
     large.search(sketches[0])
-    fast = large._snapshot.fast
+    fast = large._searcher.snapshot.fast
 
     def recall():
         return sum(paths(large.search(s, 1)) == b for s, b in zip(sketches, best, strict=True)) / 20
@@ -57,7 +57,7 @@ def test_the_lists_that_are_scanned_are_the_right_ones(large, home, demo, monkey
 def test_results_are_rescored_exactly(options, large, home, sketch):
     options = {"k": 3} | options
     found, expected = large.search(sketch, **options), exact(home, sketch, **options)
-    assert large._snapshot.fast is not None
+    assert large._searcher.snapshot.fast is not None
     assert paths(found) == paths(expected)
     assert [hit.score for hit in found] == pytest.approx([hit.score for hit in expected], abs=1e-5)
 
@@ -79,7 +79,7 @@ def test_the_cache_follows_additions_and_deletions_even_when_stale(
     found = paths(large.search(sketch, 3))
     assert (new == old, found[0], gone in found) == (disk_is_full, "new.jpg", False)
     assert found == paths(exact(home, sketch))
-    assert large._snapshot.fast.index.ntotal == 60
+    assert large._searcher.snapshot.fast.index.ntotal == 60
 
 
 def test_a_few_changes_leave_the_cache_and_are_found(
@@ -102,7 +102,7 @@ def test_a_search_at_any_moment_of_an_update_has_a_cache(large, home, photos, sk
 
     def search(*progress):
         server.search(sketch)
-        cached.append((len(server), server._snapshot.fast.index.ntotal))
+        cached.append((len(server), server._searcher.snapshot.fast.index.ntotal))
 
     add_variations(photos, 50)
     large.update(photos, progress=search)
@@ -118,7 +118,7 @@ def test_a_damaged_cache_is_bypassed_reported_and_rebuilt(large, home, photos, s
     assert file.name in large.check()[0]
     large.update(photos)
     server.search(sketch)
-    assert server._snapshot.fast is not None
+    assert server._searcher.snapshot.fast is not None
 
 
 def test_only_our_own_files_are_deleted(large, home, photos):
@@ -139,7 +139,7 @@ def test_shared_vector_files_follow_the_index_and_are_checked(
     index.update(photos)
     files = sorted(home.glob("*.vectors"))
     assert (len(files), index.search(sketch, color="red")) == (2, expected)
-    assert sorted(index._snapshot._files) == [file.name for file in files]
+    assert sorted(index._searcher.snapshot._files) == [file.name for file in files]
     for file in files:
         file.write_bytes(bytes(64) + file.read_bytes()[64:-4] + b"1234")
     assert (len(index.check()), Index(home).search(sketch, color="red")) == (2, expected)

@@ -6,8 +6,8 @@ import pytest
 from helpers import OWNER, cli, in_process, sql, strokes_of, wait_until
 
 from sketchspace import Index
-from sketchspace.feedback import search_log
 from sketchspace.index import Search, SearchLog
+from sketchspace.shop import search_log
 
 DAY = 86_400
 

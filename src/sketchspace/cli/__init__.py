@@ -23,9 +23,11 @@ from sketchspace.cli import (
     study,
     train,
 )
+from sketchspace.cli.flags import with_flags
 from sketchspace.cli.open import open_library
 from sketchspace.cli.output import WarningPrinter, group, note
 from sketchspace.errors import SketchspaceError
+from sketchspace.options import SearchRequest, UpdateOptions
 
 __all__: list[str] = []
 
@@ -33,8 +35,8 @@ app = group("Draw a thing, and find it in a folder of photos.")
 app.command("open")(open_library)
 for command in (
     demo.demo,
-    index.index,
-    search.search,
+    with_flags(UpdateOptions)(index.index),
+    with_flags(SearchRequest)(search.search),
     serve.serve,
     train.train,
     evaluate.evaluate,

@@ -11,6 +11,7 @@ from sketchspace.cli.options import Force, Port
 from sketchspace.cli.output import note, progress_bars
 from sketchspace.common.outputs import RECORD, Outputs
 from sketchspace.errors import InputError
+from sketchspace.options import SearchRequest
 
 
 def demo(
@@ -45,7 +46,8 @@ def demo(
             progress=progress,
         )
     note(f"Indexed {changes.photos} rendered objects in {folder / 'photos'}. Searching with:")
-    search.search(index, [str(sketch)], k=5, sheet=sheet if Outputs().may_replace(sheet) else None)
+    own_sheet = sheet if Outputs().may_replace(sheet) else None
+    search.search(SearchRequest(k=5), index, [str(sketch)], sheet=own_sheet)
     if not no_serve:
         from sketchspace.web.settings import Settings
 

@@ -49,12 +49,16 @@ def _facts(index: "Index") -> dict[str, Any]:
     places = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
     places |= {"offline": [f["path"] for f in folders["folders"] if f["offline"]]}
     places |= {"excluded": folders["excluded"]}
-    return places | index.info() | {"skipped": index.skipped()}
+    return {**places, **index.info(), "skipped": index.skipped()}
 
 
 def _describe(index: "Index", facts: dict[str, Any]) -> None:
     model, pairs = facts["model"], facts["pairs"]
-    print(printable(f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots'])}"))
+    print(
+        printable(
+            f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots']) or 'the index'}"
+        )
+    )
     for place in facts["offline"]:
         print(printable(f"Offline: {place} is on a disk that is not connected"))
     if facts["excluded"]:

@@ -36,16 +36,16 @@ def open_library(
     from filelock import FileLock, Timeout
     from platformdirs import user_data_path
 
-    from sketchspace.keeping.keeper import Keeper
+    from sketchspace.index.background import BackgroundIndexer
     from sketchspace.web.server import Running
     from sketchspace.web.settings import Settings
     from sketchspace.web.tokens import A_SECOND_OPEN
 
     usual = os.environ.get("SKETCHSPACE_INDEX") or user_data_path("sketchspace") / "index"
     folder = folder or Path(usual)
-    keeper, address = Keeper(folder, features), folder / "open.address"
+    indexer, address = BackgroundIndexer(folder, features), folder / "open.address"
     if photos:
-        keeper.add(photos)
+        indexer.change_folders(add=photos)
     folder.mkdir(0o700, parents=True, exist_ok=True)
 
     def leave_address(server: Running) -> None:
@@ -57,8 +57,8 @@ def open_library(
             address.unlink(missing_ok=True)
             print(f"The index is in {folder}", file=sys.stderr)
             chosen = _free_port() if port is None else port
-            settings = Settings(folder, keeper=keeper)
-            with keeper:
+            settings = Settings(folder, indexer=indexer)
+            with indexer:
                 serve.start(settings, "127.0.0.1", chosen, not no_browser, leave_address)
     except Timeout:
         _join(address, photos or (), not no_browser)

@@ -23,16 +23,17 @@ def digest_of(data: bytes) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """A draft for the block to write, which then replaces `path` in one step.
 
-    Whoever may not read the folder may not read the file either, wherever it is later moved.
+    Whoever may not read the folder may not read the file either, wherever it is later moved. A
+    `private` one is closed to others even in a folder that is open.
     """
     draft = _draft_of(path)
     try:
         make_folder(path.parent)
         try:
-            draft.touch(mode_within(path.parent))
+            draft.touch(mode_within(path.parent, private=private))
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -44,9 +45,9 @@ def replacing(path: Path) -> Iterator[Path]:
         raise _cannot_write(path, error) from None
 
 
-def write_atomically(path: Path, data: bytes | memoryview) -> None:
+def write_atomically(path: Path, data: bytes | memoryview, *, private: bool = False) -> None:
     """Replace `path` with `data` in one step."""
-    with replacing(path) as draft:
+    with replacing(path, private=private) as draft:
         draft.write_bytes(data)
 
 
@@ -96,16 +97,19 @@ def cache_folder() -> Path:
     return folder
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, *, private: bool = False) -> None:
     """Make it if need be, no more open than the folder that it lies in."""
     if not folder.is_dir():
         make_folder(folder.parent)
-        folder.mkdir(folder.parent.stat().st_mode & 0o777 | 0o700, exist_ok=True)
+        mode = mode_within(folder.parent, private=private)
+        folder.mkdir(mode | (mode & 0o444) >> 2, exist_ok=True)
 
 
-def mode_within(folder: Path) -> int:
+def mode_within(folder: Path, *, private: bool = False) -> int:
     """The permissions for a new file there."""
     mode = folder.stat().st_mode
+    if private and mode & 0o007:
+        return 0o600
     return 0o600 | 0o060 * bool(mode & 0o070) | 0o006 * bool(mode & 0o007)
 
 
@@ -113,14 +117,15 @@ def make_private(folder: Path, ours: re.Pattern[str]) -> None:
     """Make a folder for its owner alone, or close one that is open to everybody.
 
     Its group keeps its access if that was plainly given: the folder is closed to others already,
-    or is setgid, or has another group than its owner's. A folder that also holds what is not
-    `ours` stays as it is, and only our entries are closed.
+    is setgid, has an access list, or has another group than its owner's. A folder that also holds
+    what is not `ours` stays as it is, and only our entries are closed.
     """
     folder.mkdir(0o700, parents=True, exist_ok=True)
     status = folder.stat()
     if sys.platform == "win32" or not status.st_mode & 0o007 or status.st_uid != os.geteuid():
         return
-    is_shared = status.st_mode & stat.S_ISGID or status.st_gid != os.getegid()
+    has_acl = sys.platform == "linux" and "system.posix_acl_access" in _attributes(folder)
+    is_shared = status.st_mode & stat.S_ISGID or status.st_gid != os.getegid() or has_acl
     entries = list(folder.iterdir())
     own = [entry for entry in entries if ours.fullmatch(entry.name) or DRAFT.fullmatch(entry.name)]
     within = (inner for entry in own if not entry.is_symlink() for inner in entry.rglob("*"))
@@ -128,6 +133,12 @@ def make_private(folder: Path, ours: re.Pattern[str]) -> None:
         with suppress(OSError):  # Some file systems have no permissions.
             if not path.is_symlink():
                 path.chmod(path.stat().st_mode & ~(0o007 if is_shared else 0o077))
+
+
+def _attributes(folder: Path) -> list[str]:
+    with suppress(OSError):
+        return os.listxattr(folder)
+    return []
 
 
 def _draft_of(path: Path) -> Path:

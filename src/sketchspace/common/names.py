@@ -32,3 +32,9 @@ def as_number(value: str | float) -> float:
         return value
     is_number = re.fullmatch(r"-?(\d{1,15}(\.\d+|,\d{1,2})?|\.\d+)", value.strip())
     return float(value.replace(",", ".")) if is_number else float("nan")
+
+
+def field_name(heading: str) -> str:
+    """As filters know a column or a field."""
+    name = re.sub(r"\W+", "_", composed(heading).strip().lower().removeprefix("g:")).strip("_")
+    return {"colour": "color", "tags": "tag"}.get(name, name)

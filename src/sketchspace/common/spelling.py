@@ -55,3 +55,12 @@ def plain(text: str) -> str:
         text = unicodedata.normalize("NFC", _MARKS.sub("", apart.casefold()))
         text = text.translate(_SAME_LETTERS)
     return american(_POSSESSIVE.sub("s", text.lower()))
+
+
+def accented(text: str) -> str:
+    """In lower case, with its accents.
+
+    >>> accented("DORÉE")
+    'dorée'
+    """
+    return american(_POSSESSIVE.sub("s", unicodedata.normalize("NFC", text).lower()))

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from sketchspace.common.arguments import as_path, wrong_type
+from sketchspace.common.arguments import as_path
 from sketchspace.common.names import composed, spellings
 from sketchspace.common.tables import Record, read_records, split_tags
 from sketchspace.common.types import Array, PathLike
 from sketchspace.datasets.layout import SPLITS, match_by_name
-from sketchspace.errors import InputError
+from sketchspace.errors import ArgumentError, InputError
 
 _NAMES_LISTED = 20
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0)?")
@@ -72,7 +72,7 @@ def as_pairs(source: PathLike | Iterable[Pair]) -> list[Pair]:
     pairs: list[Any] = read_pairs(source) if is_path else list(source)  # type: ignore[arg-type]
     for pair in pairs:
         if not isinstance(pair, Pair):
-            raise wrong_type("Each pair", "a Pair", pair)
+            raise ArgumentError(f"Each pair must be a Pair, not {type(pair).__name__}.")
     if not pairs:
         raise InputError("There are no pairs.")
     return pairs

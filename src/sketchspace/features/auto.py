@@ -24,8 +24,8 @@ _MOUNTED_SHARE = 0.5
 log = logging.getLogger("sketchspace")
 
 
-def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
-    """The features for photos given in random order."""
+def cluttered_share(photos: Iterable[Path]) -> float:
+    """Of photos in random order, the share with no plain backdrop; 0 if too few to matter."""
     count = ordinary = mounted = 0
     for file in islice(photos, SAMPLE):
         with suppress(InputError):
@@ -40,14 +40,21 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
         if count == _ENOUGH_IF_ALL_PLAIN and not ordinary and mounted < count * _MOUNTED_SHARE:
             break
     if ordinary <= _ORDINARY_SHARE * count and mounted <= _MOUNTED_SHARE * count:
+        return 0
+    return (ordinary + mounted) / count
+
+
+def for_share(cluttered: float, backbone: str | None = None) -> Extractor:
+    """The features for photos with that `cluttered_share`."""
+    if not cluttered:
         return make_extractor("shape")
-    found = f"About {(ordinary + mounted) / count:.0%} of the photos have no plain backdrop"
+    found = f"About {cluttered:.0%} of the photos have no plain backdrop"
     try:
         Backbone.recorded(DINOV2).folder()
     except InputError as error:
         log.warning(
-            "%s, and the shape features will seldom find those. Run it again with --features "
-            "scene once its network can be had. %s",
+            "%s, and the shape features will seldom find those. An index takes the scene "
+            "features at its first update at which their network can be had. %s",
             found,
             error,
         )
@@ -59,4 +66,6 @@ def suited_to(photos: Iterable[Path], backbone: str | None = None) -> Extractor:
 
 
 def named_or_suited(name: str, backbone: str | None, photos: Iterable[Path]) -> Extractor:
-    return suited_to(photos, backbone) if name == AUTO else make_extractor(name, backbone)
+    if name == AUTO:
+        return for_share(cluttered_share(photos), backbone)
+    return make_extractor(name, backbone)

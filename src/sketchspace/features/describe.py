@@ -27,6 +27,7 @@ from sketchspace.features import cache
 from sketchspace.features.blocks import STYLE, Rows, as_stored, taken
 from sketchspace.features.extractor import Extractor, Reader
 from sketchspace.imaging.sources import (
+    PhotoFile,
     drawing_digest,
     file_bytes,
     lines_of,
@@ -51,16 +52,26 @@ class PhotoRow(NamedTuple):
     regions: Rows | None = None
     problem: str = ""
     retry: bool = False
+    preview: Any = None
 
 
-def photo_rows(reader: Reader, files: Sequence[File], known: Sequence[Rows] = ()) -> list[PhotoRow]:
-    """Describe a batch. An unreadable file keeps its place, so no other row can shift."""
+def photo_rows(
+    reader: Reader,
+    files: Sequence[File],
+    known: Sequence[Rows] = (),
+    preview_of: Callable[[PhotoFile], Any] | None = None,
+) -> list[PhotoRow]:
+    """Describe a batch. An unreadable file keeps its place, so no other row can shift.
+
+    `preview_of` gets each file once it is decoded, and gives its row's `preview`.
+    """
     rows, photos = [], {}
     for position, file in enumerate(files):
         try:
-            data = _content(file)
-            photos[position] = reader.read_photo(data)
-            rows.append(PhotoRow(digest_of(data), len(data)))
+            photo = reader.read_photo(source := PhotoFile(_content(file)))
+            preview = preview_of(source) if preview_of else None
+            rows.append(PhotoRow(digest_of(source.data), len(source.data), preview=preview))
+            photos[position] = photo
         except InputError as error:
             rows.append(PhotoRow(problem=str(error), retry=isinstance(error, UnreachableError)))
     had = [known[position] for position in photos] if known else ()

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -10,8 +11,15 @@ import cv2
 
 from sketchspace.common.files import write_folder
 from sketchspace.common.tables import csv_bytes
-from sketchspace.errors import InputError
-from sketchspace.imaging.sources import Drawing, drawing_digest, only_drawing
+from sketchspace.errors import DamagedError, InputError
+from sketchspace.imaging.sources import (
+    Drawing,
+    SketchSource,
+    drawing_digest,
+    naming,
+    only_drawing,
+    require_a_shape,
+)
 from sketchspace.model.examples import pair_key
 from sketchspace.model.model import Model
 from sketchspace.store.work.pairs import StoredPair, reading_pairs, writing_pairs
@@ -19,7 +27,14 @@ from sketchspace.store.work.pairs import StoredPair, reading_pairs, writing_pair
 
 @dataclass(frozen=True)
 class CollectedPair:
-    """A saved pair: its number, when it was saved, and its photo's path at that time and id."""
+    """A saved pair.
+
+    Attributes:
+        id: Its number.
+        created: When it was saved, in ISO 8601.
+        path: Its photo's path at that time.
+        photo_id: Its photo's id.
+    """
 
     id: int
     created: str
@@ -33,7 +48,9 @@ class Collection:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def add(self, drawing: Drawing, path: str, photo: bytes) -> CollectedPair:
+    def add(self, sketch: SketchSource, path: str, photo: bytes) -> CollectedPair:
+        with naming(sketch):
+            require_a_shape(drawing := only_drawing(sketch))
         with writing_pairs(self._folder) as pairs:
             return listed(pairs.add(*_encoded(drawing), path, photo))
 
@@ -58,6 +75,12 @@ class Collection:
         """Every pair, oldest first."""
         with reading_pairs(self._folder) as pairs:
             return [listed(pair) for pair in pairs]
+
+    def photo_ids(self) -> set[str]:
+        """Of the photos that have a pair; none if the pairs are damaged."""
+        with suppress(DamagedError):
+            return {pair.photo_id for pair in self.pairs()}
+        return set()
 
     def count(self) -> int:
         with reading_pairs(self._folder) as pairs:

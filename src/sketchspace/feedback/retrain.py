@@ -1,5 +1,7 @@
 """Learning from collected pairs, and swapping the model in only if the evidence is for it."""
 
+import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -7,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.common.work import Progress
-from sketchspace.errors import InputError
+from sketchspace.common.work import Progress, blas_threads_for
+from sketchspace.errors import DamagedError, InputError
 from sketchspace.features.describe import Describer
+from sketchspace.feedback.collection import Collection
 from sketchspace.feedback.evidence import (
     BETTER,
     FEWEST_PAIRS,
@@ -18,9 +21,9 @@ from sketchspace.feedback.evidence import (
     Evidence,
     summary,
 )
-from sketchspace.ingest.choice import Choice, fitted, in_use, photos_only
-from sketchspace.ingest.history import switch_to
-from sketchspace.ingest.sample import Sample
+from sketchspace.indexing.choice import Choice, fitted, in_use, photos_only
+from sketchspace.indexing.history import restore, switch_to
+from sketchspace.indexing.sample import Sample
 from sketchspace.model.model import Model
 from sketchspace.model.validation import FOLDS
 from sketchspace.store.catalog.catalog import Catalog
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
     from sketchspace.feedback.trial import Learner, Trial
 
 UNLEARNED = "unlearned"
+
+log = logging.getLogger("sketchspace")
 
 
 @dataclass(frozen=True)
@@ -70,10 +75,28 @@ class _Past:
 
 def retrain(catalog: Catalog, progress: Progress) -> Retraining:
     """Compare the model in use with one that learns from every collected pair."""
+    with blas_threads_for(Collection(catalog.home).count()):
+        return _retrain(catalog, progress)
+
+
+def restore_model(catalog: Catalog, number: int | None, progress: Progress) -> None:
+    """Use an earlier model, and say if it has learned from pairs that were deleted since."""
+    restore(catalog, number, progress)
+    with suppress(DamagedError):
+        model = (used := in_use(catalog)) and used.model
+        if model and (count := Collection(catalog.home).deleted_but_known_to(model)):
+            log.warning(
+                "This model learned from %s that you have deleted; retrain to unlearn %s.",
+                *(("a pair", "it") if count == 1 else (f"{count} pairs", "them")),
+            )
+
+
+def _retrain(catalog: Catalog, progress: Progress) -> Retraining:
     from sketchspace.feedback.trial import Trial  # scikit-learn is slow to import.
 
     current = in_use(catalog)
-    assert current is not None and current.model is not None
+    if current is None or current.model is None:
+        raise InputError("The index has no photos yet.")
     model, describer = current.model, Describer(current.extractor, None, progress, caching=True)
     trial = Trial(catalog, model.extractor, describer)
     past = _Past.of(model, trial)
@@ -102,7 +125,7 @@ def _unlearn(catalog: Catalog, trial: "Trial", describer: Describer, deleted: in
     """The model in use has to go, so the new one need only be no worse than none at all."""
     sample = Sample(catalog, "photos", trial.extractor)
     choice = photos_only(catalog, trial.extractor)
-    choice = fitted(choice, sample, catalog.photos.root(), describer, False)
+    choice = fitted(choice, sample, describer)
     assert choice.model is not None
     unpaired, evidence = choice.model.projection, Evidence.none(trial.gallery)
     if len(np.unique(trial.real.groups)) >= FOLDS:

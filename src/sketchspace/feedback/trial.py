@@ -15,7 +15,7 @@ from sketchspace.features.blocks import Rows
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
 from sketchspace.feedback.evidence import Evidence
-from sketchspace.ingest.sample import Sample
+from sketchspace.indexing.sample import Sample
 from sketchspace.metrics import match_ranks, relevance
 from sketchspace.model.examples import RealPairs, pair_key
 from sketchspace.model.projection import Projection
@@ -37,9 +37,9 @@ class Trial:
     def __init__(self, catalog: Catalog, extractor: Extractor, describer: Describer) -> None:
         self._sample = Sample(catalog, "photos", extractor)
         self._progress, self.extractor = describer.progress, self._sample.extractor
-        self._blocks, photos = catalog.features.of(self.extractor), dict[bytes, Rows]()
+        self._blocks, photos = catalog.features.blocks(self.extractor), dict[bytes, Rows]()
         describer = replace(describer, reader=self.extractor)
-        with reading_pairs(catalog.folder) as stored:
+        with reading_pairs(catalog.home) as stored:
             pairs, self.withdrawn = list(stored), stored.withdrawn()
             digests = sorted({pair.digest for pair in pairs})
             contents = {digest: self._blocks.content_of(digest, whole=True) for digest in digests}
@@ -56,7 +56,7 @@ class Trial:
         self._paired = [photos[digest] for digest in digests]
         self._distractors = [photo.id for photo in others if photo.digest not in photos]
         self.gallery = len(self._paired) + len(self._distractors)
-        self._pseudo = self._sample.pseudo_sketches(catalog.photos.root(), describer)
+        self._pseudo = self._sample.pseudo_sketches(describer)
 
     def learn(
         self, rows: Array, method: str = "SharedSubspace", settings: dict[str, Any] | None = None

@@ -1,16 +1,14 @@
 """Bounding boxes: x, y, width and height, as fractions of the upright picture."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.errors import InputError
 
 Box: TypeAlias = tuple[float, float, float, float]
 
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
-_FAR_EDGE = 1.001  # Fractions come rounded.
 
 
 def box_of(rows: slice, columns: slice, picture: Array) -> Box:
@@ -72,18 +70,3 @@ def rounded(box: Box | Array) -> Box:
     """For printing, and still within the picture."""
     x, y, width, height = (round(float(value), 4) for value in box)
     return x, y, min(width, round(1 - x, 4)), min(height, round(1 - y, 4))
-
-
-def as_box(given: object) -> Box:
-    """From four numbers, or text such as "0.1,0.2,0.5,0.5"."""
-    try:
-        parts: Any = given.split(",") if isinstance(given, str) else given
-        x, y, width, height = map(float, parts)
-    except (TypeError, ValueError):
-        raise InputError("A box is four numbers: x, y, width and height.") from None
-    if not (min(x, y) >= 0 and width > 0 < height and x + width <= _FAR_EDGE >= y + height):
-        raise InputError(
-            "A box is x, y, width and height as fractions of the photo, such as 0.1,0.2,0.5,0.5; "
-            "it must not be empty, or reach outside."
-        )
-    return x, y, width, height

@@ -4,9 +4,9 @@ import codecs
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -24,7 +24,16 @@ from sketchspace.imaging.photo.backdrop import Photo, normalise_photo
 from sketchspace.imaging.sketch.lines import normalise_sketch
 from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes, read_drawings
 
-PictureSource: TypeAlias = PathLike | bytes | Image.Image | Array
+
+@dataclass
+class PhotoFile:
+    """A file's content. It keeps the `pixels` of its first decoding, to spare others a second."""
+
+    data: bytes
+    pixels: Array | None = None
+
+
+PictureSource: TypeAlias = PathLike | bytes | Image.Image | Array | PhotoFile
 Drawing: TypeAlias = Array | list[Array]
 """Pixels, or strokes in the order in which they were drawn."""
 
@@ -51,8 +60,6 @@ _SKETCH_SIDE = 2048
 _VECTOR_SIDE = 1600
 _DOT_TAPS, _DOT_POINTS, _DOT_SHARE, _DOT_PIXELS, _DOT_CONTRAST = 3, 12, 0.01, 10, 40
 
-_onlooker: ContextVar[Callable[[bytes, Array], None] | None] = ContextVar("onlooker", default=None)
-
 
 def load_photo(source: PictureSource) -> Photo:
     """Read a photo and find its object."""
@@ -63,21 +70,12 @@ def photo_pixels(source: PictureSource, side: int = _PHOTO_SIDE) -> Array:
     """Read a whole photo as RGB or RGBA pixels."""
     if isinstance(source, Image.Image | np.ndarray):
         return from_memory(source, side)
+    if isinstance(source, PhotoFile):
+        pixels = photo_pixels(source.data, side)
+        source.pixels = pixels if source.pixels is None else source.pixels
+        return pixels
     with _opened(source) as file:
-        pixels = _picture(file, side, is_photo=True)
-    if isinstance(source, bytes) and (onlooker := _onlooker.get()):
-        onlooker(source, pixels)
-    return pixels
-
-
-@contextmanager
-def sharing_pixels(onlooker: Callable[[bytes, Array], None]) -> Iterator[None]:
-    """Show it each photo that the block decodes from a file's content, in this thread."""
-    token = _onlooker.set(onlooker)
-    try:
-        yield
-    finally:
-        _onlooker.reset(token)
+        return _picture(file, side, is_photo=True)
 
 
 def load_sketch(source: SketchSource) -> Array:

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import astuple, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sketchspace.common.arguments import as_many, as_path
+from sketchspace.common.files import digest_of
 from sketchspace.common.outputs import Outputs
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
@@ -68,6 +70,11 @@ class Model:
         """`features`, `dimensions`, `method`, `pairs` and, after tuning, `settings` and `cv`."""
         facts = {"features": self.extractor.name, "dimensions": self.projection.dimensions}
         return facts | deepcopy(self.training)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that it has learned. Vectors can be compared only if theirs are equal."""
+        return digest_of(to_bytes(self)).hex()
 
     def embed_sketches(self, sketches: Iterable[SketchSource]) -> Array:
         """Embed sketches. A row's dot product with one of `embed_photos` is their similarity.

@@ -1,4 +1,4 @@
-"""The regions that are worth ranking, and what the query's parts give each."""
+"""The regions that are worth ranking, and the late fusion of the parts' scores for each."""
 
 from functools import cached_property
 
@@ -7,14 +7,14 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, WORDS
 from sketchspace.search import filtering
-from sketchspace.search.levelling import levelled
+from sketchspace.search.calibration import calibrated
 from sketchspace.search.parts import Table, Term
 from sketchspace.search.query import Query
 from sketchspace.search.runs import Runs
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog.catalog import Catalog
 
-_FOR_A_MIX = 2000
+_FOR_FUSION = 2000
 _ROW_MEAN_AS_PHOTOS = 5
 
 
@@ -31,7 +31,7 @@ class Candidates:
         self._gains = [part for part in query.parts if part.is_lookup]
         self._parts = [part for part in query.parts if part.terms]
         self._first = query.first
-        self._is_mix = len(query.terms) + len(self._gains) > 1 or not self._first
+        self._is_fused = len(query.terms) + len(self._gains) > 1 or not self._first
         self._judged = [term for term in self._first.terms if term.bar] if self._first else []
         self._are_good: dict[Term, bool] = {}
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
@@ -41,7 +41,7 @@ class Candidates:
     @property
     def are_weak(self) -> bool:
         """Whether the first part can tell that nothing matches well, and no text was found."""
-        is_named = any(part.of_products or part.of_regions for part in self._gains)
+        is_named = any(part.of_items or part.of_regions for part in self._gains)
         return bool(self._are_good) and not (is_named or any(self._are_good.values()))
 
     def best(self, count: int) -> tuple[Array, Array, Array]:
@@ -49,14 +49,14 @@ class Candidates:
         if not self._shortlisted:
             return self._everywhere
         catalog, snapshot = self._catalog, self._snapshot
-        count = max(count, _FOR_A_MIX * (self._is_mix or len(self._query.parts) > 1))
+        count = max(count, _FOR_FUSION * (self._is_fused or len(self._query.parts) > 1))
         wanted = [term for part in self._parts if part.sign > 0 for term in part.terms]
         lists = [
             snapshot.shortlist(catalog, poses, count, self.among)
             for term, poses in self._shortlisted.items()
             if term in wanted
         ]
-        if not lists or self._scanned or any(p.of_products or p.of_regions for p in self._gains):
+        if not lists or self._scanned or any(p.of_items or p.of_regions for p in self._gains):
             every, _, bounds = self._everywhere
             lists.append(every[np.argpartition(-bounds, min(count, len(every) - 1))[:count]])
         ids, vectors = catalog.vectors.read(catalog.vectors.with_siblings(np.concatenate(lists)))
@@ -64,21 +64,23 @@ class Candidates:
         for term in scores.keys() & self._judged:
             self._judge(term, ids, scores[term], self._sampled(term))
         self._last = ids, scores
-        if not self._is_mix:
+        if not self._is_fused:
             (total,) = scores.values()
             return ids, total, total
         rows = np.searchsorted(snapshot.ids(catalog), ids)
-        scores |= {term: term.mixed(own, self._sampled(term)) for term, own in scores.items()}
+        scores |= {
+            term: term.standardised(own, self._sampled(term)) for term, own in scores.items()
+        }
         scores |= {term: own[rows] for term, own in self._scanned.items()}
         total = self._fused(ids, scores, Runs.of(snapshot.owners(catalog)[rows]))
         return ids, total, total + self._best_gains[rows] if self._gains else total
 
     def boxes(self, region: int) -> Array | None:
-        """Where the first part's things are in the photo of one of the `best` regions.
+        """Where the first part's objects are in the photo of one of the `best` regions.
 
         None if they are at that very region.
         """
-        if not ((part := self._first) and (self._snapshot.has_regions or part.thing_count > 1)):
+        if not ((part := self._first) and (self._snapshot.has_regions or part.object_count > 1)):
             return None
         every, scores = self._last or (self._snapshot.ids(self._catalog), self._scanned)
         boxes = self._catalog.vectors.boxes(ids := self._catalog.vectors.with_siblings([region]))
@@ -97,17 +99,19 @@ class Candidates:
 
     @cached_property
     def _best_gains(self) -> Array:
-        """For every region, the most that its photo's texts, or a product's that it shows, gain."""
+        """For every region, the most that its photo's texts, or an item's that it shows, gain."""
         ids = self._snapshot.ids(self._catalog)
-        region, product = filtering.links(self._catalog, self._snapshot)
-        of_product = np.zeros(self._catalog.products.last_id() + 1, np.float32)
-        for gains in filter(None, (part.of_products for part in self._gains)):
-            of_product[list(gains)] += list(gains.values())
-        best = np.zeros(len(ids), np.float32)
+        region, item = filtering.links(self._catalog, self._snapshot)
         rows = self._snapshot.kept("linked rows", lambda: np.searchsorted(ids, region))
-        np.maximum.at(best, rows, of_product[product])
-        for gains in filter(None, (part.of_regions for part in self._gains)):
-            best[np.searchsorted(ids, list(gains))] += list(gains.values())
+        best = np.zeros(len(ids), np.float32)
+        for part in self._gains:
+            of_items, of_regions = part.of_items or {}, part.of_regions or {}
+            gains = np.zeros(self._catalog.items.last_number() + 1, np.float32)
+            gains[list(of_items)] = list(of_items.values())
+            own = np.zeros(len(ids), np.float32)
+            own[np.searchsorted(ids, list(of_regions))] = list(of_regions.values())
+            np.maximum.at(own, rows, gains[item])
+            best += own
         return best
 
     def _allowed(self, ids: Array) -> Array:
@@ -142,13 +146,13 @@ class Candidates:
 
     def _scan(self, term: Term) -> Array:
         catalog, snapshot = self._catalog, self._snapshot
-        typical = scores = term.scores(snapshot.products_with(catalog, term.space, term.probes))
+        typical = scores = term.scores(snapshot.similarities(catalog, term.space, term.probes))
         if term.context and (runs := snapshot.runs(catalog)).are_busy.any():
-            # Against one another only, so that a thing in a room is not behind one on its own.
+            # Against one another only, so that an object in a room is not behind one on its own.
             lead = (scores[runs.starts] - scores[runs.starts[runs.are_busy]].mean()) * runs.are_busy
             typical = scores = scores + term.context * runs.spread(lead)
         if term.space == SKETCH:
-            typical = scores = levelled(catalog, snapshot, term, scores)
+            typical = scores = calibrated(catalog, snapshot, term, scores)
         elif term.space == WORDS and 0 < (unread := snapshot.unread(catalog)).sum() < len(scores):
             # Until a photo is read for words, it neither gains nor loses by them.
             scores = np.where(unread, (typical := scores[~unread]).mean(), scores)
@@ -159,4 +163,4 @@ class Candidates:
             counts = np.bincount(rows) + _ROW_MEAN_AS_PHOTOS
             leads = (np.bincount(rows, scores - scores.mean()) / counts).astype(np.float32)
             typical = scores = scores - leads[rows]
-        return term.mixed(scores, typical) if self._is_mix else scores
+        return term.standardised(scores, typical) if self._is_fused else scores

@@ -1,90 +1,123 @@
-"""Which regions pass a filter. A million variants' fields are compared in memory, in a moment."""
+"""Which regions, items and variants pass a filter. Masks are indexed by number."""
 
-from functools import cached_property
+import time
+from collections.abc import Sequence
 
 import numpy as np
 
-from sketchspace.common.names import as_number, folded
 from sketchspace.common.types import Array
+from sketchspace.search.fields import Field
+from sketchspace.search.query import Filter
 from sketchspace.search.snapshot import Snapshot
-from sketchspace.search.where import ORDERS, Comparison, Filter
 from sketchspace.store.caches.allowed import Allowed
 from sketchspace.store.caches.text_index import words_of
 from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.items import Scope
 
 
-class _Field:
-    """For each row its variant, which value it has, and that as a number."""
-
-    def __init__(self, catalog: Catalog, name: str) -> None:
-        self._values, self.variants, self.codes = catalog.products.column(name)
-        self.numbers = np.array(list(map(as_number, self._values)), np.float64)[self.codes]
-
-    @cached_property
-    def named(self) -> dict[str, list[int]]:
-        """Each text's values."""
-        codes: dict[str, list[int]] = {}
-        for code, value in enumerate(self._values):
-            codes.setdefault(folded(str(value)), []).append(code)
-        return codes
-
-
-def allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed | None:
+def allowed(catalog: Catalog, snapshot: Snapshot, asked: Filter) -> Allowed | None:
     """None if there is no filter. The page sends the same one with each stroke, so it is kept."""
-    return snapshot.recent(wanted, lambda: _allowed(catalog, snapshot, wanted)) if wanted else None
+    return snapshot.recent(asked, lambda: _allowed(catalog, snapshot, asked)) if asked else None
+
+
+def lapsed(catalog: Catalog, snapshot: Snapshot, language: str) -> frozenset[Scope]:
+    """The scopes that do not hold just now, in that language."""
+    now = time.time()
+    return frozenset(scope for scope in snapshot.scopes(catalog) if not scope.holds(now, language))
+
+
+def current(catalog: Catalog, snapshot: Snapshot, lapsed: frozenset[Scope]) -> Array | None:
+    """The variants that hold at the time and in the language of a search; None for all."""
+
+    def mask() -> Array:
+        variants, scopes = _owners(catalog, snapshot) > 0, snapshot.scopes(catalog)
+        variants[[number for scope in lapsed for number in scopes[scope]]] = False
+        return variants
+
+    return snapshot.recent(("current", lapsed), mask) if lapsed else None
+
+
+def wanted(catalog: Catalog, snapshot: Snapshot, phrases: Sequence[str]) -> Array | None:
+    """The variants that have none of the phrases in a label that is shown; None for all."""
+
+    def mask() -> Array | None:
+        names = [name for name, facts in snapshot.fields.items() if facts["shown"] and name != "id"]
+        found = (
+            field(catalog, snapshot, name).labelled(words, within=False)
+            for words in filter(None, (set(words_of(phrase)) for phrase in phrases))
+            for name in names
+        )
+        unwanted = [variants for variants in found if variants is not None]
+        return ~np.logical_or.reduce(unwanted) if unwanted else None
+
+    return snapshot.recent(("wanted", tuple(phrases)), mask) if phrases else None
 
 
 def coloured(catalog: Catalog, snapshot: Snapshot, words: tuple[str, ...]) -> Array | None:
-    """Which variants have a colour that the words name; None if they name none."""
+    """The variants with a colour that the words name; None if they name none."""
     if not words or "color" not in snapshot.fields:
         return None
-    field, said = _field(catalog, snapshot, "color"), set(" ".join(words).split())
-    colours = snapshot.kept("colours", lambda: {name: set(words_of(name)) for name in field.named})
-    named = {name: own for name, own in colours.items() if own and own <= said}
-    # "Light blue" does not ask for "blue".
-    fullest = tuple(name for name, own in named.items() if not any(map(own.__lt__, named.values())))
-    size = len(snapshot.kept("owners", catalog.products.owners))
-    return _passing(field, Comparison("color", "=", fullest), size) if fullest else None
+    colours, typed = field(catalog, snapshot, "color"), set(" ".join(words).split())
+    return snapshot.recent(("coloured", words), lambda: colours.labelled(typed, within=True))
+
+
+def absent(catalog: Catalog, snapshot: Snapshot, asked: Filter) -> frozenset[int]:
+    """The items that have no variant left, whatever the conditions."""
+
+    def numbers() -> frozenset[int]:
+        owners, variants = _owners(catalog, snapshot), _in_play(catalog, snapshot, asked)
+        return frozenset(np.setdiff1d(owners[~variants], [0, *owners[variants]]).tolist())
+
+    if not (asked.lapsed or asked.unwanted):
+        return frozenset()
+    return snapshot.recent(("absent", asked.lapsed, asked.unwanted), numbers)
+
+
+def items_of(catalog: Catalog, snapshot: Snapshot, variants: Array) -> set[int]:
+    return set(_owners(catalog, snapshot)[variants].tolist())
 
 
 def links(catalog: Catalog, snapshot: Snapshot) -> Array:
-    return snapshot.kept("links", catalog.products.links)
+    """Two rows: regions, and the items that their photos show."""
+    return snapshot.kept("links", catalog.items.links)
 
 
-def _allowed(catalog: Catalog, snapshot: Snapshot, wanted: Filter) -> Allowed:
+def field(catalog: Catalog, snapshot: Snapshot, name: str) -> Field:
+    size = len(_owners(catalog, snapshot))
+    return snapshot.kept(("field", name), lambda: Field(catalog.items.column(name), size))
+
+
+def _allowed(catalog: Catalog, snapshot: Snapshot, asked: Filter) -> Allowed:
     regions = np.zeros(catalog.vectors.last_id() + 1, bool)
-    if not wanted.needs_product:
-        regions[catalog.vectors.ids(wanted.of_photos)] = True
+    if not asked.needs_item:
+        regions[catalog.vectors.ids(asked.of_photos)] = True
         return Allowed(regions)
-    owners = snapshot.kept("owners", catalog.products.owners)
-    variants = owners > 0
-    for comparison in wanted.of_variants:
-        variants &= _passing(_field(catalog, snapshot, comparison.field), comparison, len(owners))
-    products = np.zeros(catalog.products.last_id() + 1, bool)
-    products[owners.compress(variants)] = True
-    # A photo's conditions and its product's must hold of the same pair.
-    of_photos = wanted.of_photos
-    region, product = catalog.products.links(of_photos) if of_photos else links(catalog, snapshot)
-    regions[region.compress(products.take(product))] = True
-    return Allowed(regions, products, variants if wanted.of_variants else None)
+    variants = _in_play(catalog, snapshot, asked)
+    for comparison in asked.of_variants:
+        variants &= field(catalog, snapshot, comparison.field).passing(comparison)
+    items = np.zeros(catalog.items.last_number() + 1, bool)
+    items[_owners(catalog, snapshot).compress(variants)] = True
+    if source := asked.source:
+        own = snapshot.kept(("source", source), lambda: catalog.items.numbers(source))
+        items &= np.isin(np.arange(len(items)), own, kind="table")
+    # A photo's conditions and its item's must hold of the same pair.
+    region, item = (
+        catalog.items.links(asked.of_photos) if asked.of_photos else links(catalog, snapshot)
+    )
+    regions[region.compress(items.take(item))] = True
+    return Allowed(regions, items, variants if asked.of_variants else None)
 
 
-def _field(catalog: Catalog, snapshot: Snapshot, name: str) -> _Field:
-    return snapshot.kept(("field", name), lambda: _Field(catalog, name))
+def _in_play(catalog: Catalog, snapshot: Snapshot, asked: Filter) -> Array:
+    variants = _owners(catalog, snapshot) > 0
+    for mask in (
+        current(catalog, snapshot, asked.lapsed),
+        wanted(catalog, snapshot, asked.unwanted),
+    ):
+        if mask is not None:
+            variants &= mask
+    return variants
 
 
-def _passing(field: _Field, comparison: Comparison, size: int) -> Array:
-    rows: Array
-    if comparison.operator in ORDERS:
-        rows = ORDERS[comparison.operator](field.numbers, comparison.number or 0)
-    elif comparison.number is not None:
-        rows = field.numbers == comparison.number
-    else:
-        codes = [code for value in comparison.values for code in field.named.get(folded(value), ())]
-        rows = np.isin(field.codes, codes)
-        for number in map(as_number, comparison.values if comparison.field != "id" else ()):
-            if number == number:
-                rows |= field.numbers == number
-    variants = np.zeros(size, bool)
-    variants[field.variants.compress(rows)] = True
-    return ~variants if comparison.operator == "!=" else variants
+def _owners(catalog: Catalog, snapshot: Snapshot) -> Array:
+    return snapshot.kept("owners", catalog.items.owners)

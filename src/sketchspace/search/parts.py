@@ -1,4 +1,4 @@
-"""The parts of a query. Each scores regions, or files and products, in its own way."""
+"""The parts of a query. Each scores regions, or photos and items, in its own way."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,28 +13,27 @@ from sketchspace.common.types import Array
 from sketchspace.features.blocks import COLOUR, SKETCH, WORDS
 from sketchspace.model.scoring import Poses
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
-from sketchspace.search import weakness
-from sketchspace.search.runs import Runs, best_thing
+from sketchspace.search import weak_match
+from sketchspace.search.runs import Runs, best_object
 from sketchspace.store.catalog.vectors import Place
 
-DEVIATION = 0.1
-"""In a mix, each term is measured in standard deviations over the index, and one is worth this."""
+Z_UNIT = 0.1
+"""In late fusion each term's scores become z-scores over the index, and one unit is worth this."""
 
 _TEXT_WEIGHT, _PHOTO_WEIGHT, _PHOTO_CONTEXT = 0.6, 3.0, 0.8
 _SHARE_OF_SKETCHES = 0.6
-_DEVIATIONS_OF_COLOUR = 3.0
-_DEVIATIONS_OF_NAMES = 3.0
+_Z_OF_COLOUR = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """It `scores` regions from their (probes, regions) products with its `probes`.
+    """It `scores` regions from their (probes, regions) dot products with its `probes`.
 
     `poses` are set where FAISS can shortlist for them. With `context`, a busy photo's regions also
     gain so much of the lead of its first. `bar` is the score of a good match, given the typical
     scores and the number of regions. `by_row`, regions are measured against those in the same row
-    of other photos: a thing pooled from a sketch resembles any thing that was pooled from a photo.
-    In a mix, it counts only within its `limits`, in deviations.
+    of other photos: an object pooled from a sketch resembles any that was pooled from a photo.
+    In late fusion, its z-scores are clipped to its `limits`.
     """
 
     space: str
@@ -47,16 +46,16 @@ class Term:
     by_row: bool = False
     limits: tuple[float, float] = (-np.inf, np.inf)
 
-    def mixed(self, scores: Array, typical: Array) -> Array:
-        """On the common scale, given its scores over the whole index or a sample of it."""
-        deviations = (scores - typical.mean()) / max(float(typical.std()), 1e-4)
-        return np.asarray(DEVIATION * self.weight * np.clip(deviations, *self.limits))
+    def standardised(self, scores: Array, typical: Array) -> Array:
+        """As weighted z-scores, given its scores over the whole index or a sample of it."""
+        z_scores = (scores - typical.mean()) / max(float(typical.std()), 1e-4)
+        return np.asarray(Z_UNIT * self.weight * np.clip(z_scores, *self.limits))
 
 
 class _ColourTerm(Term):
-    def mixed(self, scores: Array, typical: Array) -> Array:
-        """A rare colour would be many deviations above the rest, so it has a fixed worth."""
-        return np.asarray(DEVIATION * _DEVIATIONS_OF_COLOUR * np.sqrt(scores))
+    def standardised(self, scores: Array, typical: Array) -> Array:
+        """A rare colour would have a huge z-score, so it has a fixed worth."""
+        return np.asarray(Z_UNIT * _Z_OF_COLOUR * np.sqrt(scores))
 
 
 class Table(NamedTuple):
@@ -72,17 +71,17 @@ class Part:
     """One region must meet all its `terms`, and a photo scores as its best region for them.
 
     `gains` are for what a region's vector cannot know. They are at most `reach`, or what
-    `of_products` gives a product, or `of_regions` a region, by its number. A picture has a
-    `thing_count`, and each thing's first term is among its `leads`.
+    `of_items` gives an item, or `of_regions` a region, by its number. A picture has an
+    `object_count`, and each object's first term is among its `leads`.
     """
 
     sign = 1
     reach = 0.0
-    of_products: dict[int, float] | None = None
+    of_items: dict[int, float] | None = None
     of_regions: dict[int, float] | None = None
 
-    def __init__(self, *terms: Term, thing_count: int = 0) -> None:
-        self.terms, self.leads, self.thing_count = terms, list(terms[:1]), thing_count
+    def __init__(self, *terms: Term, object_count: int = 0) -> None:
+        self.terms, self.leads, self.object_count = terms, list(terms[:1]), object_count
 
     def summed(self, scores: Mapping[Term, Array]) -> Array:
         return reduce(np.add, (scores[term] for term in self.terms))
@@ -91,8 +90,8 @@ class Part:
         return self.summed(table.scores)
 
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
-        """Which of one photo's regions each thing is."""
-        return np.array([best_thing(self.summed(scores))])
+        """Which of one photo's regions each object is."""
+        return np.array([best_object(self.summed(scores))])
 
     def gains(self, places: Sequence[Place]) -> Array | float:
         return 0
@@ -100,26 +99,13 @@ class Part:
     @property
     def is_lookup(self) -> bool:
         """Whether it finds some photos by their texts, and says nothing of the rest."""
-        return self.of_products is not None or self.of_regions is not None
+        return self.of_items is not None or self.of_regions is not None
 
 
 class Against(Part):
     """A photo loses what its best region scores."""
 
     sign = -1
-
-
-class PhotoWords(Part):
-    """Words, found in names, keywords and captions: the share of them, by path and by region."""
-
-    def __init__(self, of_paths: Mapping[bytes, float], of_regions: Mapping[int, float]) -> None:
-        super().__init__()
-        scale = DEVIATION * _DEVIATIONS_OF_NAMES
-        self._of_paths = {path: scale * share for path, share in of_paths.items()}
-        self.of_regions = {region: scale * share for region, share in of_regions.items()}
-
-    def gains(self, places: Sequence[Place]) -> Array:
-        return np.array([self._of_paths.get(place.path, 0) for place in places], np.float32)
 
 
 class Tags(Part):
@@ -142,7 +128,7 @@ def shape(poses: Poses) -> Term:
 
 
 def sketch(poses: Poses, can_judge: bool) -> Term:
-    bar = partial(weakness.for_sketch, dimensions=poses.vectors.shape[1])
+    bar = partial(weak_match.for_sketch, dimensions=poses.vectors.shape[1])
     return replace(shape(poses), bar=bar if can_judge else None)
 
 
@@ -150,22 +136,22 @@ def text(vector: Array) -> Term:
     return Term(WORDS, vector[None], weight=_TEXT_WEIGHT)
 
 
-def looks(vector: Array, of_sketches: Array | float) -> Term:
-    """For a photo's pooled output. A thing is likelier to stand in a room that resembles it.
+def appearance(vector: Array, of_sketches: Array | float) -> Term:
+    """For a photo's pooled output. An object is likelier to stand in a room that resembles it.
 
-    It loses some of the sketches' mean, which stands for what any picture of one thing has, and
+    It loses some of the sketches' mean, which stands for what any picture of one object has, and
     would favour the same few plain regions in every search.
     """
     asked = vector - _SHARE_OF_SKETCHES * of_sketches
     return Term(WORDS, asked[None], weight=_PHOTO_WEIGHT, context=_PHOTO_CONTEXT)
 
 
-def centred_looks(vector: Array, mean: Array) -> Term:
+def centred_appearance(vector: Array, mean: Array) -> Term:
     """The same for features without stages: a cosine, with both sides less the index's mean."""
     asked = unit_rows(vector - mean)
 
-    def scores(products: Array) -> Array:
-        along, on_mean = products
+    def scores(similarities: Array) -> Array:
+        along, on_mean = similarities
         lengths = np.sqrt(np.maximum(1 - 2 * on_mean + mean @ mean, 1e-3))
         return np.asarray((along - asked @ mean) / lengths)
 

@@ -8,7 +8,7 @@ from sketchspace.common.types import Array
 from sketchspace.features.views import FIRST_THING_ROW, FRAME_ROW
 
 
-def best_thing(scores: Array) -> int:
+def best_object(scores: Array) -> int:
     """Among one photo's regions. Its whole frame may rank it, but points at nothing."""
     return int(np.where(np.arange(len(scores)) == FRAME_ROW, -np.inf, scores).argmax())
 

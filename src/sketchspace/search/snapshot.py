@@ -9,17 +9,23 @@ import numpy as np
 
 from sketchspace.common.arrays import spread
 from sketchspace.common.types import Array
+from sketchspace.errors import InputError
 from sketchspace.features import words
 from sketchspace.features.blocks import SKETCH, WORDS
+from sketchspace.features.extractor import Extractor
 from sketchspace.features.views import KIND
 from sketchspace.model.model import Model, from_bytes
 from sketchspace.model.scoring import Poses
 from sketchspace.search.runs import Runs
+from sketchspace.store.caches import text_cache
 from sketchspace.store.caches.allowed import Allowed
 from sketchspace.store.caches.files import last_id_of
 from sketchspace.store.caches.flat import Matrix
 from sketchspace.store.caches.shortlist import Shortlister
+from sketchspace.store.caches.text_index import Words
 from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.items import Scope
+from sketchspace.store.catalog.texts import Corpus
 from sketchspace.store.database.rows import BadRowError
 
 T = TypeVar("T")
@@ -27,7 +33,7 @@ T = TypeVar("T")
 _SPARE = 24
 _MOST_READ_WHOLE = 600
 _SAMPLE = 2000
-_RECENT = 16
+_RECENT = 24
 
 log = logging.getLogger("sketchspace")
 
@@ -39,15 +45,19 @@ class Snapshot:
     """
 
     def __init__(self, catalog: Catalog, before: "Snapshot | None" = None) -> None:
-        self.revision, self.is_first = catalog.state["revision"], before is None
-        self.regions, self.photos = catalog.state["regions"], catalog.state["photos"]
-        self.products, self.fields = catalog.products.count(), catalog.products.fields()
-        self._generation, self._cache = catalog.state["generation"], catalog.state["cache"]
+        self.revision, self.is_first = catalog.state.revision, before is None
+        self.regions, self.photos = catalog.state.regions, catalog.state.photos
+        self.items = catalog.items.count()
+        names = catalog.items.field_names()
+        self.fields = catalog.state.fields
+        self.fields |= {name: {"shown": False} for name in names if name not in self.fields}
+        self._generation, self._cache = catalog.state.generation, catalog.state.cache
         if before and before._generation != self._generation:
             before = None
-        self.model: Model = before.model if before else _model_of(catalog)
-        self.has_regions = KIND in self.model.extractor.blocks  # More than one to a photo.
-        blocks = (*self.model.extractor.blocks, words.BLOCK)
+        self._model: Model | None = before._model if before else _model_of(catalog)
+        self.extractor = self._model.extractor if self._model else _extractor_of(catalog)
+        self.has_regions = KIND in self.extractor.blocks  # More than one to a photo.
+        blocks = (*self.extractor.blocks, words.BLOCK)
         known = {(space, block.version) for block in blocks for space in block.spaces}
         stored = catalog.vectors.spaces().items()
         self.spaces = [
@@ -56,8 +66,8 @@ class Snapshot:
         files, in_use = dict(before._files) if before else {}, catalog.vectors.segments()
         self._files: dict[str, Array] = {name: files[name] for name in files.keys() & in_use}
         fast = before.fast if before and before._cache == self._cache else None
-        self.fast: Shortlister | None = fast or Shortlister.load(catalog.folder, self._cache)
-        if self.fast is None and catalog.state["cache"]:
+        self.fast: Shortlister | None = fast or Shortlister.load(catalog.home, self._cache)
+        if self.fast is None and catalog.state.cache:
             log.warning("The fast index is damaged or missing; run sketchspace index to renew it.")
         self.of_model: dict[str, Any] = before.of_model if before else {}
         self._kept: dict[Hashable, Any] = {}
@@ -65,6 +75,16 @@ class Snapshot:
         self._lock = threading.RLock()
         if self.fast is None:
             self.matrix(catalog, SKETCH)
+
+    @property
+    def has_model(self) -> bool:
+        return self._model is not None
+
+    @property
+    def model(self) -> Model:
+        if self._model is None:
+            raise InputError("The index has had no photos yet, so it has no model.")
+        return self._model
 
     def kept(self, key: Hashable, make: Callable[[], T]) -> T:
         """Made once, when it is first needed."""
@@ -77,7 +97,8 @@ class Snapshot:
 
     def recent(self, key: Hashable, make: Callable[[], T]) -> T:
         """Kept only while it is among the last few."""
-        value: T = self._recent.get(key) or make()
+        recent = self._recent
+        value: T = recent[key] if key in recent else make()
         self._recent = dict([*self._recent.items(), (key, value)][-_RECENT:])
         return value
 
@@ -102,12 +123,19 @@ class Snapshot:
 
         return self.kept(("matrix", space), read)
 
-    def products_with(self, catalog: Catalog, space: str, probes: Array) -> Array:
+    def similarities(self, catalog: Catalog, space: str, probes: Array) -> Array:
         """The page sends the same words and colour with every stroke, so theirs are kept."""
         matrix = self.matrix(catalog, space)
         if space == SKETCH:
-            return matrix.products(probes)
-        return self.recent((space, probes.tobytes()), lambda: [matrix.products(probes)])[0]
+            return matrix.dot(probes)
+        return self.recent((space, probes.tobytes()), lambda: matrix.dot(probes))
+
+    def words(self, catalog: Catalog, corpus: Corpus, language: str = "") -> Words:
+        index = self.kept(("text index", corpus), lambda: text_cache.load(catalog, corpus))
+        return index.within(language)
+
+    def scopes(self, catalog: Catalog) -> dict[Scope, list[int]]:
+        return self.kept("scopes", catalog.items.scopes)
 
     def unread(self, catalog: Catalog) -> Array:
         """Which regions have no words yet."""
@@ -130,7 +158,7 @@ class Snapshot:
             return self.ids(catalog) if among is None else among.ids
         newer, scores = (
             self._newer(catalog),
-            self.matrix(catalog, SKETCH).products(poses.with_offset()),
+            self.matrix(catalog, SKETCH).dot(poses.with_offset()),
         )
         scores = poses.softest(scores)
         if among is not None:
@@ -143,7 +171,14 @@ class Snapshot:
         return self.kept("newer", lambda: catalog.vectors.ids_after(last_id_of(self._cache)))
 
 
-def _model_of(catalog: Catalog) -> Model:
-    if (file := catalog.models.file(catalog.state["model"])) is None:
+def _model_of(catalog: Catalog) -> Model | None:
+    file = catalog.models.file(catalog.state.model or 0)
+    if file is None and catalog.state.photos:
         raise BadRowError("its model is missing")
-    return from_bytes(file, "The index's model")
+    return None if file is None else from_bytes(file, "The index's model")
+
+
+def _extractor_of(catalog: Catalog) -> Extractor:
+    if (entry := catalog.models.in_use()) is None:
+        raise BadRowError("its model is missing")
+    return catalog.features.extractor(entry.extractor)

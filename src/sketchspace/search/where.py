@@ -1,130 +1,102 @@
-"""Conditions as users write them: FIELD OP VALUE."""
+"""Parsing conditions as users write them: FIELD OP VALUE."""
 
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Collection, Sequence
 
-import numpy as np
-
-from sketchspace.common.names import as_number, composed
+from sketchspace.common.languages import nearest_language
+from sketchspace.common.names import composed, field_name
 from sketchspace.common.spelling import either_spelling
 from sketchspace.errors import InputError, LimitError
-from sketchspace.shop.feeds.items import field_name
-from sketchspace.shop.feeds.prices import price_of
-from sketchspace.store.catalog.conditions import Condition, HasDetail, HasTag, InFolder, Not
+from sketchspace.options import SearchRequest
+from sketchspace.search import filtering
+from sketchspace.search.hooks import Hooks
+from sketchspace.search.query import ORDERS, Comparison, Filter
+from sketchspace.search.results import Notice
+from sketchspace.search.snapshot import Snapshot
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.conditions import Condition, HasTag, InFolder, Not
 
-ORDERS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"([^<>=!]+)(<=|>=|!=|==?|<|>)(.+)", re.DOTALL)
-_AMOUNT = re.compile(
-    r"\D{0,5}[\d.,'’\s]+[^\d\s<>=;]{0,4}"
-)  # With no more than a currency beside it.
-_MOST_CONDITIONS = _MOST_CHOICES = 32
-_ANY_PRODUCT = "product"
-_DETAILS = ("taken", "rating", "camera", "orientation", "width", "height")
-_ORIENTATIONS = ("landscape", "portrait", "square")
-_DATE = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d(:\d\d(:\d\d)?)?)?)?)?", re.ASCII)
+_MOST_CHOICES = 32
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A variant's field is, is not, or lies above or below, one of the values."""
+class Where:
+    """A request's `filter`, and the key of the `language` that suits it; '' for the items' own."""
 
-    field: str
-    operator: str
-    values: tuple[str, ...]
-    number: float | None = None
+    def __init__(
+        self, catalog: Catalog, snapshot: Snapshot, request: SearchRequest, hooks: Sequence[Hooks]
+    ) -> None:
+        self._catalog, self._hooks, self._details = catalog, hooks, request.details
+        fields = snapshot.fields.keys()
+        self._of_items = set(fields if request.fields is None else fields & request.fields)
+        self._known = [*sorted({*self._of_items, "tag", "folder"})]
+        self._known += (name for own in hooks for name in own.fields if name not in self._of_items)
+        self._suspects: list[tuple[Condition, Notice]] = []
+        keys = {language: key for key, language in catalog.state.languages.items() if language}
+        self.language = keys.get(nearest_language(request.lang, keys) or "", "")
 
+        texts, sources = [text.strip() for text in request.where], {own.source for own in hooks}
+        asked = [self._condition(text) for text in texts if text not in sources]
+        if request.folder.strip("/"):
+            asked.insert(0, self._in_folders([request.folder]))
+        self.filter = Filter(
+            tuple(one for one in asked if not isinstance(one, Comparison)),
+            tuple(one for one in asked if isinstance(one, Comparison)),
+            next((text for text in texts if text in sources), None),
+            filtering.lapsed(catalog, snapshot, self.language),
+        )
 
-@dataclass(frozen=True)
-class Filter:
-    """`of_photos` must hold of the photo, and all `of_variants` of one of its variants."""
+    def unmet(self) -> list[Notice]:
+        """About the tags and folders that no photo has."""
+        return [n for wanted, n in self._suspects if not self._catalog.photos.any_meets(wanted)]
 
-    of_photos: tuple[Condition, ...] = ()
-    of_variants: tuple[Comparison, ...] = ()
-    needs_product: bool = False
-
-    def __bool__(self) -> bool:
-        return bool(self.of_photos or self.needs_product)
-
-
-def parse(
-    conditions: Iterable[str],
-    fields: Collection[str],
-    folder: str | None = None,
-    details: bool = False,
-) -> Filter:
-    """`fields` are the feed's that may be asked for; with `details`, so may what the files say."""
-    of_files = _DETAILS if details else ()
-    of_photos: list[Condition] = [InFolder((folder,))] if folder and folder.strip("/") else []
-    of_variants, texts = [], [text.strip() for text in conditions if text.strip()]
-    if len(texts) > _MOST_CONDITIONS:
-        raise LimitError(f"The search is over the limit of {_MOST_CONDITIONS} conditions.")
-    for text in texts:
-        if text == _ANY_PRODUCT:
-            continue
-        if not (parts := _CONDITION.fullmatch(text)) or parts[3][0] in "<>=":
-            raise InputError(f"A condition is FIELD OP VALUE, such as price<50, unlike {text!r}.")
-        name, sign, value = field_name(parts[1]), parts[2].replace("==", "="), parts[3].strip()
-        others = map(field_name, re.findall(r"[,;&\s](\w+)\s*(?:[<>=]|!=)", value))
-        if any(other in (*fields, *of_files, "tag", "folder") for other in others):
-            raise InputError(f"{text!r} holds several conditions; give each one by itself.")
-        values = tuple(dict.fromkeys(filter(None, map(str.strip, [value, *value.split("|")]))))
-        if len(values) > _MOST_CHOICES + 1:
-            raise LimitError(f"A condition is over the limit of {_MOST_CHOICES} choices.")
-        if name in ("tag", "folder"):
-            if sign in ORDERS:
+    def _condition(self, text: str) -> Condition | Comparison:
+        asked = _comparison(text, self._known)
+        name, is_of_items = asked.field, asked.field in self._of_items
+        if name == "tag" or (name == "folder" and not is_of_items):
+            if asked.operator in ORDERS:
                 raise InputError(f"{name} takes = or !=, unlike {text!r}.")
-            typed = (composed(tag.encode(errors="replace").decode()).casefold() for tag in values)
-            tags = tuple(spelling for tag in typed for spelling in either_spelling(tag))
-            holds: Condition = HasTag(tags, details) if name == "tag" else InFolder(values)
-            of_photos.append(holds if sign == "=" else Not(holds))
-        elif name in fields:
-            number = _number(name, value, text) if sign in ORDERS or name == "price" else None
-            of_variants.append(Comparison(name, sign, values, number))
-        elif name in of_files:
-            choices = tuple(_detail(name, sign, v, text) for v in values if "|" not in v)
-            if not choices:
-                raise InputError(f"{text!r} needs a value.")
-            holds = HasDetail(name, sign.removeprefix("!"), choices)
-            of_photos.append(Not(holds) if sign == "!=" else holds)
-        else:
-            known = ", ".join(
-                [*sorted({*fields, "tag", "folder"}), *(n for n in of_files if n not in fields)]
-            )
-            raise InputError(f"There is no field {parts[1].strip()!r}; the fields are {known}.")
-    return Filter(tuple(of_photos), tuple(of_variants), bool(of_variants) or _ANY_PRODUCT in texts)
+            wanted = self._tagged(asked.values) if name == "tag" else self._in_folders(asked.values)
+            if asked.operator == "=":
+                return wanted
+            self._suspects.pop()
+            return Not(wanted)
+        if name not in self._known:
+            typed, known = re.split("[<>=!]", text)[0].strip(), ", ".join(self._known)
+            raise InputError(f"There is no field {typed!r}; the fields are {known}.")
+        for hooks in self._hooks:
+            if not isinstance(condition := hooks.filter(asked, is_of_items), Comparison):
+                return condition
+            asked = condition
+        return asked
+
+    def _tagged(self, values: Sequence[str]) -> Condition:
+        typed = [composed(tag.encode(errors="replace").decode()).casefold() for tag in values]
+        wanted = HasTag(tuple(one for tag in typed for one in either_spelling(tag)), self._details)
+        self._suspects.append(
+            (wanted, Notice("unknown_tag", f"No photo has the tag {typed[0]!r}."))
+        )
+        return wanted
+
+    def _in_folders(self, names: Sequence[str]) -> Condition:
+        # Trying whole paths would tell a stranger where the folders lie.
+        typed = (name if self._details else name.lstrip("/") for name in names)
+        each = map(self._catalog.photos.in_folder, typed)
+        wanted = InFolder(tuple(prefix for folder in each for prefix in folder.prefixes))
+        notice = Notice("unknown_folder", f"No photo is in the folder {names[0]!r}.")
+        self._suspects.append((wanted, notice))
+        return wanted
 
 
-def _detail(name: str, sign: str, value: str, text: str) -> str | float:
-    if name == "taken":
-        with suppress(ValueError):
-            if _DATE.fullmatch(date := value.replace(" ", "T")):
-                datetime.fromisoformat(date + "2000-01-01T00:00:00"[len(date) :])
-                return date
-        raise InputError(f"{text!r} needs a date, such as 2012, 2012-06 or 2012-06-30.")
-    if name not in ("camera", "orientation"):
-        if (number := as_number(value)) != number:
-            raise InputError(f"{text!r} needs a number to compare with.")
-        return number
-    if sign in ORDERS:
-        raise InputError(f"{name} takes = or !=, unlike {text!r}.")
-    if name == "camera":
-        return composed(value.encode(errors="replace").decode())
-    if value.lower() not in _ORIENTATIONS:
-        raise InputError(f"An orientation is landscape, portrait or square, unlike {value!r}.")
-    return value.lower()
-
-
-def _number(name: str, value: str, text: str) -> float | None:
-    if "|" in value and not re.search("[<>]", text):
-        return None
-    if (number := as_number(value)) == number:
-        return number
-    try:
-        if name == "price" and _AMOUNT.fullmatch(value) and (price := price_of(value)):
-            return price.amount
-    except InputError as error:
-        raise InputError(f"In {text!r}, {error}.") from None
-    raise InputError(f"{text!r} needs a number to compare with.")
+def _comparison(text: str, fields: Collection[str]) -> Comparison:
+    if not (parts := _CONDITION.fullmatch(text)) or parts[3][0] in "<>=":
+        raise InputError(f"A condition is FIELD OP VALUE, such as price<50, unlike {text!r}.")
+    value = parts[3].strip()
+    if any(
+        field_name(other) in fields for other in re.findall(r"[,;&\s](\w+)\s*(?:[<>=]|!=)", value)
+    ):
+        raise InputError(f"{text!r} holds several conditions; give each one by itself.")
+    values = tuple(dict.fromkeys(filter(None, map(str.strip, [value, *value.split("|")]))))
+    if len(values) > _MOST_CHOICES + 1:
+        raise LimitError(f"A condition is over the limit of {_MOST_CHOICES} choices.")
+    return Comparison(field_name(parts[1]), parts[2].replace("==", "="), values, text)

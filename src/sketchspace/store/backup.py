@@ -1,23 +1,31 @@
 """Copying an index while others search it and write to it."""
 
 import errno
+import os
 import shutil
 import sqlite3
-from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from sketchspace.common.files import DRAFT, filling
+from sketchspace.common.files import DRAFT, filling, make_folder, make_private
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.store.caches import files as caches
 from sketchspace.store.catalog.catalog import require_index
 from sketchspace.store.database.connection import copy_database, explaining, open_file
-from sketchspace.store.database.formats import CATALOG, SEARCHES, THUMBNAILS, USERS_WORK, Format
+from sketchspace.store.database.formats import (
+    CATALOG,
+    OUR_FILES,
+    SEARCHES,
+    SUBFOLDERS,
+    THUMBNAILS,
+    USERS_WORK,
+    Format,
+)
 
 
-def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:
-    """Fill `out` with each database as of one moment, the catalogue's caches, and `subfolders`.
+def back_up(folder: Path, out: Path) -> None:
+    """Fill `out` with each database as of one moment, the catalogue's caches, and our pictures.
 
     It takes no lock, so it neither waits for a writer nor makes one fail.
     """
@@ -25,16 +33,18 @@ def back_up(folder: Path, out: Path, subfolders: Iterable[str]) -> None:
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is inside the index, and would be lost with it; choose another.")
     with filling(out) as draft:
+        make_private(draft, OUR_FILES)
+        out.chmod(0o700)
         _copy_catalog(folder, draft)
         for kind in (*USERS_WORK, SEARCHES):
             _copy(folder, draft, kind)
         with suppress(DamagedError):  # They are made again unasked, so their damage is no loss.
             _copy(folder, draft, THUMBNAILS)
-        for file in (file for name in subfolders for file in (folder / name).rglob("*")):
-            (copy := draft / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileNotFoundError):  # A feed has just dropped it.
+        for file in (file for name in SUBFOLDERS for file in (folder / name).rglob("*")):
+            with suppress(FileNotFoundError):  # An update has just dropped it.
                 if file.is_file() and not DRAFT.fullmatch(file.name):
-                    shutil.copy2(file, copy)
+                    with file.open("rb") as original:
+                        _copy_file(original, draft / file.relative_to(folder))
 
 
 def _copy(folder: Path, draft: Path, kind: Format) -> None:
@@ -68,5 +78,13 @@ def _copy_catalog(folder: Path, draft: Path) -> None:
         hold_new()
         _write(db, draft / CATALOG.file)
         for name, file in held.items():
-            with (draft / name).open("wb") as copy:
-                shutil.copyfileobj(file, copy)
+            _copy_file(file, draft / name)
+
+
+def _copy_file(original: BinaryIO, copy: Path) -> None:
+    """With its date, so that an update of the copy need not read it again."""
+    make_folder(copy.parent)
+    copy.touch(0o600)
+    with copy.open("wb") as file:
+        shutil.copyfileobj(original, file)
+    os.utime(copy, ns=(os.fstat(original.fileno()).st_mtime_ns,) * 2)

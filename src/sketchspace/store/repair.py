@@ -1,149 +1,193 @@
-"""Checking an index's databases, and mending them as far as they can be."""
+"""Checking an index's databases, and repairing them as far as they can be."""
 
 import logging
+import sqlite3
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from sketchspace.errors import DamagedError
-from sketchspace.store.caches.files import mapped
+from sketchspace.store.caches import files
 from sketchspace.store.catalog.catalog import Catalog, require_index
+from sketchspace.store.catalog.conditions import InFolder
+from sketchspace.store.catalog.texts import CORPORA
 from sketchspace.store.database import access, damage
 from sketchspace.store.database.connection import locked
-from sketchspace.store.database.formats import BOARDS, CATALOG, PAIRS, SEARCHES, USERS_WORK, Format
-from sketchspace.store.migrations.blocks import WIDE_TABLES
+from sketchspace.store.database.formats import (
+    BOARDS,
+    CATALOG,
+    ITEMS,
+    LIBRARY,
+    PAIRS,
+    SEARCHES,
+    USERS_WORK,
+    Format,
+)
 from sketchspace.store.work.boards import BoardTables
+from sketchspace.store.work.library import Library
 from sketchspace.store.work.pairs import Pairs
 
-_FEATURES, _VECTORS = (
-    {"blocks", "embedded", "details", *WIDE_TABLES},
-    {"vectors", "regions", "segments"},
-)
-_PRODUCTS = {"products", "product_photos", "variants", "fields", "product_texts"}
+_FEATURES, _VECTORS = {"blocks", "embedded", "details"}, {"vectors", "regions", "segments"}
+_ITEMS = {"items", "item_photos", "item_texts", "variants", "fields", "scopes"}
+_OLDER_ITEMS = {"products", "product_photos", "product_texts"}
 
 log = logging.getLogger("sketchspace")
 
 
-def check(folder: Path) -> list[str]:
+def check(home: Path) -> list[str]:
     """A sentence for each kind of damage in the index."""
-    require_index(folder)
-    problems = _problems(folder, CATALOG)
+    require_index(home)
+    problems = _problems(home, CATALOG)
     if not problems:
-        with access.reading(folder, CATALOG) as db:
-            catalog = Catalog(db, folder)
-            if catalog.state["mending"]:
-                problems.append(f"The index at {folder} is only half mended: {CATALOG.remedy}.")
+        with access.reading(home, CATALOG) as db:
+            catalog = Catalog(db, home)
+            if catalog.state.mending:
+                problems.append(f"The index at {home} is only half repaired: {CATALOG.remedy}.")
             else:
-                lost = (folder / name for name in _lost_caches(catalog))
+                lost = (home / name for name in _lost_caches(catalog))
                 problems += [f"{f} is damaged or missing: run sketchspace index." for f in lost]
+                problems += _lost_pictures(catalog)
     for work in USERS_WORK:
-        path = folder / work.file
-        if not path.exists() and (backups := sorted(folder.glob(f"{path.stem}-backup-*.sqlite"))):
+        path = home / work.file
+        if not path.exists() and (backups := sorted(home.glob(f"{path.stem}-backup-*.sqlite"))):
             problems.append(
                 f"{path} is missing: copy {backups[-1].name} to that name, "
                 "or delete the backup too."
             )
-        problems += _problems(folder, work)
-    return problems + _problems(folder, SEARCHES)
+        problems += _problems(home, work)
+    return problems + _problems(home, SEARCHES)
 
 
-def mend_catalog(folder: Path, *, model_may_go: bool) -> bool:
+def repair_catalog(home: Path, *, model_may_go: bool) -> bool:
     """Drop what is damaged, for an update to make again. Return whether that includes vectors.
 
     The caller holds the lock. If the model is lost, only `model_may_go` allows going on.
     """
     try:
-        with access.writing(folder, CATALOG) as db:
-            bad = damage.bad_rows(db, CATALOG)
+        with access.writing(home, CATALOG) as db:
+            bad, catalog = damage.bad_rows(db, CATALOG), Catalog(db, home)
             if bad.keys() <= _FEATURES | _VECTORS:
                 for table in bad.keys() & _FEATURES:
                     damage.drop_bad_rows(db, table)
                 if bad:
-                    log.warning("Mending the catalogue, which has %s.", _described(bad))
-                _require_model(catalog := Catalog(db, folder), model_may_go)
-                if lost_files := _lost_caches(catalog):
+                    log.warning("Repairing the catalogue, which has %s.", _described(bad))
+                _require_model(catalog, model_may_go)
+                if (lost_files := _lost_caches(catalog)) or "details" in bad:
                     with catalog.transaction():
-                        catalog.vectors.drop_segments(catalog.vectors.segments())
-                        if catalog.state["cache"] in lost_files:
-                            catalog.state.update(cache=None)
-                return bool(bad.keys() & _VECTORS or catalog.state["mending"])
+                        _forget_caches(catalog, lost_files)
+                return bool(bad.keys() & _VECTORS or catalog.state.mending)
     except DamagedError:
         pass
-    with damage.salvaged(folder, CATALOG) as (db, lossy):
+    with damage.salvaged(home, CATALOG) as (db, lossy):
         damage.drop_orphans(db)
-        catalog = Catalog(db, folder)
-        known = catalog.models.entries()
-        roles = {role: catalog.state[role] for role in ("model", "previous")}
-        catalog.state.update(mending=1, **{r: n if n in known else None for r, n in roles.items()})
+        catalog = Catalog(db, home)
+        state, known = catalog.state, catalog.models.entries()
+        state.model, state.previous = (
+            n if n in known else None for n in (state.model, state.previous)
+        )
+        state.mending = True
         _require_model(catalog, model_may_go)
-        lost = {"its model": catalog.state["model"] is None, "some tags": "tags" in lossy}
-        lost["some products"] = bool(lossy & _PRODUCTS)
+        lost = {
+            "its model": state.model is None,
+            "some products": bool(lossy & (_ITEMS | _OLDER_ITEMS)),
+        }
+        lost["some tags"] = "tags" in lossy and not (home / LIBRARY.file).exists()
     names = " and ".join(name for name, is_lost in lost.items() if is_lost)
     loss = f" It may have lost {names}; give --model, --tags or --products again." if names else ""
     log.warning("The catalogue was damaged, and is being made again from what was whole.%s", loss)
     return True
 
 
-def mend_pairs(folder: Path, find_photo: Callable[[bytes], bytes | None]) -> None:
-    """Save the pairs that are whole, fetching lost photos by digest. Never raise for damage."""
-    if not (problems := _problems(folder, PAIRS)):
+def repair_lists(home: Path) -> None:
+    """Save what is whole of the tags, folders and added items. The catalogue has the rest."""
+    _salvage(home, LIBRARY, _save_library)
+    _salvage(home, ITEMS, lambda db, lossy: "The items that were whole were saved")
+
+
+def repair_collections(home: Path, find_photo: Callable[[bytes], bytes | None]) -> None:
+    """Save what is whole of the pairs and boards, fetching lost photos by digest."""
+    _salvage(home, PAIRS, partial(_save_pairs, find_photo))
+    _salvage(home, BOARDS, _save_boards)
+
+
+def _salvage(home: Path, kind: Format, save: Callable[[sqlite3.Connection, set[str]], str]) -> None:
+    """`save` gets the sound rows and the tables that lost some, and says how that ended."""
+    if not (problems := _problems(home, kind)):
         return
     try:
-        with locked(folder, PAIRS), damage.salvaged(folder, PAIRS) as (db, lossy):
-            lost = "pairs" in lossy or "pairs" in damage.bad_rows(db, PAIRS)
-            for table in ("pairs", "photos"):
-                damage.drop_bad_rows(db, table)
-            pairs = Pairs(db)
-            for number, digest in pairs.without_photos():
-                if (photo := find_photo(digest)) is None:
-                    pairs.delete(number)
-                    lost = True
-                else:
-                    pairs.add_photo(photo)
-            if not (count := pairs.count()):
-                raise DamagedError
+        with locked(home, kind), damage.salvaged(home, kind) as (db, lossy):
+            outcome = save(db, lossy)
     except DamagedError:
         log.warning(
-            "%s is damaged, and no pair in it is whole: restore it from a backup, or delete it.",
-            folder / PAIRS.file,
+            "%s is damaged, and nothing in it is whole: restore it from a backup, or delete it.",
+            home / kind.file,
         )
         return
-    outcome = f"Some were lost; {count} were saved" if lost else f"All {count} were saved"
     kept = "the damaged file is kept beside the new one"
     log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
 
 
-def mend_boards(folder: Path) -> None:
-    """Save what is whole of the boards. Never raise for damage."""
-    if not (problems := _problems(folder, BOARDS)):
-        return
-    try:
-        with locked(folder, BOARDS), damage.salvaged(folder, BOARDS) as (db, lossy):
-            (boards := BoardTables(db)).name_orphans()
-            if not boards.names():
-                raise DamagedError
-    except DamagedError:
-        log.warning(
-            "%s is damaged, and no board in it is whole: restore it from a backup, or delete it.",
-            folder / BOARDS.file,
-        )
-        return
-    outcome = "Some photos may have left their boards" if "pins" in lossy else "No photo was lost"
-    kept = "the damaged file is kept beside the new one"
-    log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
+def _save_library(db: sqlite3.Connection, lossy: set[str]) -> str:
+    (library := Library(db)).remove("adopted", library.listed("adopted"))
+    return "The folders, and the tags of the indexed photos, were saved"
+
+
+def _save_pairs(
+    find_photo: Callable[[bytes], bytes | None], db: sqlite3.Connection, lossy: set[str]
+) -> str:
+    lost, pairs = "pairs" in lossy or "pairs" in damage.bad_rows(db, PAIRS), Pairs(db)
+    for table in ("pairs", "photos"):
+        damage.drop_bad_rows(db, table)
+    for number, digest in pairs.without_photos():
+        if (photo := find_photo(digest)) is None:
+            pairs.delete(number)
+            lost = True
+        else:
+            pairs.add_photo(photo)
+    if not (count := pairs.count()):
+        raise DamagedError
+    return f"Some were lost; {count} were saved" if lost else f"All {count} were saved"
+
+
+def _save_boards(db: sqlite3.Connection, lossy: set[str]) -> str:
+    (boards := BoardTables(db)).name_orphans()
+    if not boards.names():
+        raise DamagedError
+    return "Some photos may have left their boards" if "pins" in lossy else "No photo was lost"
 
 
 def _lost_caches(catalog: Catalog) -> list[str]:
-    caches = catalog.state["cache"], catalog.state["word_cache"], *catalog.vectors.segments()
-    return [name for name in caches if name and mapped(catalog.folder, name) is None]
+    return [
+        name for name in sorted(files.in_use(catalog)) if files.mapped(catalog.home, name) is None
+    ]
 
 
-def _problems(folder: Path, kind: Format) -> list[str]:
+def _forget_caches(catalog: Catalog, lost: list[str]) -> None:
+    catalog.vectors.drop_segments(catalog.vectors.segments())
+    for corpus in CORPORA:
+        catalog.documents.name_file(corpus, None)
+    if catalog.state.cache in lost:
+        catalog.state.cache = None
+
+
+def _lost_pictures(catalog: Catalog) -> list[str]:
+    """Those that the index holds itself are part of it."""
+    problems = []
+    for folder in (folder for folder in catalog.folders.all.values() if folder.is_own):
+        entries = catalog.photos.meeting([InFolder((folder.prefix,))])
+        if lost := sum(not catalog.folders.file(entry.path).is_file() for entry in entries):
+            remedy = "restore them from a backup, or give the feed or the items again"
+            problems.append(f"{folder.path} lacks {lost:,} of its pictures: {remedy}.")
+    return problems
+
+
+def _problems(home: Path, kind: Format) -> list[str]:
     try:
-        with access.reading(folder, kind) as db:
+        with access.reading(home, kind) as db:
             bad = damage.bad_rows(db, kind)
     except DamagedError as error:
         return [str(error)]
-    return [f"{folder / kind.file} is damaged ({_described(bad)}): {kind.remedy}."] if bad else []
+    return [f"{home / kind.file} is damaged ({_described(bad)}): {kind.remedy}."] if bad else []
 
 
 def _described(bad: dict[str, int]) -> str:
@@ -152,8 +196,8 @@ def _described(bad: dict[str, int]) -> str:
 
 
 def _require_model(catalog: Catalog, may_go: bool) -> None:
-    if catalog.state["mending"] and catalog.state["model"] is None and not may_go:
+    if catalog.state.mending and catalog.state.model is None and not may_go:
         raise DamagedError(
-            f"The index at {catalog.folder} is damaged, and its model is lost: give --model again, "
-            "or --rebuild to start afresh. Collected pairs are kept."
+            f"The index at {catalog.home} is damaged, and its model is lost: give --model again, "
+            "or --rebuild to start afresh. Pairs, tags, boards and added items are kept."
         )

@@ -9,7 +9,7 @@ from sketchspace.errors import DamagedError
 from sketchspace.store.database import access
 from sketchspace.store.database.connection import explaining, open_file, side_files
 from sketchspace.store.database.formats import THUMBNAILS
-from sketchspace.store.database.rows import is_sound, put, transaction
+from sketchspace.store.database.rows import erasing, is_sound, put, transaction
 
 
 def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes]:
@@ -33,10 +33,10 @@ class Thumbnails:
         self.held.update(pictures)
 
     def keep_only(self, digests: set[bytes]) -> None:
-        with self._changing():
-            self._db.executemany(
-                "DELETE FROM thumbnails WHERE digest = ?", zip(self.held - digests)
-            )
+        if others := self.held - digests:
+            with explaining(self._path, THUMBNAILS), erasing(self._db), self._changing():
+                self._db.executemany("DELETE FROM thumbnails WHERE digest = ?", zip(others))
+            self.held -= others
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

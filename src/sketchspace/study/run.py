@@ -14,7 +14,7 @@ from sketchspace.common.work import Progress, local_pool, silent
 from sketchspace.datasets.pairs import Pair, as_pairs
 from sketchspace.datasets.views import Source, name_of
 from sketchspace.errors import InputError
-from sketchspace.features.auto import AUTO, suited_to
+from sketchspace.features.auto import AUTO, named_or_suited
 from sketchspace.features.describe import describing
 from sketchspace.features.registry import make_extractor
 from sketchspace.metrics import measure
@@ -118,7 +118,7 @@ def run_study(
     listed = [] if pairs is None else as_pairs(pairs)
     if views is None:
         if features == AUTO:
-            features = suited_to(shuffled([pair.photo for pair in listed])).name
+            features = named_or_suited(AUTO, None, shuffled([pair.photo for pair in listed])).name
         extractor = make_extractor(features, backbone, FEATURE_VERSIONS.get(features))
         with describing(extractor, 2 * len(listed), executor, progress) as describer:
             data = from_pairs(listed, describer)

@@ -36,28 +36,28 @@ def router(
         index.path_of(photo)
         counting.click(request, visit, photo, rank)
 
-    @api.get("/analytics")
-    def report(days: Annotated[int, Query(ge=1)] = 30) -> dict[str, Any]:
+    @api.get("/analytics", response_model=schemas.Analytics)
+    def analytics(days: Annotated[int, Query(ge=1)] = 30) -> dict[str, Any]:
         """Searches, clicks and words, for that many days up to today."""
         return log.report(days) | {"drawings": settings.keep_drawings, "public": settings.public}
 
     @api.delete("/analytics", status_code=204)
-    def clear() -> None:
+    def clear_analytics() -> None:
         """Delete every search, click and drawing. Pairs that were accepted stay."""
         log.clear()
 
-    @api.get("/analytics/pairs")
+    @api.get("/analytics/pairs", response_model=schemas.PossiblePairs)
     def possible_pairs() -> dict[str, Any]:
         """The newest drawings that led to a click, and have not been reviewed."""
         return log.possible_pairs()
 
     @api.get("/analytics/pairs/{number}/sketch", response_class=Jpeg)
-    def sketch(number: _Number, size: Side = 256) -> Jpeg:
+    def possible_pair_sketch(number: _Number, size: Side = 256) -> Jpeg:
         """Such a drawing, as a search sees it."""
         return Jpeg(sketch_thumbnail(index.lines(log.possible_pair(number)[0]), size))
 
     @api.post("/analytics/pairs/{number}", status_code=201, response_model=schemas.Pair)
-    def accept(number: _Number) -> AsciiJSON:
+    def accept_possible_pair(number: _Number) -> AsciiJSON:
         """Make it one of the collected pairs, which retraining learns from."""
         pair = index.add_pair(*log.possible_pair(number))
         retrainer.forget()
@@ -65,7 +65,7 @@ def router(
         return AsciiJSON(asdict(pair), 201)
 
     @api.delete("/analytics/pairs/{number}", status_code=204)
-    def dismiss(number: _Number) -> None:
+    def dismiss_possible_pair(number: _Number) -> None:
         """Delete the drawing. Its click still counts."""
         log.dismiss(number)
 

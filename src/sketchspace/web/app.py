@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from anyio import Semaphore, to_thread
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
@@ -21,6 +22,7 @@ from sketchspace.web import (
     board_routes,
     folder_routes,
     health_routes,
+    item_routes,
     original_routes,
     pair_routes,
     photo_routes,
@@ -45,6 +47,7 @@ _TYPES = {
     ".html": "text/html",
     ".svg": "image/svg+xml",
 }
+_TOKEN = "The owner's token. On a public server, searches and pictures need none."
 _STATUSES = (
     (errors.NotFoundError, 404),
     (errors.LimitError, 413),
@@ -64,6 +67,10 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
         docs_url=None,
         redoc_url=None,
         lifespan=_few_threads,
+        generate_unique_id_function=lambda route: route.name,
+        dependencies=[
+            Depends(HTTPBearer(auto_error=False, scheme_name="token", description=_TOKEN))
+        ],
         default_response_class=AsciiJSON,
         responses={"4XX": {"model": Problem, "description": "The request was refused."}},
     )
@@ -74,6 +81,7 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
     counting, retrainer = Counting(settings), Retrainer(index, shared)
     app.include_router(search_routes.router(index, audience, counting))
     app.include_router(photo_routes.router(index, audience, settings))
+    app.include_router(item_routes.router(index))
     app.include_router(pair_routes.router(index, retrainer))
     app.include_router(health_routes.router(index, metrics))
     if settings.analytics:
@@ -81,8 +89,8 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
     if not settings.public:
         app.include_router(original_routes.router(index))
         app.include_router(board_routes.router(index.boards))
-        if settings.keeper:
-            app.include_router(folder_routes.router(settings.keeper))
+        if settings.indexer:
+            app.include_router(folder_routes.router(settings.indexer))
     _add_files(app, settings)
     _explain_errors(app)
     keep_visitors_out_of_the_log()

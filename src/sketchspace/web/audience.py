@@ -1,14 +1,17 @@
 """What a public visitor is shown: nothing of the machine, and nothing that a shop keeps back."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from starlette.requests import Request
 
+from sketchspace.common.names import field_name
 from sketchspace.errors import InputError, NotFoundError, StorageError
 from sketchspace.index import Hits, Index, Storefront
-from sketchspace.shop.feeds.items import field_name
+from sketchspace.options import SearchRequest
 from sketchspace.web.access import is_at_this_machine, is_owner, is_signed_in
 from sketchspace.web.exchange import ID_PATTERN
 from sketchspace.web.settings import Settings
@@ -38,20 +41,22 @@ class Audience:
         if not is_shown:
             raise NotFoundError("That photo is not shown to visitors.")
 
-    def arguments(self, request: Request, asked: dict[str, Any]) -> dict[str, Any]:
-        """Those of a search, narrowed to what the request may find and ask about."""
+    def narrowed(self, request: Request, asked: SearchRequest) -> SearchRequest:
+        """To what the request may find and ask about."""
         if is_owner(request):
             return asked
-        if marked := [*asked.get("like", ()), *asked.get("unlike", ())]:
+        if marked := [*asked.like, *asked.unlike]:
             self.require_shown(request, *marked)
-        where = asked["where"]
+        where = asked.where
         if self._shop(request):
             names = (field_name(re.split("[<>=!]", condition)[0]) for condition in where)
-            if asked["folder"] or "folder" in names:
+            if asked.folder or "folder" in names:
                 raise InputError(_NO_FOLDERS)
-            where = where if "product" in where else [*where, "product"]
-        fields = list(self._shown(self._index.fields())) if asked["where"] else None
-        return asked | {"where": where, "fields": fields, "details": False}
+            where = [*where, "product"]
+        fields = list(self._shown(self._index.fields())) if asked.where else None
+        return asked.model_copy(
+            update={"where": where, "fields": fields, "details": False, "stack": False}
+        )
 
     def random(
         self, request: Request, count: int, folder: str | None = None, unpaired_first: bool = False
@@ -64,22 +69,29 @@ class Audience:
         unpaired_first &= is_owner(request)
         return self._index.random_photos(count, folder=folder, unpaired_first=unpaired_first)
 
-    def records(self, request: Request, records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    def path(self, request: Request, path: str, photo: str) -> str:
         """In a shop a photo's id stands for its path."""
         if self._shop(request):
-            return [record | {"path": record["id"]} for record in records]
-        if self._sees_paths(request):
-            return records
-        return [record | {"path": record["path"].rpartition("/")[2]} for record in records]
+            return photo
+        is_shown = is_owner(request) or (self._sees_paths(request) and not Path(path).is_absolute())
+        return path if is_shown else path.rpartition("/")[2]
 
-    def warnings(self, request: Request, hits: Hits) -> list[str]:
-        """The index's own tell of all its photos: how many they are, and what tags they lack."""
-        return hits.warnings[: hits.weak] if self._shop(request) else hits.warnings
+    def hits(self, request: Request, hits: Hits) -> Hits:
+        """An added item's key and fields are its owner's. In a shop, so is all about the index."""
+        if is_owner(request):
+            return hits
+        for place, hit in enumerate(hits):
+            path = self.path(request, hit.path, hit.id)
+            own: dict[str, Any] = {} if hit.product else {"key": path, "fields": {}}
+            hits[place] = replace(hit, path=path, **own)
+        if self._shop(request):
+            hits.notices = [notice for notice in hits.notices if notice.code == "weak_match"]
+        return hits
 
     def info(self, request: Request) -> dict[str, Any]:
-        facts: dict[str, Any] = self._index.info(details=(owner := is_owner(request)))
+        facts: dict[str, Any] = {**self._index.info(details=(owner := is_owner(request)))}
         has_library = owner and not self._settings.public
-        is_kept = has_library and bool(self._settings.keeper) and is_at_this_machine(request)
+        is_kept = has_library and bool(self._settings.indexer) and is_at_this_machine(request)
         facts |= {"owner": owner, "library": has_library, "kept": is_kept}
         facts |= {"signed_in": is_signed_in(request), "analytics": self._settings.analytics}
         facts["can_restore"] = any(model["previous"] for model in facts["models"])
@@ -90,6 +102,7 @@ class Audience:
             photos, tags = self._summary(shop, self._index.revision)
             facts |= {"photos": photos, "tags": tags, "folders": [], "unrefined": 0}
         return facts | {
+            "items": facts["products"],
             "fields": self._shown(facts["fields"]),
             "folders": facts["folders"] if self._sees_paths(request) else [],
             "model": {name: facts["model"][name] for name in ("features", "method", "pairs")},
@@ -116,8 +129,10 @@ class Audience:
         return shop
 
     def _sees_paths(self, request: Request) -> bool:
-        """With several photo folders, a path tells where they lie."""
-        return is_owner(request) or len(self._index.roots) == 1
+        """Unless paths start from the one photo folder, they tell where the folders lie."""
+        if not hasattr(request.state, "sees_paths"):
+            request.state.sees_paths = is_owner(request) or self._index.roots == [self._index.root]
+        return bool(request.state.sees_paths)
 
     def _shown(self, fields: dict[str, Any]) -> dict[str, Any]:
         kept = (

@@ -6,11 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, Depends, Query
+from fastapi import APIRouter, Body, Depends, Query, Response
 from fastapi.responses import FileResponse
 
 from sketchspace.index import Boards
-from sketchspace.web.exchange import AsciiJSON
+from sketchspace.web import schemas
+from sketchspace.web.exchange import AsciiJSON, file_of
 from sketchspace.web.original_routes import attachment
 
 Name = Annotated[str, Query(max_length=1000, description="The board's name.")]
@@ -27,44 +28,48 @@ def router(boards: Boards) -> APIRouter:
     """The routes for `boards`."""
     api = APIRouter(prefix="/api", tags=["boards"])
 
-    @api.get("/boards")
-    def every() -> AsciiJSON:
+    @api.get("/boards", response_model=schemas.Boards)
+    def list_boards() -> AsciiJSON:
         """The boards, oldest first."""
         return AsciiJSON({"boards": [{"name": n, "count": c} for n, c in boards.counts().items()]})
 
-    @api.get("/board")
-    def photos(name: Name) -> AsciiJSON:
+    @api.get("/board", response_model=schemas.Pins)
+    def get_board(name: Name) -> AsciiJSON:
         """A board's photos, in order."""
         pins = [asdict(pin) | {"file": str(pin.file)} for pin in boards.photos(name)]
         return AsciiJSON({"photos": pins})
 
-    @api.post("/board/add")
-    def add(name: Name, body: Photos) -> AsciiJSON:
+    @api.post("/board/add", response_model=schemas.Added)
+    def add_to_board(name: Name, body: Photos) -> AsciiJSON:
         """Append photos. The board is made if need be."""
         return AsciiJSON({"added": boards.add(name, body.get("photos", ()))})
 
     @api.post("/board/remove", status_code=204)
-    def remove(name: Name, body: Photos) -> None:
+    def remove_from_board(name: Name, body: Photos) -> None:
         """Take photos off."""
         boards.remove(name, body.get("photos", ()))
 
     @api.post("/board/move", status_code=204)
-    def move(name: Name, body: Photos, to: int) -> None:
+    def move_on_board(name: Name, body: Photos, to: int) -> None:
         """Put photos at a position, counted from 0."""
         boards.move(name, body.get("photos", ()), to)
 
     @api.post("/board/rename", status_code=204)
-    def rename(name: Name, to: Name) -> None:
+    def rename_board(name: Name, to: Name) -> None:
         """Rename a board."""
         boards.rename(name, to)
 
     @api.delete("/board", status_code=204)
-    def delete(name: Name) -> None:
+    def delete_board(name: Name) -> None:
         """Delete a board."""
         boards.delete(name)
 
-    @api.get("/board/export", response_class=FileResponse)
-    def export(
+    @api.get(
+        "/board/export",
+        response_class=Response,
+        responses=file_of("application/zip", "image/jpeg", "image/png"),
+    )
+    def export_board(
         name: Name,
         scratch: Annotated[Path, Depends(_scratch)],
         kind: Literal["zip", "jpg", "png"] = "zip",

@@ -10,8 +10,10 @@ from fastapi.responses import JSONResponse
 
 from sketchspace.common.types import Array
 from sketchspace.imaging.display.thumbnails import jpeg
+from sketchspace.index import Notice
 
 ID_PATTERN = "^[0-9a-f]{32}$"
+MOST_RESULTS = 10_000
 
 log = logging.getLogger("sketchspace")
 
@@ -32,18 +34,24 @@ class Jpeg(Response):
         return content if isinstance(content, bytes) else jpeg(content)
 
 
-def ignored(names: Iterable[str]) -> list[str]:
-    """Warnings about parameters that a route does not take, which also go to the log."""
-    warnings = [
+def file_of(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """For the OpenAPI document: the answer is a file."""
+    file = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"content": dict.fromkeys(media_types, file)}}
+
+
+def ignored(names: Iterable[str]) -> list[Notice]:
+    """About parameters that a route does not take. They also go to the log."""
+    messages = [
         f"The parameter {name[:80]!r} is unknown where it was sent, and was ignored."
         for name in names
     ][:10]
-    for warning in warnings:
-        log.warning("%s", warning)
-    return warnings
+    for message in messages:
+        log.warning("%s", message)
+    return [Notice("unknown_parameter", message) for message in messages]
 
 
 PhotoId = Annotated[str, Path(pattern=ID_PATTERN, description="The id of a result.")]
-Count = Annotated[int, Query(ge=1, le=10_000, description="How many results.")]
+Count = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many results.")]
 Folder = Annotated[str | None, Query(max_length=4096, description="Only this subfolder.")]
 Side = Annotated[int, Query(ge=32, le=2048, description="The longer side, in pixels.")]

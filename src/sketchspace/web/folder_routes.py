@@ -10,7 +10,8 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Request
 from sketchspace.common.arguments import as_path, as_text
 from sketchspace.errors import InputError
 from sketchspace.imaging.io.folders import is_passed_over
-from sketchspace.keeping.keeper import Keeper
+from sketchspace.index.background import BackgroundIndexer, Status
+from sketchspace.web import schemas
 from sketchspace.web.access import is_at_this_machine
 from sketchspace.web.exchange import AsciiJSON
 
@@ -26,49 +27,49 @@ async def _require_this_machine(request: Request) -> None:
         raise HTTPException(403, "Folders can be changed only at the machine that holds them.")
 
 
-def router(keeper: Keeper) -> APIRouter:
-    """The routes for `keeper`."""
+def router(indexer: BackgroundIndexer) -> APIRouter:
+    """The routes for `indexer`."""
     only_here = [Depends(_require_this_machine)]
     api = APIRouter(prefix="/api/library", tags=["library"], dependencies=only_here)
 
-    @api.get("")
-    def status() -> AsciiJSON:
+    @api.get("", response_model=Status)
+    def library_status() -> AsciiJSON:
         """The folders, what is excluded, and how indexing stands."""
-        return AsciiJSON(keeper.status())
+        return AsciiJSON(indexer.status())
 
     @api.post("/add", status_code=204)
-    def add(body: Given) -> None:
+    def add_folder(body: Given) -> None:
         """Add a folder."""
-        keeper.add([_folder(body)])
+        indexer.change_folders(add=_folder(body))
 
     @api.post("/forget", status_code=204)
-    def forget(body: Given) -> None:
+    def forget_folder(body: Given) -> None:
         """Take a folder's photos out of the index."""
-        keeper.forget(_text(body))
+        indexer.change_folders(forget=_text(body))
 
     @api.post("/exclude", status_code=204)
     def exclude(body: Given) -> None:
         """Leave out what matches a path or pattern."""
-        keeper.exclude(_text(body), True)
+        indexer.change_folders(exclude=_text(body))
 
     @api.post("/include", status_code=204)
     def include(body: Given) -> None:
         """Take back an exclusion."""
-        keeper.exclude(_text(body), False)
+        indexer.change_folders(include=_text(body))
 
     @api.post("/pause", status_code=204)
-    def pause() -> None:
+    def pause_indexing() -> None:
         """Hold indexing."""
-        keeper.pause(True)
+        indexer.pause(True)
 
     @api.post("/resume", status_code=204)
-    def resume() -> None:
+    def resume_indexing() -> None:
         """Go on, or try again."""
-        keeper.pause(False)
-        keeper.catch_up()
+        indexer.pause(False)
+        indexer.catch_up()
 
-    @api.post("/browse")
-    def browse(body: Given) -> AsciiJSON:
+    @api.post("/browse", response_model=schemas.Listing)
+    def browse_folder(body: Given) -> AsciiJSON:
         """A folder's subfolders, and the usual places. A page cannot ask the system for a path."""
         folder = _folder(body) if body.get("path") else Path.home()
         try:

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from sketchspace.imaging.display.thumbnails import photo_thumbnail, sketch_thumbnail
 from sketchspace.index import Index, Retraining
 from sketchspace.web import schemas
-from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side
+from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side, file_of
 from sketchspace.web.retraining import Retrainer
 from sketchspace.web.uploads import Upload, described_body
 
@@ -20,7 +20,7 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["pairs"])
 
     @api.get("/pairs", response_model=schemas.Pairs)
-    def pairs() -> AsciiJSON:
+    def list_pairs() -> AsciiJSON:
         """The collected pairs, oldest first."""
         return AsciiJSON({"pairs": [asdict(pair) for pair in index.pairs()]})
 
@@ -36,8 +36,8 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
         retrainer.forget()
         return AsciiJSON(asdict(pair), 201)
 
-    @api.get("/pairs.zip", response_class=Response)
-    def export() -> Response:
+    @api.get("/pairs.zip", response_class=Response, responses=file_of("application/zip"))
+    def export_pairs() -> Response:
         """The collected pairs, as a zipped PAIRS folder."""
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w") as archive:

@@ -69,23 +69,26 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
         return AsciiJSON({"strokes": traced(lines)})
 
     @api.get("/photos", response_model=schemas.Photos)
-    def photos(
+    def random_photos(
         request: Request, k: Count = 10, folder: Folder = None, unpaired_first: bool = False
     ) -> AsciiJSON:
         """Indexed photos, chosen at random."""
         owner = is_owner(request)
         count = k if owner else min(k, VISITOR_RESULTS)
         found = audience.random(request, count, folder, unpaired_first)
-        records: list[dict[str, Any]] = [{"path": path, "id": photo} for path, photo in found]
+        records: list[dict[str, Any]] = [
+            {"path": audience.path(request, path, photo), "id": photo} for path, photo in found
+        ]
         for record in records if owner else ():
             record |= {"offline": True} if index.details(record["path"])["offline"] else {}
-        warnings = ignored(request.query_params.keys() - {"k", "folder", "unpaired_first"})
+        unknown = request.query_params.keys() - {"k", "folder", "unpaired_first"}
+        warnings = [notice.message for notice in ignored(unknown)]
         warnings += [f"No photo is in the folder {folder!r}."] if folder and not found else []
-        answer = {"photos": audience.records(request, records)}
+        answer = {"photos": records}
         return AsciiJSON(answer | {"warnings": warnings} if warnings else answer)
 
     @api.get("/photos/{photo}", response_class=Jpeg)
-    def picture(request: Request, photo: PhotoId, size: Side = 320) -> Response:
+    def get_photo(request: Request, photo: PhotoId, size: Side = 320) -> Response:
         """An indexed photo. An id is a hash of the content, so the answer never changes."""
         index.path_of(photo)  # One that has left the index is no longer shown.
         audience.require_shown(request, photo)

@@ -1,51 +1,40 @@
 """The shapes of responses, for the OpenAPI document."""
 
-from typing import Any, Literal
+from typing import Literal, NotRequired
 
-from pydantic import BaseModel
+from typing_extensions import TypedDict
 
-from sketchspace.index import ModelRecord, Retraining
+from sketchspace import index
 
 
-class Problem(BaseModel):
+class Problem(TypedDict):
     detail: str
 
 
-class Photo(BaseModel):
+class Results(index.HitsRecord):
+    query: str
+
+
+class Items(TypedDict):
+    items: list[index.ItemRecord]
+
+
+class Photo(TypedDict):
     path: str
     id: str
+    offline: NotRequired[bool]
 
 
-class Result(Photo):
-    score: float
-    box: tuple[float, float, float, float]
-    boxes: list[tuple[float, float, float, float]] = []
-    product: dict[str, Any] | None = None
-    stack: list[str] = []
-    offline: bool = False
-    largest: Photo | None = None
-
-
-class Thing(BaseModel):
-    box: tuple[float, float, float, float]
-    strokes: list[int] | None = None
-
-
-class Results(BaseModel):
-    query: str
-    results: list[Result]
-    warnings: list[str]
-    weak: bool = False
-    things: list[Thing] = []
-    wash: str | None = None
-
-
-class Photos(BaseModel):
+class Photos(TypedDict):
     photos: list[Photo]
-    warnings: list[str] = []
+    warnings: NotRequired[list[str]]
 
 
-class Strokes(BaseModel):
+class PhotoDetails(TypedDict):
+    photos: list[index.Details]
+
+
+class Strokes(TypedDict):
     strokes: list[list[list[float]]]
 
 
@@ -53,14 +42,14 @@ class Traced(Strokes):
     kind: Literal["sketch", "photo"]
 
 
-class Pair(BaseModel):
+class Pair(TypedDict):
     id: int
     created: str
     path: str
     photo_id: str
 
 
-class Pairs(BaseModel):
+class Pairs(TypedDict):
     pairs: list[Pair]
 
 
@@ -68,41 +57,95 @@ class SketchResult(Pair):
     score: float
 
 
-class SketchResults(BaseModel):
+class SketchResults(TypedDict):
     query: str
     results: list[SketchResult]
 
 
-class Info(BaseModel):
-    photos: int
-    pairs: int | None
-    problems: list[str]
-    folders: list[str]
-    tags: list[str]
-    model: dict[str, Any]
-    models: list[ModelRecord]
-    can_restore: bool
-    products: int
-    fields: dict[str, dict[str, Any]]
-    languages: list[str]
-    spaces: list[str]
+class Info(index.Info):
+    """With what this request may do."""
+
     owner: bool
     library: bool
     kept: bool
     signed_in: bool
     analytics: bool
-    details: dict[str, dict[str, Any]]
-    deleted_pairs: int
-    unrefined: int
-    advice: str | None
-    progress: dict[str, Any] | None
+    can_restore: bool
 
 
-class Activity(BaseModel):
+class Activity(TypedDict):
     task: str | None
     done: int
     total: int
     seconds_left: float | None
     running: bool
-    outcome: Retraining | None
+    outcome: index.Retraining | None
     error: str | None
+
+
+class Board(TypedDict):
+    name: str
+    count: int
+
+
+class Boards(TypedDict):
+    boards: list[Board]
+
+
+class Pins(TypedDict):
+    photos: list[index.Pin]
+
+
+class Added(TypedDict):
+    added: int
+
+
+class Place(TypedDict):
+    name: str
+    path: str
+
+
+class Listing(TypedDict):
+    path: str
+    parent: str | None
+    folders: list[Place]
+    places: list[Place]
+
+
+class Tally(TypedDict):
+    searches: int
+    clicked: int
+    empty: int
+    weak: int
+
+
+class NamedTally(Tally):
+    name: str
+
+
+class Rank(TypedDict):
+    rank: int
+    clicks: int
+
+
+class Analytics(Tally):
+    days: list[NamedTally]
+    kinds: list[NamedTally]
+    ranks: list[Rank]
+    top_words: list[NamedTally]
+    empty_words: list[NamedTally]
+    weak_words: list[NamedTally]
+    retention_days: int
+    drawings: bool
+    public: bool
+
+
+class PossiblePair(TypedDict):
+    id: int
+    photo_id: str
+    rank: int
+
+
+class PossiblePairs(TypedDict):
+    count: int
+    pairs: list[PossiblePair]

@@ -1,124 +1,101 @@
 """Routes that search the catalogue."""
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
-from sketchspace.errors import InputError
+from sketchspace.errors import InputError, LimitError
 from sketchspace.index import Hits, Index
+from sketchspace.options import SearchRequest, flag_of, is_repeated
 from sketchspace.web import schemas
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Audience
 from sketchspace.web.counting import VISIT, Counting, begin_search
-from sketchspace.web.exchange import AsciiJSON, Count, Folder, PhotoId, ignored
+from sketchspace.web.exchange import MOST_RESULTS, AsciiJSON, Count, PhotoId, ignored
 from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
 from sketchspace.web.uploads import NO_SKETCH, Sent, Upload, described_body
 
 _CLIENT_HAS_GONE = 499
+_JSON_TYPES: dict[Any, str] = {int: "integer", bool: "boolean"}
+_PARAMETERS = {n: f for n, f in SearchRequest.model_fields.items() if flag_of(f).in_api}
 
 
-@dataclass
-class _Options:
-    k: int
-    folder: str | None
-    tags: str
-    text: str | None
-    color: str | None
-    box: str | None
-    where: list[str]
-    offset: int
-    stack: bool
-    lang: str | None
-    like: list[str]
-    unlike: list[str]
-    without: list[str]
-
-
-async def _options(
-    request: Request,
-    k: Count = 10,
-    folder: Folder = None,
-    tags: Annotated[str, Query(max_length=4096, description="Raise photos with these.")] = "",
-    text: Annotated[str | None, Query(description="Any words.")] = None,
-    color: Annotated[str | None, Query(max_length=64, description="A name, or #rrggbb.")] = None,
-    box: Annotated[str | None, Query(max_length=200, description="x,y,width,height.")] = None,
-    where: Annotated[list[str] | None, Query(description="Such as price<50; repeat it.")] = None,
-    offset: Annotated[int, Query(ge=0, le=10**9, description="Results to pass over.")] = 0,
-    stack: Annotated[bool, Query(description="For the owner: copies as one result.")] = False,
-    like: Annotated[list[str] | None, Query(description="A photo's id or path; repeat it.")] = None,
-    unlike: Annotated[list[str] | None, Query(description="The same, to steer away.")] = None,
-    without: Annotated[list[str] | None, Query(description="Words for what is unwanted.")] = None,
-    lang: Annotated[str | None, Query(max_length=64, description="Such as de or pt-BR.")] = None,
-) -> _Options:
-    if not is_owner(request) and (k > VISITOR_RESULTS or offset > VISITOR_OFFSET):
+async def _request_of(request: Request) -> SearchRequest:
+    query = request.query_params
+    given = {
+        name: query.getlist(name) if is_repeated(field) else query[name]
+        for name, field in _PARAMETERS.items()
+        if query.get(name) or any(query.getlist(name))
+    }
+    try:
+        asked = SearchRequest.of(given, from_text=True)
+    except LimitError:
+        raise
+    except InputError as error:
+        raise HTTPException(422, str(error)) from None
+    if asked.k > MOST_RESULTS:
+        raise HTTPException(422, f"k is at most {MOST_RESULTS}.")
+    if not is_owner(request) and (asked.k > VISITOR_RESULTS or asked.offset > VISITOR_OFFSET):
         raise HTTPException(
             422, f"In public, k is at most {VISITOR_RESULTS}, and offset at most {VISITOR_OFFSET}."
         )
-    lists = [[one for one in given or () if one] for given in (like, unlike, without)]
-    stack &= is_owner(request)
-    return _Options(
-        k, folder, tags, text, color, box or None, where or [], offset, stack, lang, *lists
-    )
+    return asked
 
 
-def _things(
-    things: Annotated[
-        str | None,
-        Query(
-            description='JSON: for each thing drawn, its "strokes" or "box", "text" and "color".'
-        ),
-    ] = None,
-) -> Any:
-    try:
-        return json.loads(things or "null")
-    except (ValueError, RecursionError):
-        raise InputError('things must be JSON like [{"strokes": [0, 1]}, {}].') from None
+def _described() -> dict[str, Any]:
+    """For the OpenAPI document. What is no number, switch or list travels as text."""
+    parameters = []
+    for name, field in _PARAMETERS.items():
+        schema: dict[str, Any] = {"type": _JSON_TYPES.get(field.annotation, "string")}
+        if is_repeated(field):
+            schema = {"type": "array", "items": schema}
+        elif schema["type"] != "string":
+            schema["default"] = field.default
+        parameters.append(
+            {
+                "name": name,
+                "in": "query",
+                "required": False,
+                "description": field.description,
+                "schema": schema,
+            }
+        )
+    return {"parameters": parameters}
 
 
-Things = Annotated[Any, Depends(_things)]
-Options = Annotated[_Options, Depends(_options)]
+Asked = Annotated[SearchRequest, Depends(_request_of)]
 ProductId = Annotated[str, Query(max_length=1000, description="Its id, or a variant's SKU.")]
 
 
 def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
     """The routes for `index`."""
     api = APIRouter(prefix="/api", tags=["photos"], dependencies=[Depends(begin_search)])
-
-    def arguments(request: Request, options: _Options) -> dict[str, Any]:
-        return audience.arguments(request, vars(options))
+    found: dict[str, Any] = {"response_model": schemas.Results}
 
     def answer(
-        request: Request, query: str, hits: Hits, unknown: Iterable[str], sent: Sent | None = None
+        request: Request, query: str, hits: Hits, sent: Sent, own: Collection[str] = ()
     ) -> AsciiJSON:
-        results = audience.records(request, [hit.as_record() for hit in hits])
-        warnings = ignored(n for n in unknown if n != VISIT) + audience.warnings(request, hits)
-        found = {"query": query, "results": results, "warnings": warnings} | hits.as_record()
-        return AsciiJSON(found, background=counting.search(request, hits, sent or Sent()))
+        unknown = [n for n in request.query_params if n not in (*_PARAMETERS, VISIT, *own)]
+        hits = audience.hits(request, hits)
+        hits.notices += ignored(unknown + sent.unknown)
+        body = {"query": query, **hits.as_record()}
+        return AsciiJSON(body, background=counting.search(request, hits, sent))
 
-    @api.post(
-        "/search", response_model=schemas.Results, openapi_extra=described_body("sketch", "photo")
-    )
-    async def search(
-        request: Request, options: Options, sent: Upload, things: Things, mirror: bool = True
-    ) -> Response:
-        """Find photos by any mix of a sketch, words, a photo and a colour."""
-        asked = options.text or options.color or "".join(options.where) or options.folder
-        asked = asked or ", ".join(options.like)
-        if sent.sketch is None and sent.photo is None and not asked:
+    @api.post("/search", **found, openapi_extra=_described() | described_body("sketch", "photo"))
+    async def search(request: Request, asked: Asked, sent: Upload) -> Response:
+        """Find items by any mix of a sketch, words, a photo and a colour."""
+        said = asked.text or asked.color or "".join(asked.where) or asked.folder
+        said = said or ", ".join(asked.like)
+        if sent.sketch is None and sent.photo is None and not said:
             raise InputError(f"{NO_SKETCH[:-1]}; or a photo, text, color or where.")
-        sketch = None if sent.sketch == [] and asked else sent.sketch
+        sketch = None if sent.sketch == [] and said else sent.sketch
         photos = [sent.photo, *sent.more_photos] if sent.photo is not None else None
-        unknown = [n for n in request.query_params if n not in (*vars(options), "mirror", "things")]
 
         def work() -> AsciiJSON:
-            hits = index.search(
-                sketch, photo=photos, things=things, mirror=mirror, **arguments(request, options)
-            )
-            return answer(request, sent.name or asked or "", hits, unknown + sent.unknown, sent)
+            hits = index.search(sketch, photo=photos, request=audience.narrowed(request, asked))
+            return answer(request, sent.name or said, hits, sent)
 
         # A search that a newer stroke replaced while it waited its turn is never run.
         async with request.app.state.searching:
@@ -126,28 +103,23 @@ def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
                 return Response(status_code=_CLIENT_HAS_GONE)
             return await to_thread.run_sync(work)
 
-    @api.get("/photos/{photo}/similar", response_model=schemas.Results)
-    def similar(request: Request, photo: PhotoId, options: Options) -> AsciiJSON:
-        """The photos most like this one, or like its region at `box`."""
+    @api.get("/photos/{photo}/similar", **found, openapi_extra=_described())
+    def similar_photos(request: Request, photo: PhotoId, asked: Asked) -> AsciiJSON:
+        """The items most like this photo, or like its region at `box`."""
         audience.require_shown(request, photo)
-        hits = index.similar(photo, **arguments(request, options))
-        return answer(
-            request, photo, hits, (n for n in request.query_params if n not in vars(options))
-        )
+        hits = index.similar(photo, request=audience.narrowed(request, asked))
+        return answer(request, photo, hits, Sent())
 
-    @api.get("/products/similar", response_model=schemas.Results)
-    def similar_products(request: Request, product: ProductId, options: Options) -> AsciiJSON:
+    @api.get("/products/similar", **found, openapi_extra=_described())
+    def similar_products(request: Request, product: ProductId, asked: Asked) -> AsciiJSON:
         """The products most like this one."""
-        hits = index.similar(product=product, **arguments(request, options))
-        unknown = (n for n in request.query_params if n not in (*vars(options), "product"))
-        return answer(request, product, hits, unknown)
+        hits = index.similar(product=product, request=audience.narrowed(request, asked))
+        return answer(request, product, hits, Sent(), own=["product"])
 
     @api.get("/photos/{photo}/sketches", response_model=schemas.SketchResults)
-    def sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:
+    def similar_sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:
         """The collected sketches most like this photo."""
-        found = [
-            {**asdict(pair), "score": score} for pair, score in index.search_sketches(photo, k)
-        ]
-        return AsciiJSON({"query": photo, "results": found})
+        results = [vars(pair) | {"score": score} for pair, score in index.search_sketches(photo, k)]
+        return AsciiJSON({"query": photo, "results": results})
 
     return api

@@ -65,7 +65,7 @@ def _token(settings: Settings, shared: Path) -> tuple[str, Path | None]:
     if given := (settings.token or os.environ.get("SKETCHSPACE_TOKEN", "")).strip():
         return given, None
     # A mistyped folder gets no file.
-    if settings.keeper or any(settings.folder.glob("*.sqlite")):
+    if settings.indexer or any(settings.folder.glob("*.sqlite")):
         with suppress(OSError):
             return token_in(settings.folder), settings.folder / "token"
     return token_in(shared), shared / "token"
@@ -101,7 +101,7 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
         with suppress(*passing):
             index.search([[[0, 1], [0, 1]]], 1)
 
-    if settings.keeper:  # It makes or mends the index, and the page need not wait for a network.
+    if settings.indexer:  # It makes or mends the index, and the page need not wait for a network.
         threading.Thread(target=warm_up, args=(SketchspaceError,), daemon=True).start()
     else:  # A broken index should fail now, but the page can wait for its first photos.
         warm_up(BusyError if ready else SketchspaceError)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from sketchspace.errors import InputError
 
 if TYPE_CHECKING:
-    from sketchspace.keeping.keeper import Keeper
+    from sketchspace.index.background import BackgroundIndexer
 
 MAX_REQUEST_BYTES = 64 * 2**20
 VISITOR_REQUEST_BYTES = 10 * 2**20
@@ -41,7 +41,7 @@ class Settings:
     analytics_days: int = ANALYTICS_DAYS
     keep_drawings: bool = False
     shared: Path | None = None
-    keeper: "Keeper | None" = None
+    indexer: "BackgroundIndexer | None" = None
 
 
 def origin_of(url: str) -> str:

@@ -1,8 +1,7 @@
 """`Boards`: named, ordered collections of an index's photos."""
 
-import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -10,9 +9,9 @@ from sketchspace.common.arguments import as_count, as_path, as_text, as_texts
 from sketchspace.common.names import composed, spellings
 from sketchspace.common.types import PathLike
 from sketchspace.errors import InputError, LimitError, NotFoundError
-from sketchspace.ingest.files import read_thumbnail
+from sketchspace.indexing.files import read_thumbnail
 from sketchspace.library.boards import export
-from sketchspace.library.boards.pins import Pin, described, followed
+from sketchspace.library.boards.pins import Pin, resolved
 from sketchspace.store.catalog.catalog import Catalog, reading
 from sketchspace.store.work.boards import BoardTables, StoredPin, reading_boards, writing_boards
 
@@ -34,21 +33,21 @@ class Boards:
     def photos(self, name: str) -> list[Pin]:
         """Its photos in order, under the names that their files have now."""
         with reading(self._folder) as catalog, reading_boards(self._folder) as tables:
-            return described(catalog, _pins(catalog, tables, _board(tables, name)))
+            return list(resolved(catalog, tables.pins(_board(tables, name))))
 
     def add(self, name: str, photos: Photos = ()) -> int:
         """Append those that it lacks, and return how many. The board is made if need be."""
         with self._changing() as (catalog, tables):
             board = _find(tables, name) or tables.put_name(_checked(name))
-            pins, root, pictures = _pins(catalog, tables, board), catalog.photos.root(), {}
-            before, held = len(pins), set(pins)
+            pins, pictures = tables.pins(board), {}
+            before, held = len(pins), {(pin.id, pin.file) for pin in resolved(catalog, pins)}
             for photo in _listed(photos):
                 entry = catalog.photos.find(photo)[0]
-                if (pin := StoredPin(bytes.fromhex(entry.id), root / entry.path)) not in held:
-                    pins.append(pin)
-                    held.add(pin)
+                if (entry.id, file := catalog.folders.file(entry.path)) not in held:
+                    pins.append(StoredPin(entry.digest, file))
+                    held.add((entry.id, file))
                     with suppress(InputError):
-                        pictures[pin.digest] = read_thumbnail(catalog, entry.path)
+                        pictures[entry.digest] = read_thumbnail(catalog, entry)
             if len(pins) > MOST_PHOTOS:
                 raise _too_many()
             tables.put_pins(board, pins, pictures)
@@ -57,16 +56,16 @@ class Boards:
     def remove(self, name: str, photos: Photos) -> None:
         """Take photos off a board. Their files are not touched."""
         with self._changing() as (catalog, tables):
-            pins = _pins(catalog, tables, board := _board(tables, name))
+            pins = resolved(catalog, tables.pins(board := _board(tables, name)))
             gone = _chosen(catalog, pins, photos, name)
-            tables.put_pins(board, [pin for pin in pins if pin not in gone])
+            tables.put_pins(board, [pin for pin in pins.values() if pin not in gone])
 
     def move(self, name: str, photos: Photos, to: int) -> None:
         """Put photos at a position, counted from 0."""
         with self._changing() as (catalog, tables):
-            pins = _pins(catalog, tables, board := _board(tables, name))
+            pins = resolved(catalog, tables.pins(board := _board(tables, name)))
             moved, at = _chosen(catalog, pins, photos, name), as_count(to, "A position", least=0)
-            rest = [pin for pin in pins if pin not in moved]
+            rest = [pin for pin in pins.values() if pin not in moved]
             tables.put_pins(board, [*rest[:at], *moved, *rest[at:]])
 
     def rename(self, name: str, to: str) -> None:
@@ -97,7 +96,7 @@ class Boards:
     def thumbnail(self, photo: str) -> bytes:
         """A small JPEG, by a photo's id. A board keeps one even if the photo leaves the index."""
         with reading(self._folder) as catalog, suppress(NotFoundError):
-            return read_thumbnail(catalog, photo)
+            return read_thumbnail(catalog, catalog.photos.find(photo)[0])
         with reading_boards(self._folder) as tables, suppress(ValueError):
             if picture := tables.picture(bytes.fromhex(photo)):
                 return picture
@@ -109,33 +108,16 @@ class Boards:
             yield catalog, tables
 
 
-def follow_files(folder: Path) -> None:
-    """Record where the photos are now, so that a board survives a rename and then an edit."""
-    with reading(folder) as catalog:
-        with reading_boards(folder) as tables:
-            stale = [n for n in tables.names() if _pins(catalog, tables, n) != tables.pins(n)]
-        for board in stale:
-            with writing_boards(folder) as tables:
-                pins, pictures = _pins(catalog, tables, board), {}
-                for digest in (pin.digest for pin in pins if not tables.picture(pin.digest)):
-                    with suppress(InputError):
-                        pictures[digest] = read_thumbnail(catalog, digest.hex())
-                tables.put_pins(board, pins, pictures)
-
-
-def _pins(catalog: Catalog, tables: BoardTables, board: int) -> list[StoredPin]:
-    return list(dict.fromkeys(followed(catalog, tables.pins(board))))
-
-
 def _chosen(
-    catalog: Catalog, pins: Sequence[StoredPin], photos: Photos, name: str
+    catalog: Catalog, pins: Mapping[Pin, StoredPin], photos: Photos, name: str
 ) -> list[StoredPin]:
-    known: dict[str, StoredPin] = {}
-    for pin, shown in zip(pins, described(catalog, pins), strict=True):
-        known |= {shown.path: pin, shown.id: pin}
+    """By id, or by any path that leads to a pin's file."""
+    known = {key: stored for pin, stored in pins.items() for key in (pin.id, pin.file.as_posix())}
     chosen: dict[StoredPin, None] = {}
     for photo in _listed(photos):
-        if not (key := next(filter(known.__contains__, spellings(photo.replace(os.sep, "/"))), "")):
+        files = (file for some in catalog.folders.meanings(photo) for file in some)
+        keys = (photo, *(key for file in files for key in spellings(file.as_posix())))
+        if (key := next(filter(known.__contains__, keys), None)) is None:
             raise NotFoundError(f"{photo} is not on the board {name!r}.")
         chosen[known[key]] = None
     return list(chosen)

@@ -79,7 +79,7 @@ def _sheet(pins: Sequence[Pin], thumbnail: Callable[[str], bytes], suffix: str) 
         raise LimitError(f"The board is over the limit of {_MOST_ON_A_SHEET} photos on a sheet.")
     tiles = []
     for number, pin in enumerate(pins, start=1):
-        pictures: list[Path | bytes] = [pin.file]
+        pictures: list[Path | bytes] = [] if pin.problem else [pin.file]
         with suppress(InputError):
             pictures.append(thumbnail(pin.id))
         tiles.append(sheets.Tile(pictures, [f"{number}.  {pin.file.name}"]))

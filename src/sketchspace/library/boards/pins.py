@@ -1,24 +1,31 @@
 """From a photo that was put on a board to the file that holds it now."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sketchspace.common.files import digest_of
-from sketchspace.errors import InputError, NotFoundError
-from sketchspace.imaging.disks import OFFLINE
+from sketchspace.errors import DamagedError, InputError, NotFoundError
 from sketchspace.imaging.sources import file_bytes
+from sketchspace.library.disks import OFFLINE, Disks
 from sketchspace.store.catalog.catalog import Catalog
-from sketchspace.store.catalog.paths import prefix_of
+from sketchspace.store.catalog.photos import Entry
 from sketchspace.store.work.boards import StoredPin
+from sketchspace.store.work.library import reading_library
+
+_GONE = "no longer there"
 
 
 @dataclass(frozen=True)
 class Pin:
-    """A photo on a board: its path as results give it, its id, and its file.
+    """A photo on a board.
 
-    `problem` says why its original cannot be had just now.
+    Attributes:
+        path: Its path, as results give it.
+        id: The hash of its content.
+        file: Its file.
+        problem: Why its original cannot be had just now, if it cannot.
     """
 
     path: str
@@ -27,30 +34,24 @@ class Pin:
     problem: str | None = None
 
 
-def followed(catalog: Catalog, pins: Iterable[StoredPin]) -> list[StoredPin]:
-    """A pin follows its content to a new name, and otherwise stays with a file that was edited."""
-    root, now = catalog.photos.root(), []
+def resolved(catalog: Catalog, pins: Sequence[StoredPin]) -> dict[Pin, StoredPin]:
+    """A pin shows its own content wherever that is now, and else what that was edited into."""
+    disks, edits, shown = Disks(catalog), dict[bytes, bytes](), dict[Pin, StoredPin]()
+    with suppress(DamagedError), reading_library(catalog.home) as library:
+        edits = library.edits()
     for pin in pins:
-        if files := [root / entry.path for entry in catalog.photos.with_id(pin.digest.hex())]:
+        digest, file, problem = pin.digest, pin.file, None
+        if copies := _present(catalog, digest, edits):
             # Of several copies, its own file; or else one with its name, or in its folder.
-            old = pin.file
-            file = min(files, key=lambda f: (f.name != old.name, f.parent != old.parent))
-            pin = pin._replace(file=file)
-        elif path := catalog.photos.spelled(_path_of(pin.file, root)):
-            pin = pin._replace(digest=bytes.fromhex(catalog.photos.at(path).id))
-        now.append(pin)
-    return now
-
-
-def described(catalog: Catalog, pins: Iterable[StoredPin]) -> list[Pin]:
-    root, disks = catalog.photos.root(), catalog.folders.disks()
-
-    def problem(file: Path) -> str | None:
+            files = (catalog.folders.file(copy.path) for copy in copies)
+            file = min(files, key=lambda f: (f.name != pin.file.name, f.parent != pin.file.parent))
+            digest = copies[0].digest
         if disks.offline_place(file):
-            return OFFLINE
-        return None if os.path.isfile(file) else "no longer there"  # noqa: PTH113 (it never raises)
-
-    return [Pin(_path_of(p.file, root), p.digest.hex(), p.file, problem(p.file)) for p in pins]
+            problem = OFFLINE
+        elif not (file.is_file() if copies else _holds(file, digest)):
+            problem = _GONE
+        shown.setdefault(Pin(catalog.folders.shown_file(file), digest.hex(), file, problem), pin)
+    return shown
 
 
 def original(pin: Pin) -> bytes:
@@ -64,5 +65,18 @@ def original(pin: Pin) -> bytes:
     return data
 
 
-def _path_of(file: Path, root: Path) -> str:
-    return prefix_of(file.parent, root) + file.name
+def _present(catalog: Catalog, digest: bytes, edits: Mapping[bytes, bytes]) -> list[Entry]:
+    tried = set()
+    while digest not in tried:
+        if copies := catalog.photos.with_id(digest.hex()):
+            return copies
+        tried.add(digest)
+        digest = edits.get(digest, digest)
+    return []
+
+
+def _holds(file: Path, digest: bytes) -> bool:
+    """A photo that has left the index may still be on the disk."""
+    with suppress(InputError):
+        return digest_of(file_bytes(file)) == digest
+    return False

@@ -5,7 +5,7 @@ import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -73,11 +73,15 @@ def fetch(
     if stale := [address for address in files if errors[address]]:
         why = errors[stale[0]]
         log.warning("Kept the earlier download of %s: %s (%d such).", stale[0], why, len(stale))
-    wanted = {file.name for file in files.values()}
+    return files, reasons
+
+
+def delete_unused(folder: Path, used: Iterable[Path]) -> None:
+    """Delete the other downloads, with their notes, and nothing that we did not write."""
+    wanted = {file.name for file in used}
     for file in folder.iterdir() if folder.is_dir() else ():
         if (ours := _OURS.fullmatch(file.name)) and ours[1] not in wanted:
             file.unlink()
-    return files, reasons
 
 
 def _refresh(client: "Session", address: str, file: Path) -> None:

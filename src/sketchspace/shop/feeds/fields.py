@@ -10,7 +10,7 @@ _MOST_VALUES = 200
 
 
 def summary(
-    products: Iterable[Sequence[Mapping[str, Sequence[str | float]]]],
+    products: Iterable[Sequence[Mapping[str, Sequence[Any]]]],
     names: Iterable[str],
     shown: Iterable[str],
 ) -> dict[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The regions, products and variants that pass a filter."""
+"""The regions, items and variants that pass a filter."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +10,10 @@ from sketchspace.common.types import Array
 
 @dataclass(frozen=True)
 class Allowed:
-    """Masks, each indexed by number. Without conditions on products, the last two are None."""
+    """Masks, each indexed by number. Without conditions on items, the last two are None."""
 
     regions: Array
-    products: Array | None = None
+    items: Array | None = None
     variants: Array | None = None
 
     @cached_property
@@ -28,5 +28,5 @@ class Allowed:
     def bitmap(self) -> Array:
         return np.packbits(self.regions, bitorder="little")
 
-    def admits(self, product: int | None) -> bool:
-        return self.products is None or (product is not None and bool(self.products[product]))
+    def admits(self, item: int | None) -> bool:
+        return self.items is None or (item is not None and bool(self.items[item]))

@@ -18,7 +18,7 @@ _SUFFIXES = (".faiss", ".vectors", ".words")
 
 
 def name_for(catalog: Catalog, last_id: int, checksum: int, suffix: str) -> str:
-    return f"v1-{catalog.state['generation']}-{last_id:012}-{checksum:08x}.{suffix}"
+    return f"v1-{catalog.state.generation}-{last_id:012}-{checksum:08x}.{suffix}"
 
 
 def last_id_of(name: str | None) -> int:
@@ -37,10 +37,15 @@ def mapped(folder: Path, name: str | None) -> Array | None:
     return None
 
 
+def in_use(catalog: Catalog) -> set[str]:
+    names = catalog.state.cache, *catalog.state.text_files.values(), *catalog.vectors.segments()
+    return set(filter(None, names))
+
+
 def sweep(catalog: Catalog) -> None:
     """Delete the caches that we wrote and no longer use, and our unfinished files."""
-    used = {catalog.state["cache"], catalog.state["word_cache"], *catalog.vectors.segments()}
-    for file in catalog.folder.iterdir():
+    used = in_use(catalog)
+    for file in catalog.home.iterdir():
         draft = DRAFT.fullmatch(file.name)
         ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, *_SUFFIXES))
         if ours and file.name not in used:

@@ -34,7 +34,7 @@ class Matrix:
         self._code = catalog.vectors.code(space)
         parts, after = list[tuple[Array, Array]](), int(ids[0]) - 1 if len(ids) else None
         for name in catalog.vectors.segments(space) if len(ids) else ():
-            data = known[name] if name in known else mapped(catalog.folder, name)
+            data = known[name] if name in known else mapped(catalog.home, name)
             held = catalog.vectors.in_segment(name)
             # The second is so when the FAISS cache, which these files follow, is lost.
             if data is None or (not parts and held[0] > ids[0]):
@@ -48,8 +48,8 @@ class Matrix:
         if self._present.sum() != len(ids):
             raise BadRowError("some vectors are missing")
 
-    def products(self, probes: Array) -> Array:
-        """(probes, regions) inner products."""
+    def dot(self, probes: Array) -> Array:
+        """(probes, regions) dot products."""
         each = (self._code.products(probes, p) if self._code else probes @ p.T for p in self._parts)
         products = np.hstack([np.empty((len(probes), 0), np.float32), *each])
         return products if self._present.all() else products.compress(self._present, axis=1)
@@ -64,7 +64,7 @@ def refresh(catalog: Catalog) -> bool:
     """Write a file where enough regions are in none. Return whether the files are now others."""
     vectors, before = catalog.vectors, catalog.vectors.segments()
     for space in vectors.spaces():
-        start = last_id_of(catalog.state["cache"]) if space == SKETCH else 0  # FAISS has the rest.
+        start = last_id_of(catalog.state.cache) if space == SKETCH else 0  # FAISS has the rest.
         files = {n: size for n, size in vectors.segments(space).items() if last_id_of(n) > start}
         newest = vectors.count(after=last_id_of(max(files)) if files else start)
         if sum(files.values()) + newest > (1 + _MOST_DEPARTED) * vectors.count(after=start):
@@ -91,7 +91,7 @@ def _write(catalog: Catalog, space: str, after: int) -> str:
         checksum = zlib.crc32(_bytes(vectors), checksum)
         ids.append(held)
     name = name_for(catalog, int(ids[-1][-1]), checksum, "vectors")
-    with replacing(catalog.folder / name) as draft, draft.open("wb") as file:
+    with replacing(catalog.home / name, private=True) as draft, draft.open("wb") as file:
         for _, vectors in catalog.vectors.batches(after, space):
             file.write(_bytes(vectors))
     catalog.vectors.add_segment(name, space, np.concatenate(ids))

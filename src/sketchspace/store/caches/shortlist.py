@@ -61,7 +61,7 @@ class Shortlister:
         The poses share their nearest lists, so each list is scanned only for those it suits best.
         """
         faiss = _faiss()
-        # With -1 against each photo's offset, the inner product is the score.
+        # With -1 against each region's hub penalty, the dot product is the score.
         queries = _padded(np.column_stack([poses, np.full(len(poses), -1)]).astype(np.float32))
         nearness = queries @ self._centres.T
         share = 1.0 if among is None else min(max(among.count, 1) / self.index.ntotal, 1.0)
@@ -96,23 +96,23 @@ def refresh(catalog: Catalog, progress: Progress, more_to_come: bool = False) ->
 
     The caller's transaction names it, so a search sees the vectors and their cache together.
     """
-    name, count = catalog.state["cache"], catalog.vectors.count()
+    name, count = catalog.state.cache, catalog.vectors.count()
     if count < LARGE or catalog.vectors.code(SKETCH):  # Coded vectors are quick to scan whole.
-        catalog.state.update(cache=None)
+        catalog.state.cache = None
         catalog.vectors.drop_segments(catalog.vectors.segments(SKETCH) if name else ())
         return name is not None
     newer = catalog.vectors.count(after=last_id_of(name))
-    departed = (catalog.state["cached"] or 0) - (count - newer) if name else 0
+    departed = catalog.state.cached - (count - newer) if name else 0
     if newer + departed <= count * (_MOST_STALE_WHILE_GROWING if more_to_come else _MOST_STALE):
         return False
     last_id, file = _refreshed(catalog, progress)
     name = name_for(catalog, last_id, zlib.crc32(file), "faiss")
     try:
-        write_atomically(catalog.folder / name, file)
+        write_atomically(catalog.home / name, file, private=True)
     except StorageError as error:
         log.warning("%s Searches will be slower.", error)
         return False
-    catalog.state.update(cache=name, cached=count)
+    catalog.state.cache, catalog.state.cached = name, count
     return True
 
 
@@ -121,7 +121,7 @@ def _refreshed(catalog: Catalog, progress: Progress) -> tuple[int, memoryview]:
     faiss = _faiss()
     ids = catalog.vectors.ids()
     lists = 2 * int(np.sqrt(len(ids)))
-    cache = Shortlister.load(catalog.folder, catalog.state["cache"], to_change=True)
+    cache = Shortlister.load(catalog.home, catalog.state.cache, to_change=True)
     if cache is None or lists > 2 * cache.index.nlist:
         cache = Shortlister(_trained(catalog, ids, lists), 0)
     alive = faiss.IDSelectorBatch(ids)

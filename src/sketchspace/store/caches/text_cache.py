@@ -1,64 +1,80 @@
-"""A large shop's word index as a file beside the catalogue. Without one, it is made in memory."""
+"""A large text index as a file beside the catalogue. Without one, it is made in memory."""
 
 import logging
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
-import tantivy
-
 from sketchspace.common.files import write_atomically
 from sketchspace.errors import StorageError
+from sketchspace.store.caches import text_index
 from sketchspace.store.caches.files import mapped, name_for
-from sketchspace.store.caches.text_index import WordIndex, build
+from sketchspace.store.caches.text_index import TextIndex
 from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.texts import CORPORA, Corpus
 
-PRODUCTS_WORTH_A_FILE = 1000
+DOCUMENTS_WORTH_A_FILE = 1000
+_MOST_STALE = 0.02
 
 log = logging.getLogger("sketchspace")
 
 
-def load(catalog: Catalog) -> WordIndex:
-    if (index := _from_file(catalog)) is not None:
-        return index
-    if catalog.products.count() >= PRODUCTS_WORTH_A_FILE:
-        log.warning("The first search for words is slow until you run sketchspace index again.")
-    languages = catalog.products.languages()
-    return WordIndex(build(catalog.products.texts(), languages), languages)
+def load(catalog: Catalog, corpus: Corpus) -> TextIndex:
+    """tantivy takes locks in its folder, and the index's may be read-only, so it gets a copy."""
+    documents, languages = catalog.documents, _languages(catalog, corpus)
+    if (data := mapped(catalog.home, _file(catalog, corpus))) is not None:
+        with suppress(OSError), _scratch() as folder:
+            ZipFile(BytesIO(data.data)).extractall(folder)
+            newer = documents.rows(corpus, only_stale=True)
+            return text_index.build(newer, languages, folder, replaced=documents.stale(corpus))
+    return text_index.build(documents.rows(corpus), languages)
 
 
 def refresh(catalog: Catalog) -> None:
-    """Write the file, unless the one there is still right. Changed texts have cleared its name."""
-    is_there = mapped(catalog.folder, catalog.state["word_cache"]) is not None
-    is_right = is_there and catalog.state["word_cache_by"] == version("tantivy")
-    if is_right or catalog.products.count() < PRODUCTS_WORTH_A_FILE:
-        return
+    """Write each corpus's file again if it is far behind, or was written by another version."""
+    documents = catalog.documents
+    for corpus in CORPORA:
+        count = documents.count(corpus)
+        if _file(catalog, corpus) and len(documents.stale(corpus)) <= _MOST_STALE * count:
+            continue
+        name = _write(catalog, corpus) if count >= DOCUMENTS_WORTH_A_FILE else None
+        documents.name_file(corpus, name)
+    if catalog.state.text_files:
+        catalog.state.text_version = _version()
+
+
+def _write(catalog: Catalog, corpus: Corpus) -> str | None:
     try:
         with _scratch() as folder, ZipFile(packed := BytesIO(), "w") as archive:
-            build(catalog.products.texts(), catalog.products.languages(), folder)
+            text_index.build(catalog.documents.rows(corpus), _languages(catalog, corpus), folder)
             for file in Path(folder).iterdir():
                 archive.write(file, file.name)
         name = name_for(catalog, 0, zlib.crc32(packed.getbuffer()), "words")
-        write_atomically(catalog.folder / name, packed.getbuffer())
+        write_atomically(catalog.home / name, packed.getbuffer(), private=True)
     except (OSError, ValueError, StorageError) as error:
         log.warning("The first search for words will be slow: %s", error)
-    else:
-        catalog.state.update(word_cache=name, word_cache_by=version("tantivy"))
+        return None
+    return name
 
 
-def _from_file(catalog: Catalog) -> WordIndex | None:
-    """tantivy takes locks in its folder, and the index's may be read-only, so it gets a copy."""
-    if (data := mapped(catalog.folder, catalog.state["word_cache"])) is not None:
-        # ValueError is what tantivy raises for the files of a release that it cannot read.
-        with suppress(OSError, ValueError), _scratch() as folder:
-            ZipFile(BytesIO(data.data)).extractall(folder)
-            return WordIndex(tantivy.Index.open(folder), catalog.products.languages())
-    return None
+def _file(catalog: Catalog, corpus: Corpus) -> str | None:
+    name = catalog.state.text_files.get(corpus)
+    return name if name and catalog.state.text_version == _version() else None
+
+
+def _languages(catalog: Catalog, corpus: Corpus) -> dict[str, str]:
+    return catalog.state.languages if corpus == "items" else {"": ""}
+
+
+@cache
+def _version() -> str:
+    return f"{text_index.VERSION} {version('tantivy')}"
 
 
 @contextmanager

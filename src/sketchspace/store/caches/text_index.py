@@ -1,8 +1,7 @@
-"""The products' texts in tantivy: which words they hold, and which products hold a query's."""
+"""The one text search, on tantivy: which words the documents hold, and which hold a query's."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from enum import Enum, auto
 from functools import cache, cached_property
 from itertools import groupby, takewhile
@@ -12,13 +11,14 @@ import numpy as np
 import tantivy
 from tantivy import Filter, Occur, Query, Tokenizer
 
-from sketchspace.common.spelling import plain
+from sketchspace.common.spelling import accented, plain
 from sketchspace.common.types import Array
-from sketchspace.common.words import FILLERS
-from sketchspace.store.catalog.products import Texts
+from sketchspace.store.catalog.texts import Texts
 
+VERSION = 2
 MOST_WORDS = 24
 
+_STOP_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
 # A character of a script without spaces is a word, and so is a number that touches letters.
 _UNSPACED = r"[\p{Han}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = rf"[\p{{L}}&&{_UNSPACED}]\p{{M}}*|\p{{N}}+|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
@@ -32,7 +32,7 @@ _STEMMERS = {
 _WEIGHTS = {"title": 3.0, "labels": 2.0, "description": 0.5, "spelled": 1.0}
 # One score holds three numbers: the words found, those in a name or label, and BM25, below 1.
 _FOUND, _NAMED, _RELEVANCE = MOST_WORDS + 2, 1, 1 / 512
-_LONGEST_WORD, _WRITERS_MEMORY = 256, 256 * 2**20
+_LONGEST_WORD, _WRITERS_MEMORY, _MOST_NAMESAKES = 256, 256 * 2**20, 1000
 
 
 class Kind(Enum):
@@ -42,7 +42,7 @@ class Kind(Enum):
     """It counts no more than a word in a description, wherever it stands."""
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """One thing that a typed word may mean: words in a row, or a code."""
 
     words: tuple[str, ...]
@@ -50,9 +50,9 @@ class Reading(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Products, best first; how many words each has; how many in its name or labels; BM25."""
+    """Documents, best first; how many words each has; how many in its title or labels; BM25."""
 
-    products: Array
+    numbers: Array
     found: Array
     named: Array
     relevance: Array
@@ -62,14 +62,20 @@ def words_of(text: str) -> list[str]:
     return _analyzer(None).analyze(plain(text))
 
 
+def accented_words(text: str) -> dict[str, str]:
+    """For each of its words that lost accents, the word with them. Stemmers need those."""
+    whole = _words_as_written().analyze(accented(text))
+    return {bare: word for word in whole if (bare := "".join(words_of(word))) != word}
+
+
 def code_of(words: Iterable[str]) -> str:
     """A barcode is the same with more zeros before it."""
     code = "".join(words)[:_LONGEST_WORD]
     return code.lstrip("0") if code.isdecimal() and len(code) >= 8 else code
 
 
-class WordIndex:
-    """`languages` has the language of each set of texts, by its key; that of the feed's is ''."""
+class TextIndex:
+    """`languages` has the language of each set of texts, by its key; their own is ''."""
 
     def __init__(self, index: tantivy.Index, languages: Mapping[str, str]) -> None:
         index.config_reader("manual")
@@ -81,13 +87,13 @@ class WordIndex:
         self._searcher, self._schema = searcher, index.schema
 
     def within(self, language: str) -> "Words":
-        """The feed's own texts count in every language."""
+        """The documents' own texts count in every language."""
         texts = [self._texts[key] for key in dict.fromkeys((language, ""))]
         return Words(self._searcher, self._schema, texts)
 
 
 class Words:
-    """The index as the shoppers of one language see it."""
+    """The index as it is in one language."""
 
     def __init__(
         self, searcher: tantivy.Searcher, schema: tantivy.Schema, texts: Sequence["_Texts"]
@@ -97,16 +103,16 @@ class Words:
     def stem(self, word: str) -> str:
         return self._texts[0].stem(word)
 
-    def is_filler(self, word: str) -> bool:
-        return word in FILLERS or self._texts[0].is_filler(word)
+    def is_stop_word(self, word: str) -> bool:
+        return word in _STOP_WORDS or self._texts[0].is_stop_word(word)
 
-    def has(self, reading: Reading) -> bool:
-        if reading.kind is Kind.CODE:
-            return self._searcher.doc_freq("codes", reading.words[0]) > 0
-        return any(texts.has(reading.words) for texts in self._texts)
+    def has(self, meaning: Interpretation) -> bool:
+        if meaning.kind is Kind.CODE:
+            return self._searcher.doc_freq("codes", meaning.words[0]) > 0
+        return any(texts.has(meaning.words) for texts in self._texts)
 
     def starting_with(self, start: str) -> dict[str, int]:
-        """Words as they are spelled, and how many products have each."""
+        """Words as they are spelled, and how many documents have each."""
         fields = (texts.field("spelled") for texts in self._texts)
         return dict(pair for f in fields for pair in self._searcher.terms_with_prefix(f, start))
 
@@ -114,34 +120,41 @@ class Words:
         """The longer words of names and labels."""
         return [longer for texts in self._texts for longer in texts.ending_in(word)]
 
-    def search(self, wanted: Sequence[Iterable[Reading]], limit: int) -> Matches:
-        """The products that have any reading of any of the words."""
+    def search(self, wanted: Sequence[Iterable[Interpretation]], limit: int) -> Matches:
+        """The documents that have any meaning of any of the words."""
         scale = _RELEVANCE / max(len(wanted), 1)
         query = _any([clause for some in wanted for clause in self._clauses(some, scale)])
         limit = max(1, min(limit, self._searcher.num_docs))
         hits = self._searcher.search(query, limit, count=False).hits
-        numbers = self._searcher.fast_field_values("product", [address for _, address in hits])
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
         relevance, whole = np.modf(np.array([score for score, _ in hits]))
         found, named = np.divmod(whole.astype(int), _FOUND)
         return Matches(np.array(numbers, int), found, named, relevance)
 
-    def _clauses(self, readings: Iterable[Reading], scale: float) -> Iterator[Query]:
-        """A word counts once, however many of its readings a product has."""
+    def named(self, name: str) -> list[int]:
+        """The documents with that very name, whatever its case."""
+        query = Query.term_query(self._schema, "names", plain(name))
+        hits = self._searcher.search(query, _MOST_NAMESAKES, count=False).hits
+        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
+        return [int(number or 0) for number in numbers]
+
+    def _clauses(self, meanings: Iterable[Interpretation], scale: float) -> Iterator[Query]:
+        """A word counts once, however many of its meanings a document has."""
         worth, relevance = [], []
-        for reading in readings:
+        for meaning in meanings:
             each = []
-            for part, query in self._parts(reading):
+            for part, query in self._parts(meaning):
                 if part != "spelled":
-                    is_named = part != "description" and reading.kind is not Kind.HINT
+                    is_named = part != "description" and meaning.kind is not Kind.HINT
                     worth.append(Query.const_score_query(query, _FOUND + _NAMED * is_named))
                 each.append(Query.boost_query(query, _WEIGHTS[part] * scale))
             relevance.append(_any(each))
         return map(Query.disjunction_max_query, (worth, relevance))
 
-    def _parts(self, reading: Reading) -> list[tuple[str, Query]]:
-        if reading.kind is Kind.CODE:
-            return [("title", Query.term_query(self._schema, "codes", reading.words[0]))]
-        return [pair for texts in self._texts for pair in texts.queries(reading.words)]
+    def _parts(self, meaning: Interpretation) -> list[tuple[str, Query]]:
+        if meaning.kind is Kind.CODE:
+            return [("title", Query.term_query(self._schema, "codes", meaning.words[0]))]
+        return [pair for texts in self._texts for pair in texts.queries(meaning.words)]
 
 
 class _Texts:
@@ -151,7 +164,10 @@ class _Texts:
         self, searcher: tantivy.Searcher, schema: tantivy.Schema, number: int, language: str
     ) -> None:
         self._searcher, self._schema, self._number = searcher, schema, number
-        self._analyzer, self._without_fillers = _analyzer(language), _without_fillers(language)
+        self._analyzer, self._without_stop_words = (
+            _analyzer(language),
+            _without_stop_words(language),
+        )
 
     def field(self, part: str) -> str:
         return _field(part, self._number)
@@ -159,8 +175,8 @@ class _Texts:
     def stem(self, word: str) -> str:
         return "".join(self._analyzer.analyze(word))
 
-    def is_filler(self, word: str) -> bool:
-        return not self._without_fillers.analyze(word)
+    def is_stop_word(self, word: str) -> bool:
+        return not self._without_stop_words.analyze(word)
 
     def has(self, words: Sequence[str]) -> bool:
         queries = [query for _, query in self.queries(words)]
@@ -193,40 +209,57 @@ class _Texts:
 
 
 def build(
-    rows: Iterable[tuple[int, Texts]], languages: Mapping[str, str], folder: str | None = None
-) -> tantivy.Index:
-    """In the folder, or in memory. A product's rows follow one another."""
+    rows: Iterable[tuple[int, Texts]],
+    languages: Mapping[str, str],
+    folder: str | None = None,
+    replaced: Sequence[int] | None = None,
+) -> TextIndex:
+    """In the folder, or in memory. A document's rows follow one another.
+
+    With `replaced`, the folder holds an index already, and those documents leave it first.
+    """
     numbers = {key: number for number, key in enumerate(sorted(languages))}
-    schema = tantivy.SchemaBuilder().add_unsigned_field("product", fast=True)
-    schema.add_text_field("codes", tokenizer_name="raw", index_option="freq")
+    builder = tantivy.SchemaBuilder().add_unsigned_field("number", indexed=True, fast=True)
+    for name in ("codes", "names"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="freq")
     for number in numbers.values():
         for part in _WEIGHTS:
             kept, analyzer = ("freq", part) if part == "spelled" else ("position", str(number))
-            schema.add_text_field(_field(part, number), tokenizer_name=analyzer, index_option=kept)
-    index = tantivy.Index(schema.build(), folder)
+            builder.add_text_field(_field(part, number), tokenizer_name=analyzer, index_option=kept)
+    index = tantivy.Index(builder.build(), folder)
+    if replaced == []:
+        return TextIndex(index, languages)
     index.register_tokenizer("spelled", _analyzer(None))
     for key, language in languages.items():
         index.register_tokenizer(str(numbers[key]), _analyzer(language))
     writer = index.writer(_WRITERS_MEMORY, num_threads=1)
-    for product, own in groupby(rows, key=lambda row: row[0]):
+    if replaced:
+        writer.delete_documents_by_query(Query.term_set_query(index.schema, "number", [*replaced]))
+    for number, own in groupby(rows, key=lambda row: row[0]):
         document = tantivy.Document()
-        document.add_unsigned("product", product)
+        document.add_unsigned("number", number)
         for _, texts in own:
-            if texts.language in numbers:  # A mended catalogue may have lost its languages.
+            if texts.language in numbers:  # A repaired catalogue may have lost its languages.
                 _add(document, texts, numbers[texts.language])
         writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
-    return index
+    return TextIndex(index, languages)
 
 
 def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
+    """Words are stemmed both with their accents and without, as people type them both ways."""
     for part in ("title", "labels", "description"):
-        for line in plain(getattr(texts, part)).splitlines():
+        text = getattr(texts, part)
+        for line in (lines := plain(text).splitlines()):
             document.add_text(_field(part, number), line)
             document.add_text(_field("spelled", number), line)
+        for line in () if text.isascii() else set(accented(text).splitlines()) - set(lines):
+            document.add_text(_field(part, number), line)
     for code in texts.codes.splitlines():
         document.add_text("codes", code_of(words_of(code)))
+    for name in texts.names:
+        document.add_text("names", plain(name))
 
 
 def _field(part: str, number: int) -> str:
@@ -237,19 +270,25 @@ def _any(queries: Sequence[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def _without_fillers(language: str) -> tantivy.TextAnalyzer:
+def _without_stop_words(language: str) -> tantivy.TextAnalyzer:
     """tantivy has lists for some languages. Its English one holds words that matter in a shop."""
-    steps = tantivy.TextAnalyzerBuilder(Tokenizer.raw())
-    with suppress(KeyError, ValueError):
-        steps = steps.filter(Filter.stopword(_STEMMERS[language.partition("-")[0]]))
-    return steps.build()
+    try:
+        stop_words = Filter.stopword(_STEMMERS[language.partition("-")[0]])
+        return tantivy.TextAnalyzerBuilder(Tokenizer.raw()).filter(stop_words).build()
+    except (KeyError, ValueError):
+        return tantivy.TextAnalyzerBuilder(Tokenizer.raw()).build()
+
+
+@cache
+def _words_as_written() -> tantivy.TextAnalyzer:
+    return tantivy.TextAnalyzerBuilder(Tokenizer.regex(_WORD)).build()
 
 
 @cache
 def _analyzer(language: str | None) -> tantivy.TextAnalyzer:
     """None does not stem. English rules do little harm to a language that has none of its own."""
-    steps = tantivy.TextAnalyzerBuilder(Tokenizer.regex(_WORD)).filter(Filter.ascii_fold())
+    steps = tantivy.TextAnalyzerBuilder(Tokenizer.regex(_WORD))
     steps = steps.filter(Filter.remove_long(_LONGEST_WORD))
     if language is not None:
         steps = steps.filter(Filter.stemmer(_STEMMERS.get(language.partition("-")[0], "english")))
-    return steps.build()
+    return steps.filter(Filter.ascii_fold()).build()

@@ -1,6 +1,5 @@
 """The catalogue as one object, whose parts each hold the SQL of a few tables."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,38 +9,43 @@ from typing import Any
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.catalog.details import Details
 from sketchspace.store.catalog.features import Features
-from sketchspace.store.catalog.folders import Folders
+from sketchspace.store.catalog.folders import Directories, Folders
+from sketchspace.store.catalog.items import Items
 from sketchspace.store.catalog.models import Models
 from sketchspace.store.catalog.photos import Photos
-from sketchspace.store.catalog.products import Products
 from sketchspace.store.catalog.scanned import Scanned
-from sketchspace.store.catalog.state import State
+from sketchspace.store.catalog.state import State, Tables
+from sketchspace.store.catalog.texts import Documents
 from sketchspace.store.catalog.vectors import Vectors
 from sketchspace.store.database import access
 from sketchspace.store.database.connection import is_locked, locked
 from sketchspace.store.database.formats import CATALOG
-from sketchspace.store.database.rows import transaction
-from sketchspace.store.migrations.blocks import move_wide_rows
+from sketchspace.store.database.rows import erasing, transaction
 
 
-class Catalog:
-    """An open catalog.sqlite."""
+class Catalog(Tables):
+    """An open catalog.sqlite, in the index's folder `home`."""
 
-    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
-        self._db = db
-        self.folder = folder
+    def __init__(self, db: sqlite3.Connection, home: Path) -> None:
+        super().__init__(db)
+        self.home = home
         self.state = State(db)
+        self.folders = Folders(self, home)
+        self.directories = Directories(db)
         self.scanned = Scanned(db)
-        self.features = Features(db)
-        self.photos = Photos(db)
+        self.photos = Photos(self.folders)
         self.details = Details(db)
-        self.folders = Folders(db)
-        self.products = Products(db)
+        self.items = Items(db)
+        self.documents = Documents(db)
+        self.features = Features(db)
         self.models = Models(db)
         self.vectors = Vectors(db)
 
     def transaction(self) -> AbstractContextManager[None]:
         return transaction(self._db)
+
+    def erasing(self) -> AbstractContextManager[None]:
+        return erasing(self._db)
 
     @contextmanager
     def unsynced(self) -> Iterator[None]:
@@ -52,50 +56,56 @@ class Catalog:
 
     def progress(self) -> dict[str, Any] | None:
         """How far an unfinished update has come, and whether it is `running`."""
-        if self.state["progress"] is None:
-            return None
-        return dict(json.loads(self.state["progress"]), running=is_locked(self.folder, CATALOG))
+        progress = self.state.progress
+        return progress and progress | {"running": is_locked(self.home, CATALOG)}
+
+    def require_whole(self) -> None:
+        if self.state.mending:
+            raise DamagedError(f"The index at {self.home} is damaged: {CATALOG.remedy}.")
 
     def require_searchable(self) -> None:
-        if self.state["mending"]:
-            raise DamagedError(f"The index at {self.folder} is damaged: {CATALOG.remedy}.")
-        if self.state["model"] is None:
-            raise no_index(self.folder)
+        self.require_whole()
+        if self.state.model is None:
+            raise no_index(self.home)
 
 
 @contextmanager
-def reading(folder: Path) -> Iterator[Catalog]:
-    """A snapshot of an index that can be searched."""
-    with access.reading(folder, CATALOG) as db:
-        catalog = Catalog(db, folder)
-        if catalog.state["model"] is None and is_locked(folder, CATALOG):
-            raise BusyError("The index is reading its first photos; try again in a moment.")
-        catalog.require_searchable()
+def reading(home: Path, *, searchable: bool = True) -> Iterator[Catalog]:
+    """A snapshot of an index that can be searched; or else of whatever is there, even nothing."""
+    with access.reading(home, CATALOG) as db:
+        catalog = Catalog(db, home)
+        if searchable:
+            if catalog.state.model is None and is_locked(home, CATALOG):
+                raise BusyError("The index is reading its first photos; try again in a moment.")
+            catalog.require_searchable()
         yield catalog
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator[Catalog]:
+def writing(home: Path) -> Iterator[Catalog]:
     """The catalogue, for a caller that holds its lock."""
-    with access.writing(folder, CATALOG) as db:
+    with access.writing(home, CATALOG) as db:
         db.execute("PRAGMA temp_store = MEMORY")  # Or each run would write out its list of files.
-        move_wide_rows(db)
-        yield Catalog(db, folder)
+        yield Catalog(db, home)
 
 
 @contextmanager
-def changing(folder: Path) -> Iterator[Catalog]:
+def changing(home: Path) -> Iterator[Catalog]:
     """An index that can be searched, with no other writer."""
-    require_index(folder)
-    with locked(folder, CATALOG), writing(folder) as catalog:
+    require_index(home)
+    with locked(home, CATALOG), writing(home) as catalog:
         catalog.require_searchable()
         yield catalog
 
 
-def require_index(folder: Path) -> None:
-    if not (folder / CATALOG.file).is_file():
-        raise no_index(folder)
+def exists(home: Path) -> bool:
+    return (home / CATALOG.file).is_file()
 
 
-def no_index(folder: Path) -> StorageError:
-    return StorageError(f"There is no index at {folder}; make one with sketchspace index.")
+def require_index(home: Path) -> None:
+    if not exists(home):
+        raise no_index(home)
+
+
+def no_index(home: Path) -> StorageError:
+    return StorageError(f"There is no index at {home}; make one with sketchspace index.")

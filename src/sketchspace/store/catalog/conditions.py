@@ -1,18 +1,17 @@
 """What a photo must meet to be found. Each condition gives its own SQL over `photos`."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from sketchspace.common.names import spellings
-from sketchspace.store.catalog.paths import under
+from sketchspace.store.catalog.folders import under
 
 Clause = tuple[str, Sequence[object]]
 """SQL, and the parameters that it takes."""
 
-JOINS = """LEFT JOIN tags ON tags.path = photos.path
-    LEFT JOIN product_photos AS shown ON shown.path = photos.path"""
+JOINS = """LEFT JOIN tags ON tags.content = photos.content
+    LEFT JOIN item_photos AS shown ON shown.path = photos.path"""
 """What a clause may refer to, besides `photos`."""
 
 _MOST_ALTERNATIVES = 256  # SQLite limits the depth of an expression.
@@ -24,20 +23,19 @@ class Condition(Protocol):
 
 @dataclass(frozen=True)
 class InFolder:
-    """The photo lies in one of these subfolders, at any depth."""
+    """The photo's stored path starts with one of these."""
 
-    names: tuple[str, ...]
+    prefixes: tuple[bytes, ...]
 
     def clause(self) -> Clause:
-        bounds = [under(os.fsencode(path)) for name in self.names for path in spellings(name)]
-        del bounds[_MOST_ALTERNATIVES:]
+        bounds = list(map(under, self.prefixes[:_MOST_ALTERNATIVES]))
         sql = " OR ".join(["photos.path >= ? AND photos.path < ?"] * len(bounds))
-        return sql, [bound for both in bounds for bound in both]
+        return sql or "FALSE", [bound for both in bounds for bound in both]
 
 
 @dataclass(frozen=True)
 class HasTag:
-    """The photo, or its product, has one of these lower-case tags; or such `keywords`."""
+    """The photo, or its item, has one of these lower-case tags; or such `keywords`."""
 
     tags: tuple[str, ...]
     keywords: bool = False
@@ -45,9 +43,9 @@ class HasTag:
     def clause(self) -> Clause:
         spelled = [f" {spelling} " for tag in self.tags for spelling in spellings(tag)]
         of_photo = " OR ".join(["instr(' ' || tags.words || ' ', ?)"] * len(spelled))
-        of_product = f"""shown.product IN (SELECT product FROM fields JOIN variants ON id = variant
+        of_item = f"""shown.item IN (SELECT item FROM fields JOIN variants ON id = variant
             WHERE name = 'tag' AND value IN ({", ".join("?" * len(self.tags))}))"""
-        sql, parameters = f"{of_photo} OR {of_product}", [*spelled, *self.tags]
+        sql, parameters = f"{of_photo} OR {of_item}", [*spelled, *self.tags]
         if self.keywords:
             sql += " OR " + _with_details(["instr(' ' || d.tags || ' ', ?)"] * len(self.tags))
             parameters += [f" {tag} " for tag in self.tags]
@@ -56,7 +54,7 @@ class HasTag:
 
 @dataclass(frozen=True)
 class HasDetail:
-    """What the file says is, or lies above or below, one of the values.
+    """The photo's metadata is, or lies above or below, one of the values.
 
     A date is compared as far as it is given. A camera may be named in part, if none has that name.
     """
@@ -77,11 +75,14 @@ class HasDetail:
 
 
 @dataclass(frozen=True)
-class ShowsProduct:
-    """The photo belongs to a published product."""
+class ShowsItem:
+    """The photo belongs to an item of that source, or of any."""
+
+    source: str | None = None
 
     def clause(self) -> Clause:
-        return "shown.product IS NOT NULL", ()
+        sql = "EXISTS (SELECT 1 FROM items WHERE id = shown.item AND source = ifnull(?, source))"
+        return sql, (self.source,)
 
 
 @dataclass(frozen=True)

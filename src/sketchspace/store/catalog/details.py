@@ -1,29 +1,32 @@
-"""What the files say of their photos: `embedded` by content, and `details` by path."""
+"""Photos' metadata: `embedded`, by content, and `details`, by path."""
 
 import json
-import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sketchspace.common.spelling import either_spelling
-from sketchspace.store.catalog.blocks import Content
-from sketchspace.store.catalog.conditions import JOINS, Condition, all_of
-from sketchspace.store.catalog.state import Tables
-from sketchspace.store.database.rows import put, verified
+import numpy as np
 
+from sketchspace.common.types import Array
+from sketchspace.store.catalog.blocks import Content
+from sketchspace.store.catalog.state import Tables
+from sketchspace.store.catalog.texts import Documents
+from sketchspace.store.database.rows import next_id, put, verified
+
+PHOTO_FIELDS = ("taken", "rating", "camera", "orientation", "width", "height")
 _MOST_CAMERAS = 200
 
 
 class Detail(NamedTuple):
-    """A photo's own facts, overlaid with its sidecar's. `sidecar` stamps the one that was read.
+    """A photo's own metadata, overlaid with what its source adds, which `stamp` identifies.
 
-    `keywords` is JSON, `tags` are their words, and `terms` are what a text is looked for in.
+    `name` and `keywords` are JSON, and `tags` are the keywords' words.
     """
 
     path: bytes
     content: int
-    sidecar: str
+    stamp: str
+    name: str
     taken: str | None
     rating: int | None
     camera: str | None
@@ -33,7 +36,10 @@ class Detail(NamedTuple):
     caption: str | None
     keywords: str
     tags: str
-    terms: str
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return {name: value for name in PHOTO_FIELDS if (value := getattr(self, name)) is not None}
 
 
 class Look(NamedTuple):
@@ -58,36 +64,43 @@ class Details(Tables):
         return dict(json.loads(verified(row)[2])) if row else {}
 
     def scanned(self) -> list[tuple[Content, bool]]:
-        """Each scanned file, and whether what it says has been read."""
+        """Each scanned file, and whether its metadata has been read."""
         query = """SELECT id, digest, path, id IN (SELECT content FROM embedded)
             FROM scanned JOIN contents ON id = content"""
         return [(Content(*row[:3]), row[3]) for row in self._db.execute(query)]
 
-    def digests(self) -> set[bytes]:
-        """Those of all known photos, including any that have lately left."""
-        return {digest for (digest,) in self._db.execute("SELECT digest FROM contents")}
-
     def drop_outdated(self) -> int:
-        self._db.execute("DELETE FROM embedded WHERE content NOT IN (SELECT id FROM contents)")
         dropped = self._db.execute(
             """DELETE FROM details WHERE content IN (SELECT content FROM renewed) OR NOT EXISTS
-            (SELECT 1 FROM photos p WHERE p.path = details.path AND p.content = details.content)"""
-        ).rowcount
+            (SELECT 1 FROM photos p WHERE p.path = details.path AND p.content = details.content)
+            RETURNING id"""
+        ).fetchall()
+        Documents.of(self).mark_stale("photos", (number for (number,) in dropped))
         self._db.execute("DELETE FROM renewed WHERE TRUE")  # Without a condition, it writes.
-        return dropped
+        return len(dropped)
 
-    def stamps(self) -> list[tuple[bytes, int, str | None]]:
-        """Each photo's path, content and `sidecar`, which is None if it has no details."""
-        query = "SELECT path, photos.content, sidecar FROM photos LEFT JOIN details USING (path)"
+    def stamps(self) -> list[tuple[bytes, int, int | None, str | None]]:
+        """Each photo's path and content, and the number and stamp of any details that it has."""
+        query = "SELECT path, photos.content, id, stamp FROM photos LEFT JOIN details USING (path)"
         return self._db.execute(query).fetchall()
 
-    def put(self, details: Iterable[Detail]) -> None:
-        put(self._db, "details", details)
+    def put(self, details: Iterable[tuple[int | None, Detail]]) -> None:
+        """Each with the number that it had, if any."""
+        first = next_id(self._db, "details")
+        rows = [(number or first + n, *detail) for n, (number, detail) in enumerate(details)]
+        put(self._db, "details", rows)
+        Documents.of(self).mark_stale("photos", (row[0] for row in rows))
 
-    def of(self, path: str) -> Detail | None:
-        query = "SELECT * FROM details WHERE path = ?"
-        row = self._db.execute(query, (os.fsencode(path),)).fetchone()
-        return Detail(*verified(row)) if row else None
+    def at(self, path: bytes) -> Detail | None:
+        row = self._db.execute("SELECT * FROM details WHERE path = ?", (path,)).fetchone()
+        return Detail(*verified(row)[1:]) if row else None
+
+    def located(self, numbers: Array) -> list[tuple[int, bytes, bytes, int]]:
+        """For each region of these documents' photos: the number, path, digest and region."""
+        query = """SELECT d.id, d.path, digest, regions.id FROM json_each(?)
+            CROSS JOIN details d ON d.id = value CROSS JOIN contents ON contents.id = d.content
+            CROSS JOIN regions ON regions.content = d.content"""
+        return self._db.execute(query, (json.dumps(np.asarray(numbers).tolist()),)).fetchall()
 
     def size_of(self, content: int) -> int:
         return int(self._value("SELECT size FROM contents WHERE id = ?", content))
@@ -98,33 +111,20 @@ class Details(Tables):
     def tag_counts(self) -> Counter[str]:
         return Counter(tag for words in self.tags().values() for tag in words.split())
 
-    def with_term(self, term: str) -> list[tuple[bytes, int]]:
-        """The paths that have it, each with every region."""
-        query = """SELECT path, id FROM details CROSS JOIN regions USING (content)
-            WHERE instr(terms, ?)"""
-        spelled = (f" {spelling} " for spelling in either_spelling(term))
-        return [row for one in spelled for row in self._db.execute(query, (one,))]
-
     def looks(self) -> list[Look]:
-        """Of the photos that show no product."""
+        """Of the photos that are items by themselves."""
         query = """SELECT path, digest, signature, taken, camera, width, height FROM photos
-            JOIN contents ON id = photos.content LEFT JOIN details USING (path)
-            LEFT JOIN embedded ON embedded.content = id
-            WHERE path NOT IN (SELECT path FROM product_photos)"""
+            JOIN contents c ON c.id = photos.content LEFT JOIN details USING (path)
+            LEFT JOIN embedded ON embedded.content = c.id
+            WHERE path NOT IN (SELECT path FROM item_photos)"""
         return list(map(Look._make, self._db.execute(query)))
 
-    def passing(self, paths: Iterable[bytes], conditions: Sequence[Condition]) -> list[bytes]:
-        where, parameters = all_of(conditions)
-        query = f"SELECT 1 FROM photos {JOINS} WHERE photos.path = ? AND {where}"
-        return [path for path in paths if self._value(query, path, *parameters)]
-
     def summary(self) -> dict[str, dict[str, Any]]:
-        """Each field's range, or its commonest values, in the form of a feed's fields."""
+        """Each field's range, or its commonest values with their counts."""
         fields: dict[str, dict[str, Any]] = {}
         for name in ("taken", "rating", "width", "height"):
-            least, most = self._db.execute(
-                f"SELECT min({name}), max({name}) FROM details"
-            ).fetchone()
+            query = f"SELECT min({name}), max({name}) FROM details"
+            least, most = self._db.execute(query).fetchone()
             fields |= {name: {"min": least, "max": most}} if least is not None else {}
         for name in ("camera", "orientation"):
             query = f"""SELECT {name}, count(*) FROM details WHERE {name} IS NOT NULL

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import astuple
 
 from sketchspace.errors import StorageError
@@ -20,7 +21,7 @@ _IS_HERE = """(EXISTS (SELECT 1 FROM photos p WHERE p.content = {0})
 
 
 class Features(Tables):
-    def of(self, reader: Reader) -> Blocks:
+    def blocks(self, reader: Reader) -> Blocks:
         """Its blocks. A stored reader that names no weights is taken to mean these."""
         networks = [list(astuple(network)) for network in reader.networks]
         query, named = (
@@ -56,8 +57,15 @@ class Features(Tables):
         put(self._db, "contents", [(content, digest, size)])
         return int(content)
 
-    def expire_departed(self, at_once: bool) -> None:
-        """Note which photos have left, and delete those that left longest ago beyond the bounds."""
+    def digests_in_use(self) -> set[bytes]:
+        query = f"SELECT digest FROM contents WHERE {_IS_HERE.format('id')}"
+        return {digest for (digest,) in self._db.execute(query)}
+
+    def expire_departed(self, at_once: bool, unwanted: Iterable[bytes] = ()) -> None:
+        """Note which photos have left, and delete those that left longest ago beyond the bounds.
+
+        Those with `unwanted` digests are not kept at all.
+        """
         self._db.execute(f"DELETE FROM departed WHERE {_IS_HERE.format('departed.content')}")
         self._db.execute(
             f"""INSERT OR IGNORE INTO departed SELECT id, ?,
@@ -70,8 +78,11 @@ class Features(Tables):
             FROM departed) WHERE ? OR at < ? OR kept > ?""",
             (at_once, time.time() - DEPARTED_DAYS * 86400, DEPARTED_BYTES),
         ).fetchall()
-        for rows in ("contents WHERE id", "blocks WHERE content", "departed WHERE content"):
-            self._db.executemany(f"DELETE FROM {rows} = ?", expired)
+        query = "SELECT id FROM contents JOIN departed ON content = id WHERE digest = ?"
+        expired += [row for digest in unwanted for row in self._db.execute(query, (digest,))]
+        self._db.executemany("DELETE FROM contents WHERE id = ?", expired)
+        for table in ("blocks", "departed", "embedded", "tags"):
+            self._db.executemany(f"DELETE FROM {table} WHERE content = ?", expired)
 
     def drop_unused(self) -> None:
         """Delete the features that no model in the history uses."""

@@ -32,6 +32,9 @@ class Models(Tables):
         rows = self._db.execute("SELECT * FROM models ORDER BY number")
         return {row[0]: ModelEntry(*verified(row)) for row in rows}
 
+    def in_use(self) -> ModelEntry | None:
+        return self.entries().get(State.of(self).model or 0)
+
     def file(self, number: int) -> bytes | None:
         """The model's file. The photos-only model has none until it is first needed."""
         row = self._db.execute("SELECT * FROM model_files WHERE number = ?", (number,)).fetchone()
@@ -54,9 +57,9 @@ class Models(Tables):
     def use(self, entry: ModelEntry) -> None:
         """Make it current, and forget the oldest models but the previous and photos-only ones."""
         state = State(self._db)
-        state.update(previous=state["model"], model=entry.number)
+        state.previous, state.model = state.model, entry.number
         unpaired = self.photos_only(entry.extractor)
-        kept = {entry.number, state["previous"], unpaired and unpaired.number}
+        kept = {entry.number, state.previous, unpaired and unpaired.number}
         for number in set(list(self.entries())[:-_KEPT]) - kept:
             self.forget(number)
 

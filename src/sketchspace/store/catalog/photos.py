@@ -1,9 +1,8 @@
-"""The photos that searches see: their roots, paths and tags."""
+"""The photo files that searches see, and their tags."""
 
-import os
 import secrets
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,199 +10,209 @@ from typing import NamedTuple
 from sketchspace.common.names import composed, spellings
 from sketchspace.errors import NotFoundError
 from sketchspace.store.catalog.blocks import Blocks
-from sketchspace.store.catalog.conditions import JOINS, Condition, all_of
-from sketchspace.store.catalog.paths import common_root, rebase, under
+from sketchspace.store.catalog.conditions import JOINS, Condition, InFolder, all_of
+from sketchspace.store.catalog.folders import Folders, under
+from sketchspace.store.catalog.scanned import outside
 from sketchspace.store.catalog.state import Tables
-from sketchspace.store.database.rows import BadRowError, put, run, verified
+from sketchspace.store.database.rows import put, run, verified
 
 MOST_LISTED = 500
 _WITH_CONTENTS = "SELECT p.*, c.* FROM contents c CROSS JOIN photos p ON id = content"
 
 
 class Entry(NamedTuple):
-    """An indexed photo."""
+    """An indexed photo, with its path as it is stored."""
 
-    path: str
-    id: str
+    path: bytes
+    digest: bytes
     content: int
+
+    @property
+    def id(self) -> str:
+        return self.digest.hex()
 
 
 class Difference(NamedTuple):
-    """How many paths came and went, and how many went without being renamed or edited."""
+    """How many paths came and went, and how many went without being renamed or replaced.
 
-    added: int
-    removed: int
-    lost: int
+    `replaced` has the old and the new digest of each path whose content has changed.
+    """
+
+    added: int = 0
+    removed: int = 0
+    lost: int = 0
+    replaced: Sequence[tuple[bytes, bytes]] = ()
 
 
 class Photos(Tables):
-    def roots(self) -> list[Path]:
-        rows = self._db.execute("SELECT * FROM roots ORDER BY rowid")
-        return [Path(os.fsdecode(verified(row)[0])) for row in rows]
+    def __init__(self, folders: Folders) -> None:
+        super().__init__(folders._db)
+        self._folders = folders
 
-    def root(self) -> Path:
-        """The folder that paths are relative to."""
-        if not (roots := self.roots()):
-            raise BadRowError("its photo folder is missing")
-        return common_root(roots)
-
-    def count(self, folder: str = "") -> int:
-        if folder:
-            query = "SELECT count(*) FROM photos WHERE path >= ? AND path < ?"
-            return int(self._value(query, *under(os.fsencode(folder))))
-        return int(self._value("SELECT count(*) FROM photos"))
+    def count(self, within: InFolder | None = None) -> int:
+        where, parameters = within.clause() if within else ("TRUE", ())
+        return int(self._value(f"SELECT count(*) FROM photos WHERE {where}", *parameters))
 
     def find(self, photo: str) -> list[Entry]:
         """The photo at a path, or every copy of the photo with an id."""
-        found = self.with_id(photo)
-        for name in spellings(photo) + spellings(photo.replace("\\", "/")):
-            with suppress(UnicodeError):  # No file can have that name.
-                found = found or self._entries("WHERE path = ?", os.fsencode(name))
-        if not found:
-            raise NotFoundError(f"There is no photo {photo} in the index.")
-        return found
+        if found := self.with_id(photo) or self.named(photo)[:1]:
+            return found
+        raise NotFoundError(f"There is no photo {photo} in the index.")
 
-    def at(self, path: bytes) -> Entry:
-        """By a path as `spelled` gives it."""
-        return self._entries("WHERE path = ?", path)[0]
+    def named(self, name: str) -> list[Entry]:
+        """The photos that a typed path may mean. Several folders may have such a one."""
+        for typed in dict.fromkeys((name, name.replace("\\", "/"))):
+            for files in self._folders.meanings(typed):
+                if found := list(dict.fromkeys(filter(None, map(self.at_file, files)))):
+                    return found
+        return []
+
+    def at_file(self, file: Path) -> Entry | None:
+        for spelling in spellings(file.as_posix()):
+            with suppress(UnicodeError):  # No file can have that name.
+                if (path := self._folders.stored(Path(spelling))) and (entry := self.at(path)):
+                    return entry
+        return None
+
+    def at(self, path: bytes) -> Entry | None:
+        return next(iter(self._entries("WHERE path = ?", path)), None)
 
     def with_id(self, photo: str) -> list[Entry]:
         with suppress(ValueError):
             return self._entries("WHERE digest = ? ORDER BY path", bytes.fromhex(photo))
         return []
 
-    def spelled(self, path: str) -> bytes | None:
-        """The path as it is stored, if a photo has it."""
-        query = "SELECT path FROM photos WHERE path = ?"
-        return next(
-            filter(None, (self._value(query, os.fsencode(p)) for p in spellings(path))), None
-        )
+    def within(self, directory: Path) -> InFolder:
+        """The condition that a photo lies in a directory, at any depth."""
+        folders, prefixes = self._folders, list[bytes]()
+        for spelling in map(Path, spellings(directory.as_posix())):
+            with suppress(UnicodeError):
+                if stored := folders.stored(spelling):
+                    prefixes.append(stored.rstrip(b"/") + b"/")
+            prefixes += (f.prefix for f in folders.all.values() if f.path.is_relative_to(spelling))
+        return InFolder(tuple(prefixes))
+
+    def in_folder(self, name: str) -> InFolder:
+        """The same for a typed path. It has no prefixes if no photo lies there."""
+        if not name.strip("/"):
+            return InFolder(tuple(folder.prefix for folder in self._folders.all.values()))
+        for directories in self._folders.meanings(name):
+            prefixes = {prefix for one in directories for prefix in self.within(one).prefixes}
+            query = "SELECT 1 FROM photos WHERE path >= ? AND path < ?"
+            if held := sorted(p for p in prefixes if self._value(query, *under(p))):
+                return InFolder(tuple(held))
+        # A leading slash need not mean a whole path.
+        return self.in_folder(name.lstrip("/")) if name.startswith("/") else InFolder(())
+
+    def meeting(self, conditions: Sequence[Condition] = ()) -> list[Entry]:
+        where, parameters = all_of(conditions)
+        chosen = f"SELECT photos.path FROM photos {JOINS} WHERE {where}"
+        return self._entries(f"WHERE path IN ({chosen}) ORDER BY path", *parameters)
+
+    def any_meets(self, condition: Condition) -> bool:
+        where, parameters = all_of([condition])
+        return bool(self._value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
+
+    def meets(self, path: bytes, conditions: Sequence[Condition]) -> bool:
+        where, parameters = all_of(conditions)
+        query = f"SELECT 1 FROM photos {JOINS} WHERE photos.path = ? AND {where}"
+        return bool(self._value(query, path, *parameters))
 
     def random(self, count: int, conditions: Sequence[Condition] = ()) -> list[Entry]:
         """The photos that follow a random point in the order of hashes."""
         where, parameters = all_of(conditions)
         following = f"""WHERE digest >= ? AND path = (SELECT min(photos.path) FROM photos {JOINS}
-            WHERE content = id AND {where}) ORDER BY digest LIMIT ?"""
+            WHERE photos.content = c.id AND {where}) ORDER BY digest LIMIT ?"""
         found = self._entries(following, secrets.token_bytes(16), *parameters, count)
         found += self._entries(following, b"", *parameters, count - len(found))
         return list(dict.fromkeys(found))
-
-    def any_meets(self, condition: Condition) -> bool:
-        where, parameters = condition.clause()
-        return bool(self._value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
-
-    def paths_meeting(self, condition: Condition) -> set[bytes]:
-        where, parameters = condition.clause()
-        rows = self._db.execute(f"SELECT photos.path FROM photos {JOINS} WHERE {where}", parameters)
-        return {path for (path,) in rows}
 
     def sizes(self, most: int) -> list[tuple[bytes, int]]:
         """Paths from all over the folders, and the size that each one's file had."""
         query = "SELECT path, size FROM contents CROSS JOIN photos ON id = content ORDER BY digest"
         return self._db.execute(f"{query} LIMIT ?", (most,)).fetchall()
 
-    def folders(self) -> list[str]:
-        """The subfolders that hold photos, at any depth; the shallowest, if there are very many."""
+    def subfolders(self) -> list[str]:
+        """Those of the user's that hold photos, as shown; the shallowest, if they are very many."""
         paths = self._db.execute("SELECT path FROM photos WHERE typeof(path) = 'blob'")
-        names: set[str] = set()
-        for folder in {path.rpartition(b"/")[0] for (path,) in paths}:
-            parts = os.fsdecode(folder).split("/") if folder else []
-            names.update("/".join(parts[: depth + 1]) for depth in range(len(parts)))
-        return sorted(sorted(names, key=lambda name: (name.count("/"), name))[:MOST_LISTED])
+        depths: dict[str, int] = {}
+        for directory in {path.rpartition(b"/")[0] + b"/" for (path,) in paths}:
+            if (folder := self._folders.holder(directory)).is_own:
+                continue
+            parts = self._folders.shown(directory).split("/")[:-1]
+            # What lies above a folder that is shown by its whole path is of no use as a filter.
+            top = 1 if folder.path.is_relative_to(self._folders.root) else len(folder.path.parts)
+            depths |= {"/".join(parts[:end]): end - top for end in range(top, len(parts) + 1)}
+        return sorted(sorted(depths, key=lambda name: (depths[name], name))[:MOST_LISTED])
 
     def tags(self) -> dict[bytes, str]:
-        """Each path's tags, separated by spaces."""
-        return {row[0]: verified(row)[1] for row in self._db.execute("SELECT * FROM tags")}
+        """By digest, the tags of every content that has any, separated by spaces."""
+        rows = self._db.execute("SELECT digest, tags.* FROM tags JOIN contents ON id = content")
+        return {row[0]: verified(row[1:])[1] for row in rows}
 
-    def tag_counts(self, among: Container[bytes] | None = None) -> Counter[str]:
-        tagged = (words for path, words in self.tags().items() if among is None or path in among)
+    def tag_counts(self, conditions: Sequence[Condition] = ()) -> Counter[str]:
+        where, parameters = all_of(conditions)
+        query = f"""SELECT DISTINCT photos.path, tags.* FROM photos {JOINS}
+            WHERE tags.content IS NOT NULL AND {where}"""
+        tagged = (verified(row[1:])[1] for row in self._db.execute(query, parameters))
         return Counter(tag for words in tagged for tag in composed(words).split())
 
-    def digests(self) -> dict[bytes, bytes]:
-        """Each path's digest."""
-        return dict(
-            self._db.execute("SELECT path, digest FROM photos JOIN contents ON id = content")
-        )
-
     def replace_tags(self, tags: Mapping[bytes, str]) -> bool:
-        """Return whether that changed any."""
-        old = self.tags()
-        self._db.executemany("DELETE FROM tags WHERE path = ?", zip(old.keys() - tags))
-        put(self._db, "tags", (item for item in tags.items() if old.get(item[0]) != item[1]))
-        return tags != old
+        """Those of unknown digests are left out. Return whether that changed any."""
+        old, query = self.tags(), "SELECT id FROM contents WHERE digest = ?"
+        differing = {digest for digest, _ in old.items() ^ tags.items()}
+        known = {digest: number for digest in differing if (number := self._value(query, digest))}
+        self._db.executemany("DELETE FROM tags WHERE content = ?", zip(known.values()))
+        put(self._db, "tags", ((known[digest], tags[digest]) for digest in known.keys() & tags))
+        return bool(known)
 
-    def replace_roots(self, roots: Sequence[Path]) -> bool:
-        """Return whether they are other than before."""
-        old = self.roots()
-        if old == list(roots):
-            return False
-        for table in ("photos", "tags", "product_photos", "details") if old else ():
-            rebase(self._db, table, common_root(old), common_root(roots))
-        self._db.execute("DELETE FROM roots")
-        put(self._db, "roots", [(os.fsencode(root),) for root in roots])
-        return True
-
-    def take_new(self, blocks: Blocks) -> int:
+    def take_new(self, blocks: Blocks, untouched: Collection[int]) -> int:
         """Make the described files searchable that cannot be another's rename or edit."""
         return self._db.execute(
             f"""INSERT INTO photos SELECT path, content, checksum(path, content) FROM scanned s
-            WHERE path NOT IN (SELECT path FROM photos)
+            WHERE path NOT IN (SELECT path FROM photos) AND {outside(untouched)}
             AND content NOT IN (SELECT content FROM photos) AND {blocks.exists("s.content")}"""
         ).rowcount
 
-    def take_scanned(self, blocks: Blocks) -> Difference:
-        """Make the described files the searchable ones."""
-        described = f"SELECT path, content FROM scanned s WHERE {blocks.exists('s.content')}"
+    def take_scanned(self, blocks: Blocks, untouched: Collection[int]) -> Difference:
+        """Make the described files the searchable ones, in all but the `untouched` folders."""
+        described = f"""SELECT path, content FROM scanned s
+            WHERE {outside(untouched)} AND {blocks.exists("s.content")}"""
         run(
             self._db,
             f"""
-            CREATE TEMP TABLE gone AS SELECT path, content FROM photos EXCEPT {described};
+            CREATE TEMP TABLE gone AS SELECT path, content FROM photos WHERE {outside(untouched)}
+                EXCEPT {described};
             CREATE TEMP TABLE new AS {described} EXCEPT SELECT path, content FROM photos;
             DELETE FROM photos WHERE path IN (SELECT path FROM gone);
             INSERT INTO photos SELECT *, checksum(path, content) FROM new
             """,
         )
-        self._move_tags()
-        self._move_products()
+        self._move_items()
         lost = """gone WHERE content NOT IN (SELECT content FROM photos)
             AND path NOT IN (SELECT path FROM photos)"""
-        return Difference(
-            *(self._value(f"SELECT count(*) FROM {t}") for t in ("new", "gone", lost))
-        )
-
-    def _move_products(self) -> None:
-        """A renamed photo still shows its product. The next feed gives that product afresh."""
-        moves = self._db.execute(
-            """SELECT new.path, product, gone.path FROM new JOIN gone USING (content)
-            JOIN product_photos AS shown ON shown.path = gone.path"""
+        counts = (self._value(f"SELECT count(*) FROM {table}") for table in ("new", "gone", lost))
+        added, removed, unmatched = counts
+        replaced = self._db.execute(
+            """SELECT old.digest, now.digest FROM gone JOIN new USING (path)
+            JOIN contents old ON old.id = gone.content JOIN contents now ON now.id = new.content"""
         ).fetchall()
-        self._db.executemany("DELETE FROM product_photos WHERE path = ?", (m[2:] for m in moves))
-        put(self._db, "product_photos", (move[:2] for move in moves))
-        self._db.executemany(
-            "DELETE FROM product_digests WHERE product = ?", (m[1:2] for m in moves)
-        )
+        run(self._db, "DROP TABLE gone; DROP TABLE new")
+        return Difference(added, removed, unmatched, replaced)
 
-    def _move_tags(self) -> None:
-        """Tags follow a renamed photo, stay with an edited one, and go with a deleted one."""
-        if not self._value("SELECT 1 FROM tags"):
-            return
-        run(
-            self._db,
-            """
-            CREATE TEMP TABLE moves AS SELECT new.path AS path, gone.path AS source, words
-                FROM new JOIN gone USING (content) LEFT JOIN tags ON tags.path = gone.path;
-            DELETE FROM tags WHERE path IN (SELECT source FROM moves UNION SELECT path FROM moves)
-                OR path NOT IN (SELECT path FROM scanned)
-            """,
-        )
-        moves = self._db.execute("SELECT * FROM moves WHERE words IS NOT NULL").fetchall()
-        # Of several copies that moved at once, each takes the tags of the one with its own name.
-        moves.sort(key=lambda move: move[0].rpartition(b"/")[2] == move[1].rpartition(b"/")[2])
-        put(self._db, "tags", [(path, words) for path, _, words in moves])
+    def _move_items(self) -> None:
+        """An item keeps a photo that was renamed. Its source will write that item afresh."""
+        moves = self._db.execute(
+            """SELECT min(photos.path), item, gone.path FROM gone
+            JOIN item_photos USING (path) JOIN photos USING (content)
+            WHERE photos.path IN (SELECT path FROM new)
+                OR gone.path NOT IN (SELECT path FROM photos)
+            GROUP BY item, gone.path"""
+        ).fetchall()
+        self._db.executemany("DELETE FROM item_photos WHERE path = ?", (m[2:] for m in moves))
+        put(self._db, "item_photos", (move[:2] for move in moves))
+        self._db.executemany("DELETE FROM item_digests WHERE item = ?", (m[1:2] for m in moves))
 
     def _entries(self, clauses: str, *parameters: object) -> list[Entry]:
         rows = self._db.execute(f"{_WITH_CONTENTS} {clauses}", parameters)
-        return [
-            Entry(os.fsdecode(verified(row[:3])[0]), verified(row[3:])[1].hex(), row[1])
-            for row in rows
-        ]
+        return [Entry(verified(row[:3])[0], verified(row[3:])[1], row[1]) for row in rows]

@@ -1,9 +1,12 @@
-"""The catalogue's single values, and the base of its other parts."""
+"""The catalogue's single values, each with its type, and the base class of its tables."""
 
+import json
 import sqlite3
-from typing import Any
+from typing import Any, Generic, Self, TypeVar
 
 from sketchspace.store.database.rows import put, verified
+
+T = TypeVar("T")
 
 
 class Tables:
@@ -12,18 +15,88 @@ class Tables:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
+    @classmethod
+    def of(cls, other: "Tables") -> Self:
+        """These tables, in the same database and transaction as the others."""
+        return cls(other._db)
+
     def _value(self, query: str, *parameters: object) -> Any:
         """The first value of the first row, or None."""
         row = self._db.execute(query, parameters).fetchone()
         return row[0] if row else None
 
 
+class Value(Generic[T]):
+    """An attribute of `Tables` that is a row of `state`, under the attribute's name."""
+
+    def __init__(self, default: T) -> None:
+        self._default = self._stored(default)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, tables: Tables, owner: type) -> T:
+        row = tables._db.execute("SELECT * FROM state WHERE key = ?", (self._key,)).fetchone()
+        stored = verified(row)[1] if row else None
+        value: T = self._read(self._default if stored is None else stored)
+        return value
+
+    def __set__(self, tables: Tables, value: T) -> None:
+        if self._stored(value) != self._stored(self.__get__(tables, Tables)):
+            put(tables._db, "state", [(self._key, self._stored(value))])
+
+    def _stored(self, value: T) -> Any:
+        return int(value) if isinstance(value, bool) else value
+
+    def _read(self, stored: Any) -> Any:
+        return stored
+
+
+class Json(Value[T]):
+    """A `Value` that is a list or a dictionary."""
+
+    def _stored(self, value: T) -> str:
+        return json.dumps(value)
+
+    def _read(self, stored: str) -> Any:
+        return json.loads(stored)
+
+
 class State(Tables):
-    """Values by name; None if unset."""
+    """The core's values. A source keeps its own in a class like this one."""
 
-    def __getitem__(self, key: str) -> Any:
-        row = self._db.execute("SELECT * FROM state WHERE key = ?", (key,)).fetchone()
-        return verified(row)[1] if row else None
+    # What searches see. The revision changes with any of it, and the generation with all vectors.
+    revision = Value[str | None](None)
+    generation = Value("")
+    photos = Value(0)
+    regions = Value(0)
+    root = Value[bytes | None](None)
 
-    def update(self, **values: object) -> None:
-        put(self._db, "state", [item for item in values.items() if self[item[0]] != item[1]])
+    # Numbers in the history of models.
+    model = Value[int | None](None)
+    previous = Value[int | None](None)
+    # The model was fitted to the first few photos of an update that has not ended.
+    provisional = Value(False)
+    # Whether `auto` chose the features, and whether it wanted others that could not be had.
+    auto = Value(False)
+    auto_pending = Value(False)
+    words = Value(False)
+
+    # The version and the code of each space's vectors; the FAISS file, and how many it holds.
+    spaces = Json[dict[str, int]]({})
+    codes = Json[dict[str, Any]]({})
+    cache = Value[str | None](None)
+    cached = Value(0)
+
+    # The text index's file for each corpus, and what wrote them.
+    text_files = Json[dict[str, str]]({})
+    text_version = Value("")
+    # The language of each set of items' texts, by its key. That of '' may be unknown.
+    languages = Json[dict[str, str]]({"": ""})
+    synonyms = Json[list[tuple[list[str], list[str]]]]([])
+    # The range or the commonest values of the fields that a source has summed up.
+    fields = Json[dict[str, dict[str, Any]]]({})
+
+    progress = Json[dict[str, Any] | None](None)
+    # A repair has begun, and no update has finished it.
+    mending = Value(False)

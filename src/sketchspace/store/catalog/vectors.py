@@ -11,6 +11,7 @@ from sketchspace.common.bits import Code
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH
 from sketchspace.store.catalog.conditions import JOINS, Condition, all_of
+from sketchspace.store.catalog.items import ItemRow
 from sketchspace.store.catalog.state import State, Tables
 from sketchspace.store.database import rows
 from sketchspace.store.database.rows import BadRowError, next_id, put, verified
@@ -26,8 +27,7 @@ class Place(NamedTuple):
     path: bytes
     digest: bytes
     tags: str
-    product: int | None
-    record: str | None
+    item: ItemRow | None
 
 
 class Vectors(Tables):
@@ -41,11 +41,11 @@ class Vectors(Tables):
 
     def spaces(self) -> dict[str, int]:
         """The spaces in which every region has a vector, and the version of each."""
-        return {SKETCH: 1} | dict(json.loads(State(self._db)["spaces"] or "{}"))
+        return {SKETCH: 1} | State.of(self).spaces
 
     def code(self, space: str) -> Code | None:
         """How the space's vectors are stored; None for floats."""
-        fields = json.loads(State(self._db)["codes"] or "{}").get(space)
+        fields = State.of(self).codes.get(space)
         return Code(*fields) if fields else None
 
     def width(self, space: str) -> int:
@@ -112,13 +112,13 @@ class Vectors(Tables):
         return rows.unpack_boxes(b"".join(region[2] for region in regions)), found[1]
 
     def places(self, ids: Array, conditions: Sequence[Condition] = ()) -> list[Place]:
-        """Every photo and product that shows these regions and meets the conditions."""
+        """Every photo and item that shows these regions and meets the conditions."""
         where, parameters = all_of(conditions)
         found = self._db.execute(
-            f"""SELECT wanted.key, regions.*, photos.*, contents.*, tags.*, shown.*, products.*
+            f"""SELECT wanted.key, regions.*, photos.*, contents.*, tags.*, shown.*, items.*
             FROM json_each(?) AS wanted CROSS JOIN regions ON regions.id = wanted.value
-            CROSS JOIN photos USING (content) CROSS JOIN contents ON contents.id = content
-            {JOINS} LEFT JOIN products ON products.id = shown.product WHERE {where}""",
+            CROSS JOIN photos USING (content) CROSS JOIN contents ON contents.id = photos.content
+            {JOINS} LEFT JOIN items ON items.id = shown.item WHERE {where}""",
             (json.dumps(ids.tolist()), *parameters),
         )
         places = [_place(row) for row in found]
@@ -173,7 +173,8 @@ class Vectors(Tables):
     def clear(self, codes: Mapping[str, Code | None]) -> None:
         """Start a new generation of vectors, which no cache of the old one will match."""
         rows.run(self._db, "DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments")
-        State(self._db).update(generation=secrets.token_hex(8), cache=None, codes=json.dumps(codes))
+        state = State.of(self)
+        state.generation, state.cache, state.codes = secrets.token_hex(8), None, dict(codes)
 
 
 def _arrays(found: Sequence[rows.Row], code: Code | None) -> tuple[Array, Array]:
@@ -186,9 +187,8 @@ def _arrays(found: Sequence[rows.Row], code: Code | None) -> tuple[Array, Array]
 def _place(row: rows.Row) -> Place:
     region, photo, content = verified(row[1:5]), verified(row[5:8]), verified(row[8:12])
     tags = "" if row[12] is None else verified(row[12:15])[1]
-    product = record = None
+    item = None
     if row[15] is not None:
         verified(row[15:18])
-        product, record = verified(row[18:21])
-    box = rows.unpack_boxes(region[2])[0]
-    return Place(row[0], box, photo[0], content[1], tags, product, record)
+        item = ItemRow(*verified(row[18:23]))
+    return Place(row[0], rows.unpack_boxes(region[2])[0], photo[0], content[1], tags, item)

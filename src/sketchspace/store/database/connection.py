@@ -2,17 +2,20 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from sketchspace.common.files import replacing
+from sketchspace.common.files import make_private, mode_within, replacing
 from sketchspace.errors import BusyError, DamagedError, StorageError
-from sketchspace.store.database.formats import Format
+from sketchspace.store.database.formats import OUR_FILES, Format
 from sketchspace.store.database.rows import BadRowError, checksum
 
 PAGE_BYTES = 4096  # A change writes whole pages, in every table and index that it touches.
+
+_turns: dict[str, threading.RLock] = {}
 
 
 def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
@@ -52,7 +55,7 @@ def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
 
 def copy_database(db: sqlite3.Connection, path: Path) -> None:
     """All that `db` sees, with the changes that are still in its log."""
-    with replacing(path) as draft, closing(connect(uri_of(draft))) as copy:
+    with replacing(path, private=True) as draft, closing(connect(uri_of(draft))) as copy:
         copy.execute("PRAGMA journal_mode = OFF")
         db.backup(copy)
 
@@ -82,14 +85,22 @@ def logged_bytes(path: Path) -> int:
 
 
 @contextmanager
-def locked(folder: Path, kind: Format) -> Iterator[None]:
-    """Keep other writers out. The system frees the lock if the process dies."""
+def locked(folder: Path, kind: Format, seconds: float | None = None) -> Iterator[None]:
+    """Keep other writers out. Threads take turns; another process is waited for only so long.
+
+    The system frees the lock if the process dies. Every write begins here, so this is also where
+    the index's folder is made, or closed to other users.
+    """
     from filelock import FileLock, Timeout
 
-    with ExitStack() as stack:
+    with (
+        _turns.setdefault(os.path.realpath(folder / kind.lock), threading.RLock()),
+        ExitStack() as stack,
+    ):
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(folder / kind.lock, timeout=kind.lock_seconds))
+            make_private(folder, OUR_FILES)
+            wait, mode = seconds or kind.lock_seconds, mode_within(folder, private=True)
+            stack.enter_context(FileLock(folder / kind.lock, wait, mode))
         except Timeout:
             raise BusyError(
                 f"Another process is updating the index at {folder}; try again when it is done."
@@ -107,7 +118,7 @@ def is_locked(folder: Path, kind: Format) -> bool:
     with suppress(OSError):
         try:
             if (folder / kind.file).exists():
-                with FileLock(folder / kind.lock, timeout=0.05):
+                with FileLock(folder / kind.lock, 0.05, mode_within(folder, private=True)):
                     pass
         except Timeout:
             return True

@@ -12,13 +12,13 @@ from sketchspace.store.database.connection import connect, explaining, side_file
 from sketchspace.store.database.formats import CATALOG, PAIRS, TEXT_SEARCH, Format
 from sketchspace.store.database.rows import BadRowError, Row, is_sound, run, transaction
 from sketchspace.store.database.upgrade import climb, new_file
-from sketchspace.store.migrations.blocks import WIDE_TABLES
 
 _MOST_FAILURES_IN_A_ROW = 2000
 # Each must find nothing. SQLite's own check cannot know that a row should be there.
 _MISSING = {
     "model_files": "SELECT 1 FROM state WHERE key = 'model' AND value NOT IN "
-    "(SELECT number FROM models JOIN model_files USING (number))",
+    "(SELECT number FROM models JOIN model_files USING (number)) "
+    "AND EXISTS (SELECT 1 FROM photos)",
     "vectors": "SELECT 1 FROM state WHERE key = 'regions' AND value != "
     "(SELECT count(*) FROM vectors WHERE space = 'sketch')",
 }
@@ -51,23 +51,23 @@ def drop_orphans(db: sqlite3.Connection) -> None:
         db,
         """
         DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
-        DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents);
+        DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents)
+            OR CAST(path AS INTEGER) NOT IN (SELECT id FROM folders);
         INSERT INTO scanned SELECT path, -1, 0, content, NULL FROM photos;
+        DELETE FROM tags WHERE content NOT IN (SELECT id FROM contents);
+        DELETE FROM blocks WHERE content NOT IN (SELECT id FROM contents)
+            OR extractor NOT IN (SELECT id FROM extractors);
         DELETE FROM models WHERE extractor NOT IN (SELECT id FROM extractors)
             OR pairs AND number NOT IN (SELECT number FROM model_files);
         DELETE FROM model_files WHERE number NOT IN (SELECT number FROM models);
-        DELETE FROM product_photos WHERE product NOT IN (SELECT id FROM products);
-        DELETE FROM variants WHERE product NOT IN (SELECT id FROM products);
+        DELETE FROM item_photos WHERE item NOT IN (SELECT id FROM items);
+        DELETE FROM item_texts WHERE item NOT IN (SELECT id FROM items);
+        DELETE FROM variants WHERE item NOT IN (SELECT id FROM items);
         DELETE FROM fields WHERE variant NOT IN (SELECT id FROM variants);
-        DELETE FROM product_texts WHERE product NOT IN (SELECT id FROM products);
-        DELETE FROM product_digests; DELETE FROM state WHERE key = 'word_cache'
+        DELETE FROM scopes WHERE variant NOT IN (SELECT id FROM variants);
+        DELETE FROM item_digests; DELETE FROM state WHERE key = 'text_files'
         """,
     )
-    for table in ("blocks", *WIDE_TABLES):
-        db.execute(
-            f"""DELETE FROM {table} WHERE content NOT IN (SELECT id FROM contents)
-            OR extractor AND extractor NOT IN (SELECT id FROM extractors)"""
-        )
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Rows that end in a checksum of their other values, and the numbers that they hold."""
 
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -54,7 +55,7 @@ def next_id(db: sqlite3.Connection, table: str) -> int:
 
 def run(db: sqlite3.Connection, script: str) -> None:
     """Unlike `executescript`, this leaves the transaction open."""
-    for statement in script.split(";"):
+    for statement in re.sub("--.*", "", script).split(";"):
         db.execute(statement)
 
 
@@ -64,6 +65,14 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield
+
+
+@contextmanager
+def erasing(db: sqlite3.Connection) -> Iterator[None]:
+    """What the block's transactions delete is overwritten, in the file and in its log."""
+    db.execute("PRAGMA secure_delete = ON")
+    yield
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def pack(numbers: Array) -> bytes:

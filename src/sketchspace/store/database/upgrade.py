@@ -1,4 +1,4 @@
-"""Climbing a ladder of migrations: in the file, or in memory if it cannot be written."""
+"""Applying migrations: in the file, or in memory if it cannot be written."""
 
 import secrets
 import sqlite3
@@ -20,7 +20,7 @@ from sketchspace.store.database.connection import (
     version_of,
 )
 from sketchspace.store.database.formats import TEXT_SEARCH, USERS_WORK, Format
-from sketchspace.store.database.rows import transaction
+from sketchspace.store.database.rows import run, transaction
 
 
 def climb(db: sqlite3.Connection, folder: Path, kind: Format, to: int | None = None) -> None:
@@ -28,11 +28,12 @@ def climb(db: sqlite3.Connection, folder: Path, kind: Format, to: int | None = N
     with transaction(db):
         done = db.execute("PRAGMA user_version").fetchone()[0]
         db.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER, name TEXT, at TEXT)")
-        for version, migration in enumerate(kind.ladder[done:to], start=done + 1):
+        if kind.schema and not done and to in (None, kind.version):
+            run(db, kind.schema.read_text(encoding="utf-8"))
+            _record(db, done := kind.version, kind.schema.name)
+        for version, migration in enumerate(kind.migrations[done:to], start=done + 1):
             migration(db, folder)
-            record = (version, migration.__name__, datetime.now(UTC).isoformat(timespec="seconds"))
-            db.execute("INSERT INTO migrations VALUES (?, ?, ?)", record)
-            db.execute(f"PRAGMA user_version = {version}")
+            _record(db, version, migration.__name__)
         db.execute(f"PRAGMA application_id = {kind.application_id}")
 
 
@@ -42,7 +43,7 @@ def new_file(
 ) -> Iterator[sqlite3.Connection]:
     """An empty database, which takes its place, whole and up to date, when the block ends."""
     path = folder / kind.file
-    with replacing(path) as draft:
+    with replacing(path, private=True) as draft:
         with closing(connect(uri_of(draft))) as db:
             db.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = MEMORY")
             climb(db, folder, kind, version)
@@ -56,7 +57,7 @@ def new_file(
 def upgrade(db: sqlite3.Connection, folder: Path, kind: Format) -> None:
     """Bring a file up to date, after backing up the user's work. The caller holds its lock."""
     for work in (work for work in USERS_WORK if (folder / work.file).exists()):
-        # Damaged pairs or boards must not keep the catalogue from being searched.
+        # Damage to the user's work must not keep the catalogue from being searched.
         ignored = () if kind is work else (DamagedError,)
         with suppress(*ignored), explaining(folder / work.file, work):
             _back_up(folder / work.file, work)
@@ -80,6 +81,12 @@ def upgraded_copy(db: sqlite3.Connection, folder: Path, kind: Format) -> tuple[s
         copy.execute(f"PRAGMA user_version = {db.execute('PRAGMA user_version').fetchone()[0]}")
     climb(copy, folder, kind)
     return uri, copy
+
+
+def _record(db: sqlite3.Connection, version: int, name: str) -> None:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    db.execute("INSERT INTO migrations VALUES (?, ?, ?)", (version, name, now))
+    db.execute(f"PRAGMA user_version = {version}")
 
 
 def _back_up(path: Path, kind: Format) -> None:

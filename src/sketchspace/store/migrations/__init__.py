@@ -1,1 +1,1 @@
-"""Each database is made by climbing its ladder of migrations. A released rung never changes."""
+"""What reads the databases of earlier releases. A released migration never changes."""

@@ -1,8 +1,4 @@
-"""Taking version 2's wide rows apart into blocks.
-
-They are most of a catalogue and no search reads them, so the first writer moves them, a few at a
-time. That needs no second copy on the disk, and goes on after a kill.
-"""
+"""Taking the wide rows of features in version 2 of the catalogue apart into blocks."""
 
 import json
 import sqlite3
@@ -12,7 +8,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.migrations import blocks_of
-from sketchspace.store.database.rows import Row, is_sound, put, transaction
+from sketchspace.store.database.rows import Row, is_sound, put
 
 WIDE_TABLES = ("features", "pseudo_sketches", "traits")
 _AT_ONCE = 64
@@ -24,14 +20,13 @@ def move_wide_rows(db: sqlite3.Connection) -> None:
     for table in WIDE_TABLES:
         first = f"SELECT rowid FROM {table} ORDER BY rowid LIMIT {_AT_ONCE}"
         while rows := db.execute(f"SELECT * FROM {table} WHERE rowid IN ({first})").fetchall():
-            with transaction(db):
-                db.execute(f"DELETE FROM {table} WHERE rowid IN ({first})")
-                for row in filter(is_sound, rows):
-                    # Words that belonged to no features had 0 for their extractor.
-                    key = row[1] or next(n for n, name in names.items() if name == "words")
-                    for name, values in _blocks(db, table, names[key], row) if key in names else ():
-                        layout = json.dumps([values.dtype.str, *values.shape])
-                        put(db, "blocks", [(row[0], key, name, 1, layout, values.tobytes())])
+            db.execute(f"DELETE FROM {table} WHERE rowid IN ({first})")  # It frees their pages.
+            for row in filter(is_sound, rows):
+                # Words that belonged to no features had 0 for their extractor.
+                key = row[1] or next(n for n, name in names.items() if name == "words")
+                for name, values in _blocks(db, table, names[key], row) if key in names else ():
+                    layout = json.dumps([values.dtype.str, *values.shape])
+                    put(db, "blocks", [(row[0], key, name, 1, layout, values.tobytes())])
 
 
 def _blocks(

@@ -1,4 +1,4 @@
-"""The versions of catalog.sqlite."""
+"""The versions of catalog.sqlite, up to the one that `catalog/schema.sql` shows."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from typing import Any
 
 from sketchspace.features.migrations import FIRST_DINOV2
 from sketchspace.store.database.rows import checksum, is_sound, put, run
+from sketchspace.store.migrations.catalog_6 import items_and_folders
 
 
 def first_tables(db: sqlite3.Connection, folder: Path) -> None:
@@ -242,4 +243,5 @@ LADDER = (
     blocks_and_segments,
     what_files_say,
     texts_by_language,
+    items_and_folders,
 )

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
-from sketchspace.common.arguments import wrong_type
+from sketchspace.common.arguments import Whole, validated
 from sketchspace.common.files import digest_of
 from sketchspace.errors import NotFoundError
 from sketchspace.store.catalog.state import Tables
@@ -41,9 +40,7 @@ class Pairs(Tables):
 
     def get(self, number: int) -> StoredPair:
         row = None
-        if not isinstance(number, Integral):
-            raise wrong_type("A pair's number", "a whole number", number)
-        if 0 < (number := int(number)) < 2**63:
+        if 0 < (number := validated(Whole, number, "A pair's number")) < 2**63:
             row = self._db.execute("SELECT * FROM pairs WHERE id = ?", (number,)).fetchone()
         if row is None:
             raise NotFoundError(f"There is no pair {number}.")

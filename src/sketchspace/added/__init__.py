@@ -1,0 +1,1 @@
+"""A caller as a source of items: `Index.add` and `Index.remove`."""

@@ -1,0 +1,1 @@
+"""Items in, batch by batch: reading their photos, fitting the model, and publishing both."""

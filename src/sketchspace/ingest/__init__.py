@@ -1,1 +1,0 @@
-"""Folders in, a complete new snapshot out."""

@@ -1,1 +1,0 @@
-"""Keeping an index in step with its folders, in the background. Internal."""

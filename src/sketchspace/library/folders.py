@@ -1,0 +1,196 @@
+"""The user's list of photo folders, and the patterns that leave parts of them out."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from typing_extensions import TypedDict
+
+from sketchspace.common.names import composed
+from sketchspace.errors import InputError, LimitError
+from sketchspace.library.disks import Disks
+from sketchspace.options import UpdateOptions
+from sketchspace.store.catalog.catalog import Catalog
+from sketchspace.store.catalog.folders import common_root
+from sketchspace.store.catalog.state import Json, Tables
+from sketchspace.store.work.library import Library, reading_library, writing_library
+
+_MOST_PATTERNS, _LONGEST_PATTERN = 200, 1000
+
+
+class LibraryState(Tables):
+    """What the last update excluded, and found offline; and old tags of unreadable files."""
+
+    excluded = Json[list[str]]([])
+    offline = Json[list[str]]([])
+    untied_tags = Json[dict[str, str]]({})
+
+
+class FolderInfo(TypedDict):
+    """One of the index's folders, or a subfolder that is offline."""
+
+    path: str
+    photos: int
+    offline: bool
+
+
+class FoldersInfo(TypedDict):
+    """The `folders`, the patterns that are `excluded`, and the `disks` that may come and go."""
+
+    folders: list[FolderInfo]
+    excluded: list[str]
+    disks: list[str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which files belong to the library. `dropped` are offline subfolders that are to go."""
+
+    roots: frozenset[Path]
+    excluded: frozenset[str]
+    dropped: frozenset[Path] = frozenset()
+
+    @classmethod
+    def remembered(cls, catalog: Catalog) -> "Selection":
+        """The catalogue's copy counts until the library has taken it over."""
+        with reading_library(catalog.home) as library:
+            roots, excluded = set(map(Path, library.listed("folder"))), library.listed("excluded")
+            dropped = frozenset(map(Path, library.listed("dropped")))
+            if not library.listed("adopted"):
+                roots.update(catalog.folders.roots())
+                excluded += LibraryState.of(catalog).excluded
+        return cls(frozenset(roots), frozenset(excluded), dropped)
+
+    def changed(self, catalog: Catalog, options: UpdateOptions) -> "Selection":
+        """Naming a folder adds it, and only forgetting takes one out."""
+        require_folders(options.add, self.roots)
+        roots, dropped = {*self.roots, *map(real, options.add)}, set(self.dropped)
+        for folder in options.forget:
+            if real(folder) in {*roots, *catalog.folders.roots()}:
+                roots.discard(real(folder))
+            elif (
+                str(place := real(folder.parent) / folder.name) in LibraryState.of(catalog).offline
+            ):
+                dropped.add(place)
+            else:
+                raise InputError(
+                    f"{folder} is not one of the index's folders; exclude a subfolder instead."
+                )
+        patterns = {*self.excluded, *map(_pattern, options.exclude)}
+        if unknown := set(map(_pattern, options.include)) - patterns:
+            raise InputError(f"{min(unknown)} is not among what is excluded.")
+        if len(patterns := patterns - set(map(_pattern, options.include))) > _MOST_PATTERNS:
+            raise LimitError(f"That is over the limit of {_MOST_PATTERNS} patterns to exclude.")
+        return Selection(frozenset(roots), frozenset(patterns), frozenset(dropped))
+
+    def save(self, library: Library, before: "Selection") -> None:
+        """Only what differs from `before`, since the page may have changed the rest meanwhile."""
+        library.add("folder", self.roots - before.roots)
+        library.remove("folder", before.roots - self.roots)
+        library.add("excluded", self.excluded - before.excluded)
+        library.remove("excluded", before.excluded - self.excluded)
+        library.add("dropped", self.dropped - before.dropped)
+        library.remove("dropped", before.dropped - self.dropped)
+
+    def leaves_out(self, root: Path, name: str) -> bool:
+        """Whether a walk of `root` skips an entry: it is another root, or a pattern matches it.
+
+        A pattern may match a whole path, or any end of one that lies within the folders.
+        """
+        if name in self._inner_roots[root]:
+            return True
+        if not self.excluded:
+            return False
+        whole, shown = (_plain(start + name) for start in self._starts[root])
+        parts = shown.split("/")
+        names = [whole, *("/".join(parts[start:]) for start in range(len(parts)))]
+        return any(n == p or fnmatchcase(n, p) for p in self._patterns for n in names)
+
+    def holds(self, root: Path, name: str) -> bool:
+        """Whether a walk of `root` would have come to this file."""
+        steps = (step.as_posix() for step in (Path(name), *Path(name).parents[:-1]))
+        is_dropped = any(map((root / name).is_relative_to, self.dropped))
+        return not is_dropped and not any(self.leaves_out(root, step) for step in steps)
+
+    @cached_property
+    def _inner_roots(self) -> dict[Path, set[str]]:
+        return {
+            outer: {r.relative_to(outer).as_posix() for r in self.roots if r.is_relative_to(outer)}
+            for outer in self.roots
+        }
+
+    @cached_property
+    def _patterns(self) -> list[str]:
+        return list(map(_plain, self.excluded))
+
+    @cached_property
+    def _starts(self) -> dict[Path, tuple[str, str]]:
+        top, starts = common_root(sorted(self.roots)), {}
+        for root in self.roots:
+            shown = root.relative_to(top).as_posix() if top in root.parents else root.name
+            starts[root] = f"{root.as_posix().rstrip('/')}/", f"{shown}/"
+        return starts
+
+
+def adopt(catalog: Catalog, library: Library) -> None:
+    """Take over the catalogue's folders and tags: the index is older, or the library was lost."""
+    if not library.listed("adopted"):
+        library.add("folder", catalog.folders.roots())
+        library.add("excluded", LibraryState.of(catalog).excluded)
+        library.set_tags(catalog.photos.tags() | library.tags())
+        library.add("adopted", ["yes"])
+
+
+def change_folders(catalog: Catalog, options: UpdateOptions) -> None:
+    """Record a change at once, even while an update runs. The next one carries it out."""
+    after = (before := Selection.remembered(catalog)).changed(catalog, options)
+    with writing_library(catalog.home) as library:
+        adopt(catalog, library)
+        after.save(library, before)
+
+
+def described(catalog: Catalog) -> FoldersInfo:
+    selection, disks = Selection.remembered(catalog), Disks(catalog)
+    offline = (Path(place) for place in LibraryState.of(catalog).offline)
+    subfolders = [
+        place
+        for place in offline
+        if place not in selection.dropped
+        and any(map(place.is_relative_to, selection.roots))
+        and not place.is_file()
+    ]
+    places = dict.fromkeys([*sorted(selection.roots), *subfolders])
+    counts = {place: catalog.photos.count(catalog.photos.within(place)) for place in places}
+    return {
+        "folders": [
+            {"path": str(place), "photos": count, "offline": count > 0 and disks.is_away(place)}
+            for place, count in counts.items()
+        ],
+        "excluded": sorted(selection.excluded),
+        "disks": list(map(str, dict.fromkeys([*places, *catalog.directories.detachable()]))),
+    }
+
+
+def require_folders(folders: Sequence[Path], known: frozenset[Path] = frozenset()) -> None:
+    """Only a folder that the index knows may be absent."""
+    for folder in folders:
+        if not os.path.isdir(folder) and real(folder) not in known:  # noqa: PTH112 (it never raises)
+            raise InputError(f"There is no folder at {folder}.")
+
+
+def real(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))
+
+
+def _pattern(text: str) -> str:
+    pattern = text.replace(os.sep, "/").removeprefix("./").rstrip("/")
+    if not pattern.strip() or len(pattern) > _LONGEST_PATTERN:
+        raise InputError(f"A pattern to exclude has 1 to {_LONGEST_PATTERN} characters.")
+    return pattern
+
+
+def _plain(text: str) -> str:
+    return composed(text).casefold()

@@ -1,0 +1,34 @@
+"""What an index remembers of a shop between feeds."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from sketchspace.common.languages import language_tag
+from sketchspace.store.catalog.state import Json, Tables, Value
+
+SOURCE = "product"
+"""The name of a feed's items, as in the condition `product`."""
+
+
+class ShopState(Tables):
+    # How many products the last feed published, and when its file was written. None without one.
+    products = Value[int | None](None)
+    feed_time = Value[int | None](None)
+    shop_url = Value("")
+    currency = Value("")
+    # Each language's file or store view; the feed's own language has ''.
+    language_sources = Json[dict[str, str]]({})
+    search_fields = Json[list[str]]([])
+    # The whole paths of the files that unpublished products show, and that published ones do.
+    withheld = Json[list[str]]([])
+    pictured = Json[list[str] | None](None)
+
+
+def remembered(sources: Mapping[str, str], views: set[str]) -> dict[str, str]:
+    """With files as absolute paths, since a later run may start elsewhere."""
+    return {
+        tag: str(Path(source).absolute())
+        if source and language_tag(source) not in views
+        else source
+        for tag, source in sources.items()
+    }

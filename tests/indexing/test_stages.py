@@ -1,0 +1,92 @@
+"""`scene`'s stages, on tiny networks with random weights."""
+
+import numpy as np
+import pytest
+from helpers import cli, ranking, sql
+from PIL import Image
+
+from sketchspace import Index
+from sketchspace.errors import CancelledError
+from sketchspace.features import proposals
+from sketchspace.indexing import growth
+from sketchspace.networks.encoder import Encoder
+
+
+@pytest.fixture
+def library(photos, tiny_networks, monkeypatch):
+    """Twenty plain photos and four busy ones. `passes` lists the networks that saw a picture."""
+    monkeypatch.setattr(proposals, "boxes_wanted", lambda *_: 5)
+    for seed in range(4):
+        blots = np.random.default_rng(seed).integers(0, 256, (9, 12, 3), np.uint8)
+        Image.fromarray(blots).resize((800, 600)).save(photos / f"busy-{seed}.jpg")
+    return photos
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    families, pictures = [], Encoder.pictures
+
+    def noted(self, shown, *rest, **options):
+        families.extend([self.architecture.family] * len(shown))
+        return pictures(self, shown, *rest, **options)
+
+    monkeypatch.setattr(Encoder, "pictures", noted)
+    return families
+
+
+def test_quick_needs_one_network_and_a_later_run_ends_as_a_single_one(
+    library, sketch, passes, tmp_path
+):
+    index, whole = Index(home := tmp_path / "index"), Index(tmp_path / "whole")
+    assert index.update(library, features="scene", quick=True).encoded == 24
+    assert (len(index.search(sketch, 99)), set(passes)) == (24, {"DINOv2"})
+    assert "24 photos not refined yet" in cli("info", "--index", home).stdout
+    assert "without --quick" in index.search(text="a lamp").warnings[0]
+    stored = (home / "catalog.sqlite").read_bytes()
+    assert index.update(library, quick=True).encoded == 0
+    assert (home / "catalog.sqlite").read_bytes() == stored
+    passes.clear()
+    index.update(library)
+    # One for each photo and its pseudo-sketch, and five crops of each busy one.
+    assert (passes.count("SigLIP"), index.info()["unrefined"]) == (24 + 24 + 4 * 5, 0)
+    whole.update(library, features="scene", rebuild=True)
+    assert ranking(index, sketch) == ranking(whole, sketch)
+    assert (len(index.models()), index.info()["spaces"]) == (1, ["sketch", "colour", "words"])
+
+
+def test_searches_use_what_each_photo_has_while_it_is_refined(
+    library, sketch, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(growth.Growth, "_is_due", True)
+    index, seen = Index(tmp_path / "index"), []
+
+    def search(task, done, total):
+        if task.startswith("Refining"):
+            found = index.search(sketch, 99), index.search(photo=library / "busy-0.jpg", k=99)
+            seen.append((index.info()["unrefined"], index.model.extractor.stage, *map(len, found)))
+            if done == 12:
+                raise CancelledError
+
+    with pytest.raises(CancelledError):
+        index.update(library, features="scene", progress=search)
+    assert [(stage, *counts) for _, stage, *counts in seen][::3] == [
+        (0, 24, 24),
+        (seen[3][1], 24, 24),
+    ]
+    assert (seen[0][0], seen[3][0] < 18, seen[3][1] != 0) == (24, True, True)
+    assert index.update(library).encoded == 12
+
+
+def test_a_region_takes_a_few_bits_a_value_and_can_be_retrained_without_its_photo(
+    library, demo, sketch, tmp_path
+):
+    index = Index(home := tmp_path / "index")
+    index.update(library, features="scene")
+    ((size,),) = sql(
+        home / "catalog.sqlite", "SELECT max(length(data)) FROM vectors WHERE space = 'sketch'"
+    )
+    assert size < index.model.info["dimensions"] / 2
+    for name in ("mugs/mug-04", "lamps/lamp-04", "vases/vase-04"):
+        index.add_pair(demo / f"sketches/{name.split('/')[1]}.ndjson", f"{name}.jpg")
+    library.rename(tmp_path / "unplugged")
+    assert (index.retrain().gallery, index.check()) == (24, [])
