@@ -19,7 +19,7 @@ from benchmarks.distortions import saved
 from benchmarks.pasted import side_by_side
 from benchmarks.serving import OWNER, served
 from sketchspace import Index
-from sketchspace.imaging.sketch.grouping import things_in
+from sketchspace.imaging.sketch.grouping import objects_in
 from sketchspace.imaging.sources import load_sketch
 from sketchspace.store.caches import flat
 from sketchspace.store.catalog.catalog import changing
@@ -50,7 +50,7 @@ def enlarge(home):
 if __name__ == "__main__":
     sketches = [file.read_bytes() for file in sorted(DATA.glob("sketchy/test/sketches/*/*"))[::50]]
     threes = [side_by_side(sketches[n : n + 3]) for n in range(len(sketches) - 2)]
-    threes = [saved(one) for one in threes if len(things_in(load_sketch(one))) == 3]
+    threes = [saved(one) for one in threes if len(objects_in(load_sketch(one))) == 3]
     with workplace() as place, tempfile.TemporaryDirectory() as scratch:
         Index(place / "ikea-rooms").update(DATA / "ikea/rooms")
         enlarge(home := shutil.copytree(place / "ikea-rooms", Path(scratch, "index")))

@@ -11,7 +11,7 @@ from benchmarks.pasted import is_mostly_on, rooms_with_two, side_by_side
 from benchmarks.scenes import SPLIT, ours, part_of
 from benchmarks.steering import percent
 from sketchspace import Index
-from sketchspace.imaging.sketch.grouping import things_in
+from sketchspace.imaging.sketch.grouping import objects_in
 from sketchspace.imaging.sources import load_sketch
 
 DRAWS = 3
@@ -42,7 +42,7 @@ def measure(place):
     row("Two boxes; both on their things", f"{percent(has_two)}; {percent(are_on)}")
     row("Told that nothing matches", percent([hits.weak for hits in split]))
     sketches, index = part_of("sketchy")[2], Index(place / "two-0")
-    row("One object stays one", percent([len(things_in(load_sketch(s))) == 1 for s in sketches]))
+    row("One object stays one", percent([len(objects_in(load_sketch(s))) == 1 for s in sketches]))
     row("Sketches taken for photos", percent(list(map(index.looks_like_photo, sketches[::2]))))
     products = sorted((DATA / "ikea/photos").iterdir())[int(SPLIT == "test") :: 2]
     row("Products taken for sketches", percent([not index.looks_like_photo(p) for p in products]))

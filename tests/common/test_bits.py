@@ -32,7 +32,7 @@ def test_products_among_many_rows_are_exact_for_the_best_and_close_for_the_rest(
     rows, code = uneven_rows(6000, 1025), Code(bits, 1025, with_offset=True)
     probes, codes = rows[:2] + rows[2:4], code.encoded(rows)
     probes[:, -1] = -1
-    found, exact = code.products(probes, codes), probes @ code.decoded(codes).T
+    found, exact = code.dot_products(probes, codes), probes @ code.decoded(codes).T
     best = np.argsort(-exact.max(axis=0))[:30]
     np.testing.assert_allclose(found[:, best], exact[:, best], atol=1e-5)
     assert 0.001 < np.abs(found - exact).mean() < 0.07

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from benchmarks import shading
 from sketchspace.errors import InputError
-from sketchspace.imaging.sketch.grouping import MOST_THINGS, place_of, things_in
+from sketchspace.imaging.sketch.grouping import MOST_OBJECTS, objects_in, place_of
 from sketchspace.imaging.sketch.lines import lines_and_wash
 from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes
 from sketchspace.imaging.sources import load_sketch, only_drawing
@@ -35,19 +35,19 @@ def box(x, y, side):
         ([box(0, 0, 100), [[10, 10], [115, 190]], [[90, 90], [115, 190]]], 1),
         ([ring(0, 0, 50), ring(125, 0, 50), [[54, 71], [0, 0]]], 1),
         ([box(0, 0, 100), ring(130, 0, 6)], 1),
-        ([ring(130 * (n % 3), 130 * (n // 3), 40) for n in range(9)], MOST_THINGS),
+        ([ring(130 * (n % 3), 130 * (n // 3), 40) for n in range(9)], MOST_OBJECTS),
     ],
     ids=["two", "three", "face", "broken ring", "loose legs", "glasses", "speck", "too many"],
 )
 def test_things_are_told_from_the_loose_pieces_of_one(strokes, count):
-    found = len(things_in(load_sketch(strokes)))
-    assert found == count or 1 < found < count == MOST_THINGS
+    found = len(objects_in(load_sketch(strokes)))
+    assert found == count or 1 < found < count == MOST_OBJECTS
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 400)] * 2, st.integers(5, 90)), min_size=1, max_size=7))
 def test_every_line_is_in_one_thing_and_things_go_from_left_to_right(rings):
     lines = load_sketch([ring(*one) for one in rings])
-    things = things_in(lines)
+    things = objects_in(lines)
     assert (np.sum(things, axis=0) == lines).all()
     assert (lefts := [place_of(thing)[0] for thing in things]) == sorted(lefts)
 
@@ -55,9 +55,9 @@ def test_every_line_is_in_one_thing_and_things_go_from_left_to_right(rings):
 def test_real_objects_stay_whole_and_two_of_them_are_two(data):
     files = sorted((data / "sketchy/train/sketches").rglob("*.png"))[::12]
     pictures = [cv2.resize(only_drawing(file), (256, 256)) for file in files]
-    assert np.mean([len(things_in(load_sketch(one))) == 1 for one in pictures]) > 0.96
+    assert np.mean([len(objects_in(load_sketch(one))) == 1 for one in pictures]) > 0.96
     pairs = map(np.hstack, zip(pictures, pictures[7:], strict=False))
-    assert np.mean([len(things_in(load_sketch(two))) == 2 for two in pairs]) > 0.85
+    assert np.mean([len(objects_in(load_sketch(two))) == 2 for two in pairs]) > 0.85
 
 
 def agreement(first, second):

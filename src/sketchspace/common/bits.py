@@ -62,7 +62,7 @@ class Code(NamedTuple):
         rows = rows[:, : self.width - self.with_offset]
         return np.column_stack([rows, offsets]) if self.with_offset else rows
 
-    def products(self, probes: Array, codes: Array) -> Array:
+    def dot_products(self, probes: Array, codes: Array) -> Array:
         """`probes @ decoded(codes).T`, with no more than a few rows expanded at a time.
 
         Among many rows `with_offset`, it is estimated from the signs alone for all but the best.

@@ -85,7 +85,7 @@ class Extractor(Reader):
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         """For each, a row for each way in which it is tried, and then for their mirror images."""
 
-    def poses_of_things(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
+    def poses_of_objects(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
         """The poses of a multi-object sketch, and then those of each object in it."""
         return self.poses([lines, *map(enlarged, objects)])
 

@@ -95,7 +95,7 @@ class Scene(Extractor):
     def poses(self, sketches: Sequence[Array]) -> list[Rows]:
         return with_mirror_images(self.sketches(sketches))
 
-    def poses_of_things(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
+    def poses_of_objects(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
         """SigLIP is the slower network, so one pass over the whole sketch serves every object."""
         whole, alone = View.of_sketch(lines), [View.of_sketch(enlarged(one)) for one in objects]
         seen = *self._dino([whole.rgb]), *self._dino([v.rgb for v in alone], _DRAWN_OBJECT_GRID)

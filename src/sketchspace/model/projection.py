@@ -84,7 +84,7 @@ class Projection:
         return Code(self.bits, self.dimensions + 1, with_offset=True) if self.bits else None
 
     @property
-    def has_hubs(self) -> bool:
+    def corrects_hubness(self) -> bool:
         """Whether scores are corrected for hubness, so that 0 means no match."""
         return any(type(step).offsets is not Step.offsets for step in self.steps)
 

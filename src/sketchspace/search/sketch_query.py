@@ -11,7 +11,7 @@ from sketchspace.errors import InputError
 from sketchspace.features import kinds, words
 from sketchspace.features.blocks import WORDS
 from sketchspace.imaging.boxes import Box, crop, rounded
-from sketchspace.imaging.sketch.grouping import place_of, things_in
+from sketchspace.imaging.sketch.grouping import objects_in, place_of
 from sketchspace.imaging.sketch.lines import enlarged, lines_and_wash
 from sketchspace.imaging.sketch.strokes import in_frame, lines_through
 from sketchspace.imaging.sources import (
@@ -60,12 +60,12 @@ def sketch_query(
     if groups:
         objects = _as_grouped(framed, strokes, groups)
     else:
-        found = things_in(framed) if snapshot.has_regions else [framed]
+        found = objects_in(framed) if snapshot.has_regions else [framed]
         # Where no photo has several objects, only the whole sketch can match.
         found = found if len(found) > 1 and snapshot.runs(catalog).are_busy.any() else [framed]
         objects = [_Object(own, _strokes_on(own, strokes)) for own in found]
     if len(objects) > 1:
-        rows = extractor.poses_of_things(framed, [one.lines for one in objects])
+        rows = extractor.poses_of_objects(framed, [one.lines for one in objects])
     else:
         rows = extractor.poses(
             [lines if objects[0].lines is framed else enlarged(objects[0].lines)]
@@ -79,7 +79,7 @@ def sketch_query(
                 projection.pose_rule,
                 request.mirror and poses is rows[0],
             ),
-            projection.has_hubs,
+            projection.corrects_hubness,
         )
         for poses in rows
     )

@@ -16,8 +16,8 @@ from starlette.datastructures import UploadFile
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.io.decoding import pixel_count, web_format
 from sketchspace.imaging.io.limits import MAX_VECTOR_BYTES
-from sketchspace.imaging.sketch.grouping import MOST_THINGS
 from sketchspace.imaging.sources import kind_of
+from sketchspace.options import MOST_OBJECTS
 from sketchspace.web.access import is_owner
 from sketchspace.web.settings import VISITOR_PIXELS
 
@@ -71,7 +71,7 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
             yield _from_json(body)
             return
         try:
-            parsing = request.form(max_files=1 + MOST_THINGS, max_fields=10)
+            parsing = request.form(max_files=1 + MOST_OBJECTS, max_fields=10)
             form = await stack.enter_async_context(parsing)
         except FormParserError:  # Older releases of Starlette let it through.
             raise InputError("The multipart body is malformed.") from None

@@ -8,8 +8,8 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.imaging.boxes import Box, bounds
 from sketchspace.imaging.raster import square
+from sketchspace.options import MOST_OBJECTS
 
-MOST_THINGS = 5
 _TOUCHING = 11  # Pixels by which a hand misses the line that it meant to meet.
 _MOST_PIECES = 60
 _LEAST_GAP = 0.12  # Of the smaller one's size.
@@ -47,7 +47,7 @@ class _Piece:
         return bool(is_closed or self.ink > _LEAST_LINE * cv2.arcLength(self.hull, True))
 
 
-def things_in(lines: Array) -> list[Array]:
+def objects_in(lines: Array) -> list[Array]:
     """Each object's lines, where they lie in a normalised sketch, from left to right."""
     drawn = lines > 0
     count, parts = cv2.connectedComponents(cv2.dilate(drawn.view(np.uint8), square(_TOUCHING)))
@@ -55,7 +55,7 @@ def things_in(lines: Array) -> list[Array]:
         return [lines]
     pieces = _gathered([_Piece(drawn & (parts == number)) for number in range(1, count)])
     pieces.sort(key=lambda piece: -piece.ink)
-    objects = [piece for piece in pieces if piece.is_an_object(pieces[0])][:MOST_THINGS]
+    objects = [piece for piece in pieces if piece.is_an_object(pieces[0])][:MOST_OBJECTS]
     if len(objects) < 2:
         return [lines]
     masks = {piece: piece.mask for piece in objects}

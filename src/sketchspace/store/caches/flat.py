@@ -50,9 +50,10 @@ class Matrix:
 
     def dot(self, probes: Array) -> Array:
         """(probes, regions) dot products."""
-        each = (self._code.products(probes, p) if self._code else probes @ p.T for p in self._parts)
-        products = np.hstack([np.empty((len(probes), 0), np.float32), *each])
-        return products if self._present.all() else products.compress(self._present, axis=1)
+        code = self._code
+        each = (code.dot_products(probes, p) if code else probes @ p.T for p in self._parts)
+        dots = np.hstack([np.empty((len(probes), 0), np.float32), *each])
+        return dots if self._present.all() else dots.compress(self._present, axis=1)
 
     def blank(self) -> Array:
         """Which regions have only zeros."""
