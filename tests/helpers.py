@@ -59,8 +59,8 @@ def running(home, *arguments, **options):
 
         def stop():
             server.terminate()
-            output = first + server.communicate(timeout=15)[0]
-            assert (server.returncode, "Traceback" in output) == (0, False), output
+            output = first + server.stdout.read()  # communicate() would miss what is buffered.
+            assert (server.wait(15), "Traceback" in output) == (0, False), output
             return output
 
         try:

@@ -126,7 +126,9 @@ def test_an_item_is_replaced_by_its_key_and_may_have_any_kind_of_photo(own, demo
 
 def test_a_removed_item_leaves_no_picture_behind(own, demo, tmp_path):
     (photo_id,) = own.item("a").photos
-    pieces = [data[1000:1200] for data in (own.thumbnail(photo_id), photo(demo, "teapot-01"))]
+    pieces = [
+        data[len(data) // 2 :][:200] for data in (own.thumbnail(photo_id), photo(demo, "teapot-01"))
+    ]
 
     def holders():
         files = (file for file in (tmp_path / "own").rglob("*") if file.is_file())

@@ -169,7 +169,7 @@ def test_the_photos_that_it_tests_among_are_never_all_in_memory(index, demo, pho
         return rows
 
     monkeypatch.setattr(Blocks, "regions", counted)
-    for limit in ("model.scoring._PHOTOS", "ingest.publish._EMBEDDED"):
+    for limit in ("model.scoring._PHOTOS", "indexing.publish._EMBEDDED"):
         monkeypatch.setattr(f"sketchspace.{limit}_AT_ONCE", 4)
     monkeypatch.setattr("sketchspace.indexing.sample.SAMPLED_PHOTOS", 8)
     assert (index.retrain().gallery, max(held) < 45) == (80, True)

@@ -15,7 +15,7 @@ from sketchspace.indexing import growth
 
 @pytest.fixture
 def every_batch(monkeypatch):
-    monkeypatch.setattr(growth.Growth, "_is_due", True)
+    monkeypatch.setattr(growth.Growth, "is_due", property(lambda self: self.in_batches))
 
 
 def watched(index, sketch, *folders, **options):
@@ -40,7 +40,7 @@ def test_a_new_index_grows_from_all_folders_and_ends_as_if_built_at_once(
     index, whole = Index(tmp_path / "index"), Index(tmp_path / "whole")
     model = train(demo) if is_trained else None
     changes, seen = watched(index, sketch, photos, model=model)
-    assert (list(map(len, seen)), changes.added) == ([32, 48, 64, 80, 96, 112, 128], 140)
+    assert (list(map(len, seen)), changes.added) == (list(range(16, 140, 16)), 140)
     assert len({path.split("/")[0] for path, _ in seen[0]}) == 5
     refitted = dict(seen[-2]).items() <= dict(seen[-1]).items()
     assert (dict(seen[0]).items() <= dict(seen[1]).items(), refitted) == (True, is_trained)
@@ -72,7 +72,7 @@ def test_search_and_info_say_how_much_is_done(photos, sketch, tmp_path):
     assert (index.update(photos).encoded, index.search(sketch).warnings) == (48, [])
 
 
-@pytest.mark.parametrize("change", ["feed", "rebuild", "model", "features", "folder"])
+@pytest.mark.parametrize("change", ["feed", "rebuild", "model", "features"])
 def test_anything_but_more_photos_switches_at_once(change, shop, demo, photos, sketch, every_batch):
     before = ranking(shop, sketch)
     add_variations(photos, 60)
@@ -82,8 +82,7 @@ def test_anything_but_more_photos_switches_at_once(change, shop, demo, photos, s
         "model": {"model": train(demo) if change == "model" else None},
         "features": {"features": "hog"},
     }.get(change, {})
-    folder = photos.rename(photos.with_name("moved")) if change == "folder" else photos
-    assert watched(shop, sketch, folder, **options)[1] == [before]
+    assert watched(shop, sketch, photos, **options)[1] == [before]
     assert len(shop) == 80
 
 

@@ -57,7 +57,7 @@ def test_quick_needs_one_network_and_a_later_run_ends_as_a_single_one(
 def test_searches_use_what_each_photo_has_while_it_is_refined(
     library, sketch, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(growth.Growth, "_is_due", True)
+    monkeypatch.setattr(growth.Growth, "is_due", property(lambda self: self.in_batches))
     index, seen = Index(tmp_path / "index"), []
 
     def search(task, done, total):
@@ -69,11 +69,9 @@ def test_searches_use_what_each_photo_has_while_it_is_refined(
 
     with pytest.raises(CancelledError):
         index.update(library, features="scene", progress=search)
-    assert [(stage, *counts) for _, stage, *counts in seen][::3] == [
-        (0, 24, 24),
-        (seen[3][1], 24, 24),
-    ]
-    assert (seen[0][0], seen[3][0] < 18, seen[3][1] != 0) == (24, True, True)
+    assert {(by_sketch, by_photo) for *_, by_sketch, by_photo in seen} == {(24, 24)}
+    assert seen[0][:2] == (24, 0)
+    assert seen[3][0] < 18 and seen[3][1] != 0
     assert index.update(library).encoded == 12
 
 

@@ -63,7 +63,7 @@ def test_bad_files_are_skipped_by_name_and_shift_nothing(demo, photos, sketch, t
     done = cli("index", photos, "--index", tmp_path / "index")
     skipped = json.loads(cli("info", "--index", tmp_path / "index", "--json").stdout)["skipped"]
     assert len(skipped) == 5
-    assert all(f"Skipped {name}: {reason}" in done.stderr for name, reason in skipped.items())
+    assert all(f"Skipped {photos / name}: {why}" in done.stderr for name, why in skipped.items())
     assert skipped["teapots/teapot-01b.jpg"] == "the file is empty"
     assert ranking(Index(tmp_path / "index"), sketch) == ranking(Index(demo / "index"), sketch)
 
@@ -87,11 +87,12 @@ def test_hidden_files_loops_and_odd_names(index, home, photos, sketch):
 def test_a_moved_root_is_repointed_and_an_empty_one_wipes_nothing(index, photos, sketch):
     before, moved = ranking(index, sketch), photos.with_name("moved")
     shutil.copytree(photos, moved, copy_function=shutil.copy)
-    shutil.rmtree(photos)
+    photos.rename(photos.with_name("away"))
     photos.mkdir()
     with pytest.raises(InputError, match="left as it is"):
         index.update(photos)
     assert ranking(index, sketch) == before
+    photos.rmdir()
     assert index.update(moved).encoded == 0
     assert (index.root, ranking(index, sketch)) == (moved, before)
 
@@ -146,13 +147,15 @@ def tags_by_path(index, sketch, *words):
         ("2>1", {"1": "two"}),
         ("1>.gone sync 3>1", {"2": "two"}),
         (".edited>1", {"1": "one", "2": "two"}),
+        ("3>1", {"2": "two"}),
         ("1>.whole .half>1 sync .whole>1", {"1": "one", "2": "two"}),
     ],
 )
 def test_tags_belong_to_their_photo(steps, expected, demo, sketch, tmp_path):
     (folder := tmp_path / "photos").mkdir()
-    for name, number in (("1", 1), ("2", 2), ("3", 3), (".edited", 4)):
-        shutil.copy(demo / f"photos/mugs/mug-0{number}.jpg", folder / f"{name}.jpg")
+    for name in "123":
+        shutil.copy(demo / f"photos/mugs/mug-0{name}.jpg", folder / f"{name}.jpg")
+    Image.open(folder / "1.jpg").point(lambda value: 0.8 * value).save(folder / ".edited.jpg")
     (folder / ".half.jpg").write_bytes((folder / "1.jpg").read_bytes()[:999])
     (tmp_path / "tags.csv").write_text("photo,tags\n1.jpg,one\n2.jpg,two\n")
     index = Index(tmp_path / "index")
@@ -202,13 +205,12 @@ def test_folders_can_join_and_leave(photos, sketch, tmp_path, caplog):
     assert index.roots == [mugs, teapots]
     assert index.root / index.search(sketch)[0].path == photos / TEAPOT
     assert len(index.search(sketch, folder="mugs")) == 4
-    assert tags_by_path(index, sketch, "sale") == {"teapots/teapot-02.jpg": "sale"}
-    changes = index.update([teapots])
+    assert tags_by_path(index, sketch, "sale") == {"teapot-02.jpg": "sale"}
+    assert (index.update([teapots]).removed, index.roots) == (0, [mugs, teapots])
+    changes = index.update(forget=mugs)
     assert (changes.added, changes.removed, changes.encoded) == (0, 4, 0)
     assert tags_by_path(index, sketch, "sale") == {"teapot-02.jpg": "sale"}
     assert not caplog.text
-    index.update(photos / "lamps")
-    assert f"4 of the index's 4 photos have left it. To keep those in {teapots}" in caplog.text
 
 
 def test_one_empty_folder_among_several_wipes_nothing(index, photos, tmp_path):

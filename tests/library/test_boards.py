@@ -40,6 +40,7 @@ def test_a_board_follows_renames_and_edits_and_outlives_the_catalogue(
     (photos / MUG).rename(photos / "cup.jpg")
     index.update()
     Image.open(photos / "cup.jpg").rotate(90).save(photos / "cup.jpg")
+    index.update()
     (photos / LAMP).unlink()
     for name in ("catalog.sqlite", "thumbnails.sqlite"):
         (home / name).unlink()

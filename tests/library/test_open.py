@@ -24,7 +24,7 @@ def test_open_remembers_watches_pauses_and_obeys_only_this_machine(photos, tmp_p
         wait_until(lambda: counts() == ("idle", [5]))
         web.post("api/library/pause")
         assert url in cli("open", photos / "lamps", "--no-browser", **usual).stdout
-        assert counts() == ("paused", [5, 0])
+        assert counts() == ("paused", [0, 5])
         web.post("api/library/resume")
         wait_until(lambda: counts()[1] == [4, 5])
         for path in ("relative", "/" + "long" * 99, "/\0", 5):
@@ -39,7 +39,8 @@ def test_open_remembers_watches_pauses_and_obeys_only_this_machine(photos, tmp_p
 
 def test_what_the_page_changed_while_paused_is_there_after_a_restart(home, photos, tmp_path):
     other = shutil.copytree(photos / "mugs", tmp_path / "other")
-    with opened("--index", home) as url, client(url) as web:
+    env = os.environ | {"SKETCHSPACE_TOKEN": "sesame"}
+    with opened("--index", home, env=env) as url, owner(url) as web:
         for verb, path in (("pause", None), ("forget", photos), ("add", other)):
             assert web.post(f"api/library/{verb}", json={"path": str(path)}).status_code == 204
     with opened("--index", home):

@@ -236,7 +236,9 @@ def test_the_contact_sheet_spells_any_name_whole(index, home, photos, sketch, tm
 @given(st.text("a\"'*(-:|<=!%_ \0\udc80é", max_size=8))
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_any_words_and_conditions_are_only_text(shop, text):
-    assert isinstance(shop.search(text=text, color="red"), list)
+    assert set(paths(shop.search(text=f"{text} teapot", k=99))) >= {
+        f"teapots/teapot-0{number}.jpg" for number in range(1, 5)
+    }
     for field in ("tag", "folder", "color", "price"):
         with suppress(InputError):
             assert len(shop.search(where=f"{field}={text}", k=99)) < 20 or field == "folder"

@@ -62,13 +62,13 @@ def test_unwanted_words_are_found_in_names_products_and_colours(index, demo, pho
         ({"like": LAMP, "unlike": LAMP}, "both"),
         ({"like": [LAMP] * 201}, "200 photos"),
         ({"unlike": [7]}, "must be text"),
-        ({"without": ",".join("abcdefghi")}, "8 things"),
+        ({"without": ",".join("abcdefghi")}, "without is over the limit of 8"),
         ({"things": [{"strokes": [999]}]}, "numbers from 0"),
-        ({"things": [{"strokes": "01"}]}, "must be a list"),
+        ({"things": [{"strokes": "01"}]}, "strokes must be a whole"),
         ({"things": [{"strokes": []}, {}]}, "no lines"),
-        ({"things": [{"colour": "red"}]}, "can have only"),
-        ({"things": [{}] * 6}, "5 things"),
-        ({"things": [3]}, "a mapping"),
+        ({"things": [{"colour": "red"}]}, "no option colour"),
+        ({"things": [{}] * 6}, "things is over the limit of 5"),
+        ({"things": [3]}, "a dictionary"),
         ({"things": 3}, "a list"),
         ({"things": [{"text": "red"}]}, "words yet"),
         ({"photo": [b""] * 6}, "5 photos"),
@@ -115,7 +115,7 @@ def test_the_command_line_and_the_api_take_the_same_names(home, demo, photos, sk
         assert [(hit["path"], len(hit["boxes"])) for hit in found["results"]] == [
             (path, 2) for path in paths(expected)
         ]
-    assert (bad.status_code, "JSON" in bad.json()["detail"]) == (400, True)
+    assert (bad.status_code, "JSON" in bad.json()["detail"]) == (422, True)
 
 
 def test_a_wash_is_offered_and_not_applied(demo, sketch, tmp_path):

@@ -43,7 +43,7 @@ def written(path, text):
 
 
 def shown(index, text, lang=None):
-    hits = index.search(text=text, lang=lang)
+    hits = index.search(text=text, lang=lang, details=False)
     return [(hit.product["title"], hit.product["link"]) for hit in hits]
 
 
@@ -103,7 +103,7 @@ def test_mistakes_change_nothing(index, tmp_path):
         ({"de": strangers}, "for none of the feed's products"),
         ({"de.csv": None}, "a tag such as de"),
         ({"de": None, "en": None}, "cannot be in both"),
-        (["de"], "must be a dictionary"),
+        (7, "must be a dictionary"),
     ):
         with pytest.raises(InputError, match=complaint):
             index.update(products=feed, languages=languages)

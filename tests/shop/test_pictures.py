@@ -10,7 +10,7 @@ from helpers import paths, site
 from urllib3.util import retry
 
 from sketchspace.common.work import silent
-from sketchspace.shop.feeds.fetching import fetch
+from sketchspace.shop.feeds.fetching import delete_unused, fetch
 from sketchspace.shop.feeds.reading import read_feed
 from sketchspace.shop.pictures import FeedPictures
 
@@ -137,6 +137,7 @@ def test_a_picture_that_is_gone_is_removed(statuses, kept, host, tmp_path):
     }
     files, _ = fetch(addresses, tmp_path, silent)
     assert "".join(Path(address).stem for address in files) == kept
+    delete_unused(tmp_path, files.values())
     assert set(tmp_path.glob("[ab]*")) == set(files.values())
 
 

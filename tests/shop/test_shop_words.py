@@ -13,6 +13,7 @@ from sketchspace import Index
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features import words
 from sketchspace.store.caches import text_cache
+from sketchspace.store.catalog.catalog import reading
 
 COLUMNS = ("id", "item_group_id", "title", "description", "product_type", "color", "size", "gtin")
 ROWS = [
@@ -125,10 +126,10 @@ def test_picture_words_rank_behind_the_texts_and_are_spared_a_code(store, monkey
     """The sketch space stands in for the network's, with words that mean the women's jacket."""
     with store._searcher.opened() as (catalog, snapshot):
         vector = catalog.vectors.of_photo(catalog.photos.find("bottles/bottle-03.jpg")[0].content)
-        products, asked = snapshot.products_with, []
+        real, asked = snapshot.similarities, []
         monkeypatch.setattr(snapshot, "spaces", [*snapshot.spaces, "words"])
         monkeypatch.setattr(snapshot, "unread", lambda _: vector[1][0] > 9)
-        monkeypatch.setattr(snapshot, "products_with", lambda c, _, p: products(c, "sketch", p))
+        monkeypatch.setattr(snapshot, "similarities", lambda c, _, p: real(c, "sketch", p))
     monkeypatch.setattr(words, "of_text", lambda _, text: asked.append(text) or vector[1][0])
     assert found(store, "zzz")[0] == "wj"
     assert found(store, "men's jacket")[:2] == ["mj", "wj"]
@@ -184,13 +185,13 @@ def test_the_file_of_words_outlasts_new_prices_and_is_never_stale(
 ):
     def update(rows=ROWS, price=10):
         index.update(products=write_feed(tmp_path / "feed.csv", photos, rows, price))
-        (file,) = home.glob("*.words")
-        return file
+        with reading(home) as catalog:
+            return home / catalog.state.text_files["items"]
 
     monkeypatch.setattr(text_cache, "DOCUMENTS_WORTH_A_FILE", 1)
     first = update()
     with monkeypatch.context() as patch:
-        patch.setattr(text_cache, "build", None)
+        patch.setattr(text_cache, "_write", None)
         assert (update(price=50), found(index, "lether")) == (first, ["bag"])
     second = update([*ROWS[:4], ("bag", "", "Canvas Bag"), *ROWS[6:]])
     assert (found(index, "leather"), found(index, "canvas oxford")) == ([], ["bag", "shirt"])
@@ -210,7 +211,7 @@ def test_an_earlier_index_answers_as_it_is(release, request, tmp_path):
     assert (found(index, "taepots"), index.check()) == (["teapot-01"], [])
     assert len(index.similar(product="mug-01")) == 4
     sql(tmp_path / "damaged/index/catalog.sqlite", "UPDATE product_texts SET body = 'x'")
-    assert "5 bad rows in product_texts" in Index(tmp_path / "damaged/index").check()[0]
+    assert "5 bad rows in item_texts" in Index(tmp_path / "damaged/index").check()[0]
 
 
 def test_the_owners_settings_are_kept_until_others_are_given(index, home, photos, tmp_path):

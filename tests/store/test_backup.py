@@ -37,7 +37,7 @@ def test_a_backup_beside_a_writer_restores_everything(shop, home, sketch, tmp_pa
     assert SearchLog(home, 7).report(7)["top_words"][0]["name"] == "teapot"
     assert (home / "downloaded-pictures/.a.etag").read_text() == "tag"
     assert {sql(file, "PRAGMA journal_mode")[0] for file in home.glob("*.sqlite")} == {("wal",)}
-    assert len(list(home.glob("*.sqlite"))) == 5
+    assert len(list(home.glob("*.sqlite"))) == 6
     assert restored.update().encoded == 0
 
 

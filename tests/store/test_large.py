@@ -73,7 +73,9 @@ def test_the_cache_follows_additions_and_deletions_even_when_stale(
     (photos / gone).unlink()
     if disk_is_full:
         write = shortlist.write_atomically
-        monkeypatch.setattr(shortlist, "write_atomically", lambda _, data: write(old / "x", data))
+        monkeypatch.setattr(
+            shortlist, "write_atomically", lambda _, data, **__: write(old / "x", data)
+        )
     large.update(photos)
     (new,) = home.glob("*.faiss")
     found = paths(large.search(sketch, 3))

@@ -52,6 +52,7 @@ def test_an_open_index_is_tightened_unless_its_group_was_given_access(index, hom
 
 
 def test_a_folder_that_holds_other_things_stays_open_but_our_files_do_not(photos):
+    opened(photos, 0o755, 0o644)
     Index(photos).update(photos / "mugs")
     assert {"photos", "mugs"} <= open_bits(photos).keys()
     assert not [name for name in open_bits(photos) if name.endswith((".sqlite", ".lock"))]

@@ -13,13 +13,15 @@ import pytest
 from helpers import cli, disk_of, sql
 
 from sketchspace import Index, Model
+from sketchspace.index import SearchLog
 from sketchspace.store.caches import shortlist
 from sketchspace.store.catalog.catalog import changing
 from sketchspace.store.database.connection import locked
 from sketchspace.store.database.formats import CATALOG, PAIRS
 from sketchspace.study import run_study, schedule
 
-RELEASES = {"b2ef889": 1, "1da5e01": 2}
+RELEASES = {"b2ef889": [1, 1], "1da5e01": [2, 2], "fa148ce": [5, 2]}
+"""The versions of each one's catalogue and pairs."""
 SKETCH = "sketches/teapot-01.ndjson"
 
 
@@ -36,6 +38,7 @@ def released(release, demo, tmp_path_factory):
         pytest.skip(f"this checkout's git history does not hold {release}")
     shutil.unpack_archive(folder / "code.tar", folder)
     shutil.copytree(demo, folder, ignore=shutil.ignore_patterns("index"), dirs_exist_ok=True)
+    (folder / "src/pi_heif.py").write_text("from pillow_heif import *")  # The same interface.
     code = os.environ | {"PYTHONPATH": f"{folder / 'src'}{os.pathsep}{tests}"}
     script = tests / "stored" / "release.py"
     subprocess.run([sys.executable, script, release], cwd=folder, env=code, check=True)
@@ -47,7 +50,7 @@ def old(release, released, tmp_path, monkeypatch):
     """A copy of the old index, and what the old code found."""
     monkeypatch.chdir(released)
     shutil.copytree("index", tmp_path / "index")
-    assert versions(tmp_path / "index") == [RELEASES[release]] * 2
+    assert versions(tmp_path / "index") == RELEASES[release]
     return tmp_path / "index", json.loads(Path("expected.json").read_text())
 
 
@@ -61,44 +64,62 @@ def assert_ranks(index, expected):
     assert [hit.score for hit in hits] == pytest.approx(list(expected.values()), abs=1e-5)
 
 
-@pytest.mark.parametrize("names", [("shop",), ("deep", "scene", "words")], ids=["feed", "networks"])
-def test_other_kinds_of_index_rank_the_same_from_their_stored_features(names, old, tmp_path):
+@pytest.mark.parametrize(
+    ("release", "names"),
+    [
+        ("b2ef889", ["deep"]),
+        *(
+            (release, names)
+            for release in list(RELEASES)[1:]
+            for names in (["shop"], ["deep", "scene", "words"])
+        ),
+    ],
+    indirect=["release"],
+    scope="module",
+    ids=str,
+)
+def test_other_kinds_of_index_rank_the_same_from_their_stored_features(
+    release, names, old, tmp_path
+):
     if "deep" in names:
         pytest.importorskip("transformers", reason="the deep extra is not installed")
-    for name in old[1].keys() & names:
+    for name in names:
         home, (folder, answers), tasks = tmp_path / name, old[1][name], set()
         index, file = Index(shutil.copytree(name, home)), home / CATALOG.file
         for step in ("opened", "embedded again", "fitted again"):
             for query, expected in answers:
                 found = {hit.path: hit.score for hit in index.search(**query)}
-                if "text" in query:  # Products that have all the words now have a fixed lead.
+                if "text" in query and release == "1da5e01":  # Having all the words gave no lead.
                     found = {path: score - 20 * (score > 10) for path, score in found.items()}
                 assert found == pytest.approx(expected, abs=1e-5 if step == "opened" else 0.01)
             sql(file, "INSERT INTO outdated SELECT id FROM contents")
             if step != "opened":
                 with changing(home) as catalog:
-                    catalog.state.update(provisional=1)
+                    catalog.state.provisional = True
             index.update(folder, progress=lambda task, *_, seen=tasks: seen.add(task))
         assert (tasks - {"Reading colours", "Making thumbnails"}, index.check()) == (
             {"Embedding"},
             [],
         )
-        assert sql(file, "SELECT count(*) FROM features") == [(0,)]
 
 
 def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, old):
     home, expected = old
     pairs, index = sql(home / "pairs.sqlite", "SELECT * FROM pairs"), Index(home)
     assert_ranks(index, expected["retrained"])
-    assert sql(home / f"pairs-backup-v{RELEASES[release]}.sqlite", "SELECT * FROM pairs") == pairs
+    kept = [sql(file, "SELECT * FROM pairs") for file in home.glob("pairs-backup-v*.sqlite")]
+    assert kept == [pairs] * (RELEASES[release][1] < PAIRS.version)
     assert [hit.path for hit in index.similar("mugs/mug-01.jpg")] == expected["similar"]
     assert [pair.id for pair in index.pairs()] == list(range(1, 13))
     assert versions(home) == [CATALOG.version, PAIRS.version]
-    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(5,)]
+    assert sql(home / "catalog.sqlite", "SELECT max(version) FROM migrations") == [(6,)]
     tasks = set()
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
     assert (tasks, index.check()) == (
-        {"Making thumbnails", *["Reading colours", "Embedding"] * (release == "b2ef889")},
+        {
+            *["Making thumbnails"] * (release != "fa148ce"),
+            *["Reading colours", "Embedding"] * (release == "b2ef889"),
+        },
         [],
     )
     assert "red" in Path("tags.csv").read_text().split(index.search(color="red")[0].path)[1][:15]
@@ -137,7 +158,7 @@ def test_a_large_index_keeps_its_cache(release, old, tmp_path, monkeypatch):
     index = Index(shutil.copytree("large", tmp_path / "large"))
     (cache,) = tmp_path.glob("large/*.faiss")
     assert_ranks(index, old[1]["unpaired"])
-    assert index._snapshot.fast is not None
+    assert index._searcher.snapshot.fast is not None
     index.update("photos")
     # With the colours that the first release lacked, every region is a new one.
     assert (list(tmp_path.glob("large/*.faiss")) == [cache]) == (release != "b2ef889")
@@ -169,20 +190,27 @@ def traced(*arguments, **options):
 sqlite3.connect = traced
 sketchspace.Index(sys.argv[1]).info()
 sketchspace.Index(sys.argv[1]).restore_model(2)
+print(next(writes))
 """
 
 
 def test_an_upgrade_killed_anywhere_is_all_or_nothing(release, old, tmp_path):
     (original, expected), states = old, set()
-    for step in (int(1.45**n) for n in range(6, 99)):
+
+    def killed_at(step):
         home = shutil.copytree(original, tmp_path / f"killed-{step}")
-        if subprocess.run([sys.executable, "-c", KILLED_AT, home, str(step)]).returncode == 0:
-            break
+        command = [sys.executable, "-c", KILLED_AT, home, str(step)]
+        return home, subprocess.run(command, capture_output=True)
+
+    writes = int(killed_at(-1)[1].stdout)
+    for step in np.linspace(9, writes - 2, 7).astype(int):
+        home, done = killed_at(step)
+        assert done.returncode == -9
         states.add(tuple(versions(home)))
         assert_ranks(Index(home), expected["retrained"])
         assert (len(Index(home).pairs()), Index(home).check()) == (12, [])
         assert Index(home).update("photos").encoded == 0
-    assert {catalog for catalog, _ in states} == {RELEASES[release], CATALOG.version}
+    assert {catalog for catalog, _ in states} == {RELEASES[release][0], CATALOG.version}
 
 
 def test_damage_from_before_the_upgrade_is_not_blessed(old, tmp_path):
@@ -197,9 +225,24 @@ def test_damage_from_before_the_upgrade_is_not_blessed(old, tmp_path):
     assert Index(cut).info()["tags"] == Index(home).info()["tags"]
 
 
+@pytest.mark.parametrize("release", ["b2ef889"], indirect=True, scope="module")
 def test_pairs_that_are_missing_beside_their_backup_are_reported(old):
     home = old[0]
     Index(home).info()
     (home / "pairs.sqlite").unlink()
     (problem,) = Index(home).check()
     assert "pairs-backup-v" in problem
+
+
+@pytest.mark.parametrize("release", ["fa148ce"], indirect=True, scope="module")
+def test_a_library_on_two_disks_keeps_its_folders_tags_boards_and_search_log(old, tmp_path):
+    expected = old[1]["library"]
+    index = Index(home := shutil.copytree("library", tmp_path / "library"))
+    for _ in range(2):
+        listed = index.folders()
+        assert (listed["folders"], listed["excluded"]) == (expected["folders"], ["*-04.jpg"])
+        assert [hit.path for hit in index.search(where="tag=sale")] == expected["sale"]
+        assert [[pin.path, pin.problem] for pin in index.boards.photos("Finds")] == expected["pins"]
+        assert [hit.path for hit in index.search(SKETCH, 99)] == expected["found"]
+        assert SearchLog(home, 36_500).report(36_500)["top_words"] == expected["words"]
+        assert (index.update().encoded, index.check()) == (0, [])

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -67,6 +68,26 @@ for name, options in others.items():
 
 import_module(f"sketchspace.{'catalog.approximate' if is_first else 'store.shortlist'}").LARGE = 10
 Index("large").update("photos", tags="tags.csv")
+
+if sys.argv[1] == "fa148ce":
+    for disk, kind in (("a", "mugs"), ("b", "lamps")):
+        shutil.copytree(f"photos/{kind}", f"disks/{disk}/{kind}")
+    Path("sale.csv").write_text("photo,tags\nmug-02.jpg,sale\nlamp-01.jpg,sale\n")
+    library = Index("library")
+    library.update(["disks/a/mugs", "disks/b"], tags="sale.csv", exclude=["*-04.jpg"])
+    library.boards.add("Finds", ["b/lamps/lamp-02.jpg", "a/mugs/mug-01.jpg"])
+    Path("disks/b").rename("unplugged")
+    library.update()
+    shutil.copy(Path(__file__).with_name("searches-1.sqlite"), "library/searches.sqlite")
+    expected["library"] = {
+        "folders": library.folders()["folders"],
+        "sale": [hit.path for hit in library.search(where="tag=sale")],
+        "pins": [(pin.path, pin.problem) for pin in library.boards.photos("Finds")],
+        "found": [hit.path for hit in library.search(SKETCH, 99)],
+        "words": import_module("sketchspace.index")
+        .SearchLog(Path("library"), 36_500)
+        .report(36_500)["top_words"],
+    }
 
 model = train(".")
 model.save("shape.model")

@@ -5,7 +5,7 @@ import time
 import pytest
 from helpers import OWNER, cli, in_process, sql, strokes_of, wait_until
 
-from sketchspace import Index
+from sketchspace import Index, Notice
 from sketchspace.index import Search, SearchLog
 from sketchspace.shop import search_log
 
@@ -86,7 +86,8 @@ def test_searches_clicks_and_words_are_counted_as_a_person_would(shop, home, ske
 
 def test_a_weak_result_is_counted_apart(shop, home, monkeypatch):
     def weakly(index, *arguments, found=Index.search, **options):
-        (hits := found(index, *arguments, **options)).weak = options["text"] == "mug"
+        hits = found(index, *arguments, **options)
+        hits.notices += [Notice("weak_match", "")] * (options["request"].text == "mug")
         return hits
 
     monkeypatch.setattr(Index, "search", weakly)

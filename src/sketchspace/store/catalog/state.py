@@ -8,6 +8,9 @@ from sketchspace.store.database.rows import put, verified
 
 T = TypeVar("T")
 
+# The second look keeps a damaged index page from passing for a value that was never set.
+_ROW = "SELECT * FROM state WHERE key = ?1 UNION ALL SELECT * FROM state NOT INDEXED WHERE key = ?1"
+
 
 class Tables:
     """Plain verbs over some of a database's tables."""
@@ -36,7 +39,7 @@ class Value(Generic[T]):
         self._key = name
 
     def __get__(self, tables: Tables, owner: type) -> T:
-        row = tables._db.execute("SELECT * FROM state WHERE key = ?", (self._key,)).fetchone()
+        row = tables._db.execute(_ROW, (self._key,)).fetchone()
         stored = verified(row)[1] if row else None
         value: T = self._read(self._default if stored is None else stored)
         return value
