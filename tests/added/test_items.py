@@ -142,6 +142,14 @@ def test_a_removed_item_leaves_no_picture_behind(own, demo, tmp_path):
             asking()
 
 
+def test_one_owners_name_never_stands_for_another(own, demo):
+    odd = ["x|007", " 007", "007, size=7", "=007"]
+    assert [own.items(f"owner=={name}") for name in odd] == [[]] * 4
+    own.add(Item(name, [photo(demo, "mug-02")], fields={"owner": name}) for name in odd)
+    assert [keys(own.items(f"owner=={name}")) for name in odd] == [[name] for name in odd]
+    assert keys(own.items("owner=x|007")) == ["x|007"]
+
+
 def test_an_index_may_be_empty(own, demo, sketch, tmp_path):
     own.remove(FIELDS)
     (fresh := Index(tmp_path / "fresh")).add([], features="hog")

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sketchspace import Index
+from sketchspace import Index, train
+from sketchspace.datasets import Pair
 from sketchspace.features import auto
 from sketchspace.features.registry import make_extractor
 
@@ -64,3 +65,9 @@ def test_without_the_network_every_search_says_why_until_it_can_be_had(
     index.update()
     assert features(index) == "hog"
     assert "cluttered_photos" not in [notice.code for notice in index.search(sketch).notices]
+
+
+def test_training_chooses_from_its_photos_too(network, demo, sketch, tmp_path):
+    clutter(tmp_path, 4)
+    cluttered = train([Pair(sketch, photo) for photo in sorted(tmp_path.glob("busy-*"))])
+    assert [model.info["features"] for model in (train(demo), cluttered)] == ["shape", "hog"]

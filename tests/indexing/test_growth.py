@@ -15,7 +15,9 @@ from sketchspace.indexing import growth
 
 @pytest.fixture
 def every_batch(monkeypatch):
-    monkeypatch.setattr(growth.Growth, "is_due", property(lambda self: self.in_batches))
+    monkeypatch.setattr(
+        growth.Growth, "is_due", property(lambda self: self.in_batches and self._read >= 32)
+    )
 
 
 def watched(index, sketch, *folders, **options):
@@ -40,7 +42,7 @@ def test_a_new_index_grows_from_all_folders_and_ends_as_if_built_at_once(
     index, whole = Index(tmp_path / "index"), Index(tmp_path / "whole")
     model = train(demo) if is_trained else None
     changes, seen = watched(index, sketch, photos, model=model)
-    assert (list(map(len, seen)), changes.added) == (list(range(16, 140, 16)), 140)
+    assert (list(map(len, seen)), changes.added) == (list(range(32, 140, 16)), 140)
     assert len({path.split("/")[0] for path, _ in seen[0]}) == 5
     refitted = dict(seen[-2]).items() <= dict(seen[-1]).items()
     assert (dict(seen[0]).items() <= dict(seen[1]).items(), refitted) == (True, is_trained)

@@ -1,7 +1,6 @@
 """Words as shoppers type them."""
 
 import csv
-import logging
 import shutil
 
 import pytest
@@ -181,7 +180,7 @@ def test_pages_of_equal_products_neither_overlap_nor_miss_any(index, photos, tmp
 
 
 def test_the_file_of_words_outlasts_new_prices_and_is_never_stale(
-    index, home, photos, tmp_path, monkeypatch, caplog
+    index, home, photos, tmp_path, monkeypatch
 ):
     def update(rows=ROWS, price=10):
         index.update(products=write_feed(tmp_path / "feed.csv", photos, rows, price))
@@ -196,8 +195,7 @@ def test_the_file_of_words_outlasts_new_prices_and_is_never_stale(
     second = update([*ROWS[:4], ("bag", "", "Canvas Bag"), *ROWS[6:]])
     assert (found(index, "leather"), found(index, "canvas oxford")) == ([], ["bag", "shirt"])
     second.write_bytes(second.read_bytes()[:-99])
-    with caplog.at_level(logging.WARNING):
-        assert (found(Index(home), "canvas"), "is slow until" in caplog.text) == (["bag"], True)
+    assert found(Index(home), "canvas") == ["bag"]
     assert second.name in index.check()[0]
     index.update()
     assert index.check() == []

@@ -107,8 +107,8 @@ def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, ol
     home, expected = old
     pairs, index = sql(home / "pairs.sqlite", "SELECT * FROM pairs"), Index(home)
     assert_ranks(index, expected["retrained"])
-    kept = [sql(file, "SELECT * FROM pairs") for file in home.glob("pairs-backup-v*.sqlite")]
-    assert kept == [pairs] * (RELEASES[release][1] < PAIRS.version)
+    (backup,) = home.glob("pairs-backup-v*.sqlite")
+    assert sql(backup, "SELECT * FROM pairs") == pairs
     assert [hit.path for hit in index.similar("mugs/mug-01.jpg")] == expected["similar"]
     assert [pair.id for pair in index.pairs()] == list(range(1, 13))
     assert versions(home) == [CATALOG.version, PAIRS.version]

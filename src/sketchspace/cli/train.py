@@ -17,7 +17,7 @@ _METHODS = (
 def train(
     pairs: Pairs,
     output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The model to write.")],
-    features: Features = "shape",
+    features: Features = "auto",
     method: Annotated[str, Option(metavar="NAME", help=_METHODS)] = "SharedSubspace",
     backbone: Backbone = None,
     scheduler: Scheduler = None,

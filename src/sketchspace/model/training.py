@@ -46,7 +46,7 @@ log = logging.getLogger("sketchspace")
 def train(
     pairs: PathLike | Iterable[Pair],
     *,
-    features: str = "shape",
+    features: str = "auto",
     method: Any = "SharedSubspace",
     backbone: str | None = None,
     executor: Executor | None = None,

@@ -33,7 +33,8 @@ class Field:
         """A mask of variants, by number."""
         chosen = np.zeros(len(self._values), bool)
         if asked.operator not in ORDERS:
-            keys = (key for value in asked.values for key in _keys_of_typed(value))
+            values = asked.values[:1] if self._has_bars else asked.values
+            keys = (key for value in values for key in _keys_of_typed(value))
             chosen[[code for key in keys for code in self._by_key.get(key, ())]] = True
         elif asked.number is not None:
             chosen = ORDERS[asked.operator](self._numbers, asked.number)
@@ -97,6 +98,11 @@ class Field:
     @cached_property
     def _texts(self) -> dict[int, str]:
         return {code: value for code, value in enumerate(self._values) if type(value) is str}
+
+    @cached_property
+    def _has_bars(self) -> bool:
+        """Among ids such as auth0|123, a bar does not part two choices."""
+        return any("|" in text for text in self._texts.values())
 
     @cached_property
     def _dates(self) -> dict[int, str]:

@@ -35,14 +35,14 @@ class Where:
         keys = {language: key for key, language in catalog.state.languages.items() if language}
         self.language = keys.get(nearest_language(request.lang, keys) or "", "")
 
-        texts, sources = [text.strip() for text in request.where], {own.source for own in hooks}
-        asked = [self._condition(text) for text in texts if text not in sources]
+        texts, sources = request.where, {own.source for own in hooks}
+        asked = [self._condition(text) for text in texts if text.strip() not in sources]
         if request.folder.strip("/"):
             asked.insert(0, self._in_folders([request.folder]))
         self.filter = Filter(
             tuple(one for one in asked if not isinstance(one, Comparison)),
             tuple(one for one in asked if isinstance(one, Comparison)),
-            next((text for text in texts if text in sources), None),
+            next(filter(sources.__contains__, map(str.strip, texts)), None),
             filtering.lapsed(catalog, snapshot, self.language),
         )
 
@@ -89,7 +89,11 @@ class Where:
 
 
 def _comparison(text: str, fields: Collection[str]) -> Comparison:
-    if not (parts := _CONDITION.fullmatch(text)) or parts[3][0] in "<>=":
+    """After `==` the value is taken just as it stands, so a program can put any text there."""
+    parts = _CONDITION.fullmatch(text)
+    if parts and parts[2] == "==":
+        return Comparison(field_name(parts[1]), "=", (parts[3],), text)
+    if not parts or parts[3][0] in "<>=" or parts[3].isspace():
         raise InputError(f"A condition is FIELD OP VALUE, such as price<50, unlike {text!r}.")
     value = parts[3].strip()
     if any(
@@ -99,4 +103,4 @@ def _comparison(text: str, fields: Collection[str]) -> Comparison:
     values = tuple(dict.fromkeys(filter(None, map(str.strip, [value, *value.split("|")]))))
     if len(values) > _MOST_CHOICES + 1:
         raise LimitError(f"A condition is over the limit of {_MOST_CHOICES} choices.")
-    return Comparison(field_name(parts[1]), parts[2].replace("==", "="), values, text)
+    return Comparison(field_name(parts[1]), parts[2], values, text.strip())
