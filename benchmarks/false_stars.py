@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import Views
-from sketchspace.study.protocol import Protocol, chance, run_split
+from sketchspace.study.protocol import Study, chance, run_split
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE, rows_for
 from sketchspace.study.statistics import LEVEL
@@ -54,11 +54,9 @@ def compared(methods, sketches, seed):
     a, b = ((signal + 0.5 * rng.normal(size=signal.shape))[groups] for _ in range(2))
     a += 0.2 * rng.normal(size=a.shape)
     views, held_out = Views(a, b, groups, labels[groups].astype(str), False), groups < PHOTOS
-    rows = {row.name: row for row in rows_for(views, dict(enumerate(methods)))}
-    protocol = Protocol(single=True, seed=seed)
-    found = dict(zip(rows, run_split(views, protocol, 0, held_out, [*rows.values()]), strict=True))
-    found[CHANCE] = chance(views, protocol, held_out)
-    return Comparisons(Results([found], rows, protocol, ("a", "b"), PHOTOS, 6, None))
+    study = Study(views, rows_for(views, dict(enumerate(methods))), [held_out], seed=seed)
+    found = dict(zip((row.name for row in study.rows), run_split(study, 0, {}), strict=True))
+    return Comparisons(Results(study, [found | {CHANCE: chance(study, 0)}]))
 
 
 def false_rates(methods, sketches, trials):

@@ -13,7 +13,7 @@ from sketchspace.datasets import read_pairs
 from sketchspace.features.describe import Describer
 from sketchspace.features.registry import make_extractor
 from sketchspace.study.data import FEATURE_VERSIONS, from_pairs
-from sketchspace.study.protocol import Protocol, run_split
+from sketchspace.study.protocol import Study, run_split
 from sketchspace.study.rows import rows_for
 from sketchspace.study.splits import held_out_rows, tested_groups
 
@@ -25,8 +25,8 @@ def mean_map(name, features, backbone):
     )
     views = from_pairs(pairs, Describer(extractor, caching=True))
     rows, count = rows_for(views, "subclass"), tested_groups(views, pairs, None)
-    masks = (held_out_rows(views, count, 0, repeat) for repeat in range(50))
-    return np.mean([run_split(views, Protocol(), 0, mask, rows)[0]["map"][0] for mask in masks])
+    study = Study(views, rows, [held_out_rows(views, count, 0, repeat) for repeat in range(50)])
+    return np.mean([run_split(study, repeat, {})[0]["map"][0] for repeat in range(50)])
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ def test_leaving_each_item_out_equals_scoring_without_it(seed, name):
     rng = np.random.default_rng(seed)
     scores, wanted = rng.integers(0, 5, (4, 7)), rng.random((4, 7)) < 0.4
     expected = [
-        list(map(metrics.measure(name), metrics.hit_ranks(scores[:, kept], wanted[:, kept])))
+        metrics.by_query([(scores[:, kept], wanted[:, kept])], [name])[name]
         for kept in ~np.eye(7, dtype=bool)
     ]
     found = metrics.leaving_each_out(scores, wanted, name)

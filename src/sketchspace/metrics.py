@@ -126,7 +126,7 @@ def mean_average_precision(
     if denominator not in ("relevant", "retrieved", "least"):
         raise InputError(f"The denominator is relevant, retrieved or least, not {denominator!r}.")
     depth = np.inf if k is None else _cutoff(k)
-    hits = hit_ranks(scores, relevant)
+    hits = _hit_ranks(scores, relevant)
     return float(np.mean([_average_precision(ranks, depth, denominator) for ranks in hits]))
 
 
@@ -141,7 +141,7 @@ def precision_at(scores: ArrayLike, relevant: ArrayLike, k: int = 10) -> float:
     Returns:
         The mean number of relevant items in the first `k`, divided by `k`.
     """
-    return float(np.mean(list(map(measure(f"p@{_cutoff(k)}"), hit_ranks(scores, relevant)))))
+    return float(np.mean(list(map(measure(f"p@{_cutoff(k)}"), _hit_ranks(scores, relevant)))))
 
 
 def precision_recall(
@@ -157,7 +157,7 @@ def precision_recall(
     Returns:
         The mean precision at each level, and the levels.
     """
-    curves = [_interpolated(ranks, levels) for ranks in hit_ranks(scores, relevant)]
+    curves = [_interpolated(ranks, levels) for ranks in _hit_ranks(scores, relevant)]
     return np.mean(curves, axis=0), np.linspace(0, 1, levels)
 
 
@@ -187,18 +187,16 @@ def retrieval_metrics(
     asked, searched, keys = np.asarray(queries), np.asarray(gallery), np.asarray(query_keys)
     if asked.ndim != 2 or searched.shape[1:] != asked.shape[1:] or len(keys) != len(asked):
         raise InputError("Queries and gallery must be equally wide, with a key for each row.")
-    measures = {name: measure(name) for name in metrics}
     lengths = np.sqrt(np.einsum("ij,ij->i", searched, searched, dtype=np.float64))
     scales = 1 / np.where(lengths > 0, lengths, 1)
     others = np.asarray(gallery_keys)
     others = others.astype(np.float32) if others.ndim == 2 and others.shape[1] > 1 else others
-    values = []
-    for rows in row_blocks(len(asked), len(searched)):
-        scores = asked[rows].astype(np.result_type(searched, np.float32)) @ searched.T * scales
-        for ranks in hit_ranks(scores, relevance(keys[rows], others)):
-            values.append([function(ranks) for function in measures.values()])
-    columns = zip(measures, zip(*values, strict=True), strict=True)
-    return {name: np.mean(column, axis=0).tolist() for name, column in columns}
+    precision = np.result_type(searched, np.float32)
+    blocks = (
+        (asked[rows].astype(precision) @ searched.T * scales, relevance(keys[rows], others))
+        for rows in row_blocks(len(asked), len(searched))
+    )
+    return {name: each.mean(axis=0).tolist() for name, each in by_query(blocks, metrics).items()}
 
 
 def chance_accuracy_at(relevant: ArrayLike, k: int = 1) -> float:
@@ -242,7 +240,7 @@ def expected_map(counts: Array, size: int) -> float:
 
 
 def measure(name: str) -> Callable[[Array], Any]:
-    """The metric of that name for one query, as a function of its `hit_ranks`."""
+    """The metric of that name for one query, as a function of its relevant items' ranks."""
     if not (parts := _METRIC.fullmatch(name)):
         raise InputError(
             f"There is no metric {name!r}; choose map, map@R, map-retrieved@R, map-least@R or p@K."
@@ -253,6 +251,14 @@ def measure(name: str) -> Callable[[Array], Any]:
     if kind.startswith("map"):
         return lambda ranks: _average_precision(ranks, depth, kind[4:] or "relevant")
     return lambda ranks: (ranks <= depth).sum() / depth if kind == "p" else (ranks <= depth).any()
+
+
+def by_query(blocks: Iterable[tuple[Array, Array]], names: Iterable[str]) -> dict[str, Array]:
+    """Each metric's value for every query, from blocks of scores and relevance."""
+    measures = {name: measure(name) for name in names}
+    hits = (ranks for block in blocks for ranks in _hit_ranks(*block))
+    values = [[function(ranks) for function in measures.values()] for ranks in hits]
+    return dict(zip(measures, map(np.array, zip(*values, strict=True)), strict=True))
 
 
 def leaving_each_out(scores: Array, relevant: Array, name: str) -> Array:
@@ -281,7 +287,7 @@ def leaving_each_out(scores: Array, relevant: Array, name: str) -> Array:
     return np.asarray(unsorted)
 
 
-def hit_ranks(scores: ArrayLike, relevant: ArrayLike) -> Iterator[Array]:
+def _hit_ranks(scores: ArrayLike, relevant: ArrayLike) -> Iterator[Array]:
     """For each query, the ranks of its relevant items, from 1 and rising."""
     for values, wanted in _blocks(scores, relevant):
         for row, mask in zip(values, wanted, strict=True):

@@ -12,7 +12,7 @@ from sketchspace.datasets import read_pairs
 from sketchspace.errors import InputError
 from sketchspace.features.describe import Describer
 from sketchspace.study.data import from_pairs
-from sketchspace.subspace import CCA, KernelCCA, adapters
+from sketchspace.subspace import CCA, KernelCCA, external
 
 
 class Bent(BaseEstimator):
@@ -47,11 +47,11 @@ def test_a_stored_model_scores_as_the_estimator_does(estimator, demo, tmp_path):
         [p.split == "test" for p in pairs],
     )
     seen = views.where(~np.array(tested))
-    adapters.fit(estimator, seen.a, seen.b, seen.labels)
+    external.fit(estimator, seen.a, seen.b, seen.labels)
     sketches = model.embed_sketches([pair.sketch for pair in pairs])
     found = sketches @ model.embed_photos([pair.photo for pair in pairs]).T
     np.testing.assert_allclose(
-        found, cosine(*adapters.embed(estimator, views.a, views.b)), atol=5e-3
+        found, cosine(*external.embed(estimator, views.a, views.b)), atol=5e-3
     )
     assert model.info["method"] == type(estimator).__name__
 

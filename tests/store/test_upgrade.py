@@ -146,7 +146,7 @@ def test_a_model_a_pickled_estimator_and_half_a_study_open(old, tmp_path, monkey
 
     ran, run_split = [], schedule.run_split
     monkeypatch.setattr(
-        schedule, "run_split", lambda *args: ran.append(args[2]) or run_split(*args)
+        schedule, "run_split", lambda *args: ran.append(args[1]) or run_split(*args)
     )
     output = shutil.copytree("half-study", tmp_path / "study")
     means = run_study(".", output=output, repeats=3, features="shape")

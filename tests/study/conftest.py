@@ -19,12 +19,12 @@ def arrays():
 def study(arrays, tmp_path, monkeypatch):
     """Runs a study of `arrays` into `tmp_path`, and gives the first direction's means.
 
-    Any study in a test that takes this leaves out the slow figures.
+    Any study in a test that takes this leaves out the slow figures, and the sweep unless asked.
     """
-    monkeypatch.setattr(report, "figures", lambda *_: ())
+    monkeypatch.setattr(report, "figures", lambda *_: [])
 
     def run(**options):
-        usual = {"views": (arrays["a"], arrays["b"]), "labels": arrays["labels"]}
+        usual = {"views": (arrays["a"], arrays["b"]), "labels": arrays["labels"], "sweep": False}
         return next(iter(run_study(**usual | {"output": tmp_path} | options).values()))
 
     return run

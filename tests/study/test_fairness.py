@@ -109,3 +109,28 @@ def test_grids_and_fits_are_stated_and_unequal_ones_warned_of(study, table, tmp_
 def test_bad_options_are_refused(options, study):
     with pytest.raises(InputError):
         study(**options)
+
+
+def test_a_test_row_whose_photo_is_trained_on_is_not_scored(study, arrays, tmp_path, caplog):
+    arrays["b"][[40, 50]] = arrays["b"][[3, 4]]
+    options = {"methods": "CCA,LCFS", "metrics": "p@5"}
+    kept = ~np.isin(range(60), [40, 50])
+    a, b, labels = (array[kept] for array in arrays.values())
+    expected = study(views=(a, b), labels=labels, split=HALF[kept], **options)
+    assert "left out" not in caplog.text
+    assert study(split=HALF, **options) == expected
+    assert json.loads((tmp_path / "study.json").read_text())["left_out"] == 2
+    note = "Test rows left out, since training has the same photo or row: 2."
+    assert note in caplog.text and note in (tmp_path / "tables/main.tex").read_text()
+    assert study(split=tmp_path / "splits.csv", output=tmp_path / "again", **options) == expected
+
+
+def test_a_split_that_trains_on_every_test_photo_is_refused(study, arrays):
+    arrays["b"][HALF] = arrays["b"][~HALF]
+    with pytest.raises(InputError, match="30 of the split's 30 test rows have their photo"):
+        study(split=HALF)
+
+
+def test_the_official_split_of_chairs_runs_without_its_one_duplicate(data, study, tmp_path):
+    means = run_study(data / "chairs", output=tmp_path, split="official", methods="No learning")
+    assert means["sketch_to_photo"]["Chance"]["acc@1"] == pytest.approx(1 / 96)

@@ -2,7 +2,6 @@
 
 import json
 import random
-import secrets
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -140,7 +139,7 @@ def test_the_sweep_follows_the_tables_and_can_be_left_out(study, tmp_path, monke
 
     written = []
     monkeypatch.setattr(schedule, "run_lambdas", sweep)
-    study(methods="JFSSL", repeats=1)
+    study(methods="JFSSL", repeats=1, sweep=True)
     assert written == [True] * 8 and "over λ1 and λ2" in (tmp_path / "report.html").read_text()
     study(methods="JFSSL", repeats=1, seed=1, sweep=False)
     assert len(written) == 8 and not list(tmp_path.glob("*/jfssl-lambdas.*"))
@@ -148,7 +147,7 @@ def test_the_sweep_follows_the_tables_and_can_be_left_out(study, tmp_path, monke
 
 @pytest.mark.parametrize(
     "method",
-    [Noisy(), Noisy("numpy"), Noisy("python"), Noisy("entropy"), make_pipeline(Noisy()), Plain],
+    [Noisy(), Noisy("numpy"), Noisy("python"), make_pipeline(Noisy()), Plain],
 )
 def test_the_seed_fixes_a_random_method_and_two_names_are_two_runs(method, study):
     options = {"split": HALF, "seeds": 1}
@@ -159,6 +158,11 @@ def test_the_seed_fixes_a_random_method_and_two_names_are_two_runs(method, study
     with ThreadPoolExecutor(2) as threads:
         assert study(methods={"B": method, "A": method}, executor=threads, **options) == first
     assert study(methods={"A": method}, seed=1, **options)["A"] != first["A"]
+
+
+def test_a_generator_that_no_seed_reaches_still_shows_in_the_spread(study, table):
+    study(methods=[Noisy("entropy")], split=HALF)
+    assert table("tables/grids")[0]["Effort: seeds"] == "5"
 
 
 def test_worker_processes_give_and_store_the_same_results(study, reused, monkeypatch, tmp_path):
@@ -181,13 +185,12 @@ def test_the_callers_generator_is_left_as_it_was(study):
     np.random.seed(5)
     study(methods=[Noisy("numpy")], repeats=1)
     assert np.random.random() == np.random.RandomState(5).random()
-    assert np.random.bit_generator.randbits is secrets.randbits
 
 
 def test_pytorch_is_seeded_even_if_the_method_imports_it_late():
     pytest.importorskip("torch", reason="the deep extra is not installed")
     code = (
-        "from sketchspace.subspace.seeding import seeded\n"
+        "from sketchspace.subspace.external import seeded\n"
         "draw = lambda: __import__('torch').rand(1).item()\n"
         "assert seeded(1, draw) == seeded(1, draw) != seeded(2, draw)"
     )

@@ -6,7 +6,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.false_stars import CASES, Part, compared, false_rates
 from sketchspace.common.arrays import cosine
 from sketchspace.study.data import Views
-from sketchspace.study.protocol import Protocol, run_split
+from sketchspace.study.protocol import Study, run_split
 from sketchspace.study.rows import Row
 from sketchspace.study.statistics import Estimate, corrected_p, holm, intervals, paired_p, student_p
 
@@ -82,7 +82,7 @@ def test_a_photos_share_is_how_map_moves_without_it_and_its_sketches():
     a, labels = photos[groups] + rng.normal(size=(132, 6)), np.arange(66) % 3
     views = Views(a, photos[groups], groups, labels[groups].astype(str), False)
     row = Row("Part", Part(), source=Part())
-    (result,) = run_split(views, Protocol(single=True, seeds=1), 0, groups < 60, [row])
+    (result,) = run_split(Study(views, [row], [groups < 60], seeds=1), 0, {})
     scores, alike = cosine(a[:120], photos[:60]), labels[groups[:120], None] == labels[:60]
     without = [
         average_precision_score(alike[kept], scores[kept], average="samples")

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,13 +17,14 @@ from sklearn.cross_decomposition import PLSCanonical
 from sklearn.model_selection import GridSearchCV
 
 from sketchspace.datasets import read_pairs
+from sketchspace.errors import InputError
 from sketchspace.study import run_study, schedule
 from sketchspace.study.data import Views
 from sketchspace.study.formatting import Table
-from sketchspace.study.protocol import Protocol, run_split
+from sketchspace.study.protocol import Study, run_split
 from sketchspace.study.rows import rows_for
 from sketchspace.study.splits import held_out_rows
-from sketchspace.subspace import CCA, LCFS, adapters
+from sketchspace.subspace import CCA, LCFS, external
 
 
 @pytest.fixture
@@ -33,7 +35,8 @@ def files(arrays, tmp_path):
 
 def test_a_study_of_pairs_writes_every_part(demo, tmp_path):
     pairs = [replace(pair, label=f"<i>{pair.label}") for pair in read_pairs(demo)]
-    means = run_study(pairs, output=tmp_path, repeats=2)
+    with ThreadPoolExecutor(1) as executor:
+        means = run_study(pairs, output=tmp_path, repeats=2, executor=executor)
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
     assert list(rows[0]) == ["method", "direction", "repeat", "metric", "value"]
     assert len(rows) == 15 * 2 * 2 * 3
@@ -59,13 +62,13 @@ def test_an_interrupted_study_resumes_with_the_same_results(files, study, tmp_pa
         if done == 2:
             raise KeyboardInterrupt
 
-    options = {"views": files[:2], "labels": files[2], "repeats": 3}
+    options = {"views": files[:2], "labels": files[2], "repeats": 3, "sweep": False}
     expected = run_study(output=tmp_path / "whole", **options)
     with pytest.raises(KeyboardInterrupt):
         run_study(output=tmp_path / "cut", progress=interrupt, **options)
     ran = []
     monkeypatch.setattr(
-        schedule, "run_split", lambda *args: ran.append(args[2]) or run_split(*args)
+        schedule, "run_split", lambda *args: ran.append(args[1]) or run_split(*args)
     )
     assert run_study(output=tmp_path / "cut", **options) == expected
     assert ran == [2]
@@ -79,7 +82,9 @@ def test_splits_are_grouped_and_tuning_never_sees_the_test_rows(arrays):
     assert not set(views.groups[held_out]) & set(views.groups[~held_out])
     spoiled = replace(views, a=np.where(held_out[:, None], views.a[::-1] * 9, views.a))
     rows = rows_for(views, "LCFS,PLS,PCA+CCA")
-    first, second = (run_split(v, Protocol(tune=True), 0, held_out, rows) for v in (views, spoiled))
+    first, second = (
+        run_split(Study(v, rows, [held_out] * 2, tune=True), 0, {}) for v in (views, spoiled)
+    )
     assert first[0]["map"] != second[0]["map"]
     assert [r["settings"] for r in first] == [r["settings"] for r in second]
     assert any(r["settings"]["map"] != r["settings"]["acc"] for r in first)
@@ -113,6 +118,15 @@ def test_every_convention_runs_and_a_failure_costs_no_other(study, caplog):
     assert "n_components=2" in caplog.text
 
 
+def test_an_estimator_that_does_not_store_its_settings_is_refused(study):
+    class Forgetful(Failing):
+        def __init__(self, width=3):
+            pass
+
+    with pytest.raises(InputError, match=r"Cannot load Forgetful: AttributeError.*width"):
+        study(methods=[Forgetful()])
+
+
 def test_written_splits_rerun_and_unseen_classes_stay_unseen(arrays, study, tmp_path):
     arrays["labels"] = np.arange(60) % 6
     first = study(output=tmp_path / "a", methods="CCA", split="unseen", repeats=2, metrics="p@5")
@@ -130,24 +144,19 @@ def test_written_splits_rerun_and_unseen_classes_stay_unseen(arrays, study, tmp_
 def test_a_photo_under_two_names_is_never_split(demo, study, table, tmp_path):
     pairs = read_pairs(demo)
     pairs[1] = replace(pairs[1], photo=Path(shutil.copy(pairs[0].photo, tmp_path)))
-    run_study(pairs, output=tmp_path, methods="No learning", repeats=20, features="shape")
+    with ThreadPoolExecutor(1) as executor:
+        options = {"methods": "No learning", "repeats": 20, "features": "shape"}
+        run_study(pairs, output=tmp_path, executor=executor, **options)
     sides = [[line["split"] for line in table("splits") if line["row"] == row] for row in "12"]
     assert sides[0] == sides[1] and set(sides[0]) == {"train", "test"}
 
 
-def test_the_tables_compile_whatever_the_names(files, tmp_path):
+def test_the_tables_compile_whatever_the_names(study, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not on PATH")
     names = ["[50% R&D_x]", "*$a^b$ \\input{x} #~", "Müller's λ-ℓ² 靴 <b>"]
     methods = dict(zip(names, ("CCA", "PLS", "LCFS"), strict=True))
-    run_study(
-        views=files[:2],
-        labels=files[2],
-        output=tmp_path,
-        methods=methods,
-        repeats=8,
-        baseline=names[2],
-    )
+    study(methods=methods, repeats=8, baseline=names[2])
     main = (tmp_path / "tables/main.tex").read_text()
     assert all(part in main for part in (r"\toprule", r"$\pm$", r"\textbf", r"\dagger"))
     inputs = "".join(f"\\input{{{file}}}" for file in tmp_path.glob("tables/*.tex"))
@@ -182,5 +191,5 @@ def test_the_example_takes_a_pytorch_method_to_a_table_that_compiles(data, tmp_p
 
 def test_a_search_over_settings_gets_the_labels():
     a, b = np.random.default_rng(0).normal(size=(2, 30, 4))
-    adapters.fit(search := GridSearchCV(LCFS(), {"l1": [1, 2]}, cv=2), a, b, np.arange(30) % 3)
-    assert adapters.embed(search, a, b)[0].shape == (30, 3)
+    external.fit(search := GridSearchCV(LCFS(), {"l1": [1, 2]}, cv=2), a, b, np.arange(30) % 3)
+    assert external.embed(search, a, b)[0].shape == (30, 3)

@@ -17,9 +17,7 @@ from sketchspace.model.projection import VECTOR, Projection
 from sketchspace.model.steps.centring import Centre
 from sketchspace.model.steps.linear import Linear
 from sketchspace.model.steps.scaling import L2Norm
-from sketchspace.subspace import adapters
-from sketchspace.subspace.loading import Settings, fresh
-from sketchspace.subspace.seeding import seeded, with_seed
+from sketchspace.subspace.external import Settings, class_name, embed, fit, fresh, seeded, with_seed
 
 _CHECKED_ROWS = 64
 _TOLERANCE = 1e-3
@@ -28,7 +26,7 @@ _TOLERANCE = 1e-3
 def learn_own(extractor: Extractor, method: Any, real: RealPairs, settings: Settings) -> Projection:
     """`method` is an estimator or its class. It sees the same rows as in a study."""
     views = [joined(side, extractor.learned) for side in (real.sketches, real.photos)]
-    name = getattr(method, "__name__", type(method).__name__)
+    name = class_name(method)
     try:
         found = seeded(0, partial(_affine_maps, method, settings, views, real.labels))
     except Exception as error:  # It is the user's own code.
@@ -55,11 +53,11 @@ def _affine_maps(
     They are read off what it does to each feature alone, whatever it calls its attributes.
     """
     estimator = with_seed(fresh(method, settings), 0)
-    adapters.fit(estimator, views[0].copy(), views[1].copy(), labels)
+    fit(estimator, views[0].copy(), views[1].copy(), labels)
     means = np.array([view.mean(axis=0) for view in views])
 
     def embedded(moves: Array) -> Array:
-        both = adapters.embed(estimator, *(means[:, None] + moves).astype(np.float32))
+        both = embed(estimator, *(means[:, None] + moves).astype(np.float32))
         return np.array(both, np.float64)
 
     # A step as long as a whole row keeps rounding small beside its effect.

@@ -34,7 +34,7 @@ from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
 from sketchspace.model.tags import tag_matrix
 from sketchspace.model.validation import FOLDS, cross_validate
-from sketchspace.subspace.loading import instance, loaded, own_candidates, plain
+from sketchspace.subspace.external import as_json, class_name, instance, loaded, own_candidates
 from sketchspace.subspace.methods import METHODS, method_name, on_an_edge
 
 _FEWEST_PHOTOS_TO_TUNE = 4 * FOLDS
@@ -100,8 +100,8 @@ def train(
         projection = fit(extractor, method, real, pseudo, settings)
     facts = {"method": method, "pairs": len(real), "settings": settings, "cv": cv}
     if not is_ours:
-        facts |= {"method": type(instance(method)).__name__, "own": True}
-        facts["settings"] = json.loads(json.dumps(settings, default=plain))
+        facts |= {"method": class_name(method), "own": True}
+        facts["settings"] = json.loads(as_json(settings))
     seen = frozenset(map(pair_key, drawings, (digests[row] for row in rows)))
     return Model(extractor, projection, facts, seen)
 

@@ -18,7 +18,7 @@ class Comparisons:
     """Every row against the baseline or else the best row, in each column of the main table."""
 
     def __init__(self, results: Results) -> None:
-        self._results, self._single = results, results.protocol.single
+        self._results, self._single = results, results.study.single
         self.columns: list[Column] = list(product((0, 1, BOTH), results.main_metrics))
         self.against = {m: results.baseline or results.best(m) for m in results.main_metrics}
         self.test_names = ["paired"] if self._single else ["t-test", "corrected"]
@@ -59,7 +59,7 @@ class Comparisons:
             return {}
         cells = list(product(results.rows, self.columns))
         estimates = [results.estimate(method, *column) for method, column in cells]
-        ends = statistics.intervals(estimates, results.protocol.seed)
+        ends = statistics.intervals(estimates, results.study.seed)
         return dict(zip(cells, ends.tolist(), strict=True))
 
     def notes(self) -> list[str]:

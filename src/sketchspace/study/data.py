@@ -39,6 +39,10 @@ class Views:
         a, b, groups = self.a[mask], self.b[mask], self.groups[mask]
         return replace(self, a=a, b=b, groups=groups, labels=labels, ids={})
 
+    def tested(self, held_out: Array) -> Array:
+        """The held-out rows that can be scored fairly: none of their group is in training."""
+        return np.asarray(~np.isin(self.groups, self.groups[~held_out]))
+
     def items(self) -> tuple[list[Array], sparse.csr_array]:
         """Where each view's items first stand, and which are partners, (items of a, items of b).
 
@@ -65,6 +69,13 @@ class Views:
         for array in (self.a, self.b, self.groups, self.labels):
             digest.update(b"" if array is None else array.tobytes())
         return digest.hexdigest()
+
+
+def class_members(labels: Array) -> dict[str, Array]:
+    """A mask of each class's rows. Columns of a label matrix are numbered from 1."""
+    if labels.ndim == 1:
+        return {str(name): labels == name for name in np.unique(labels)}
+    return {str(number): column for number, column in enumerate(labels.T, start=1)}
 
 
 def from_pairs(pairs: Sequence[Pair], describer: Describer) -> Views:

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from sketchspace.study.results import Results
-from sketchspace.subspace.loading import Settings
+from sketchspace.subspace.external import Settings
 
 _UNEQUAL = 3
 
@@ -24,7 +24,7 @@ def efforts(results: Results) -> dict[str, Effort]:
     for name, row in results.rows.items():
         if row.estimator is None:
             continue
-        runs, tuned = results.runs(name), row.candidates * results.protocol.tune
+        runs, tuned = results.runs(name), row.candidates * results.study.tune
         searched = runs[0].get("searched", [])
         fits, splits = sum(run["fits"] for run in runs), len(results.splits)
         tried = (len(tuned) or 1) * (len(searched) or 1)
@@ -51,7 +51,7 @@ def tuning_notes(results: Results) -> list[str]:
         )
     for name, row in results.rows.items():
         runs = results.runs(name)
-        if row.is_own and row.candidates and not results.protocol.tune:
+        if row.is_own and row.candidates and not results.study.tune:
             notes.append(f"{name} has a grid, which is not searched without --tune.")
         if counts := Counter(edge for run in runs for edge in run.get("edges", ())):
             chosen = ", ".join(f"{edge} ({count})" for edge, count in counts.most_common())

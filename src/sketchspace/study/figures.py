@@ -2,8 +2,6 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +10,10 @@ from matplotlib.figure import Figure
 
 from sketchspace.common.types import Array
 from sketchspace.study.comparisons import Comparisons
-from sketchspace.study.protocol import CMC_RANKS, LAMBDAS
+from sketchspace.study.protocol import LAMBDAS
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE
+from sketchspace.study.scoring import CMC_RANKS
 from sketchspace.study.tables import metric_title
 
 # Publishers refuse Type 3 fonts, and a dollar in a method's name is no formula.
@@ -29,42 +28,59 @@ _LINES: tuple[dict[str, Any], ...] = (
 
 
 class Drawn(NamedTuple):
-    """A figure, with its files by suffix."""
-
     name: str
     caption: str
-    files: dict[str, bytes]
+    png: bytes
+    pdf: bytes
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {f"figures/{self.name}.png": self.png, f"figures/{self.name}.pdf": self.pdf}
 
 
-def figures(results: Results, tests: Comparisons) -> Iterator[Drawn]:
-    title = metric_title(results.metrics[0])
-    if not results.protocol.single:
+@rc_context(_STYLE)
+def figures(results: Results, tests: Comparisons) -> list[Drawn]:
+    drawn, title = [], metric_title(results.metrics[0])
+    if not results.study.single:
         caption = f"{title} over the splits. Boxes span the quartiles."
-        yield _drawn("box-plots", caption, partial(_boxes, results))
+        drawn.append(_drawn("box-plots", caption, _boxes(results)))
     elif tests.intervals:
         caption = f"{title}, with its 95% interval. The dotted line is chance."
-        yield _drawn("intervals", caption, partial(_intervals, results, tests))
+        drawn.append(_drawn("intervals", caption, _intervals(results, tests)))
     others = " Faint lines are the other rows." * (len(results.rows) > len(_LINES))
-    yield _drawn("cmc", f"Cumulative match curves: mean acc@K.{others}", partial(_cmc, results))
-    if _with_pr(results):
+    figure = _curves(results, "cmc", np.array(CMC_RANKS[: results.tested]), "K", "acc@K")
+    drawn.append(_drawn("cmc", f"Cumulative match curves: mean acc@K.{others}", figure))
+    if _having(results, "pr"):
         caption = f"Mean interpolated precision against recall, by label.{others}"
-        yield _drawn("precision-recall", caption, partial(_precision_recall, results))
+        figure = _curves(results, "pr", np.linspace(0, 1, 11), "Recall", "Precision")
+        drawn.append(_drawn("precision-recall", caption, figure))
+    return drawn
 
 
-def sweep_figure(results: Results, grid: list[Any]) -> Drawn:
+@rc_context(_STYLE)
+def sweep_figure(results: Results, grid: Array) -> Drawn:
+    figure, names = _panels(results), [f"{weight:g}" for weight in LAMBDAS]
+    low, high = grid.min(), grid.max()
+    for direction, axes in enumerate(figure.axes):
+        axes.imshow(grid[..., direction], "viridis", vmin=low, vmax=high, aspect="auto")
+        for (row, column), value in np.ndenumerate(grid[..., direction]):
+            colour = "black" if value > (low + high) / 2 else "white"
+            axes.text(column, row, f"{value:.3f}", color=colour, ha="center", va="center", size=8)
+        axes.set_xticks(range(len(names)), names)
+        axes.set_yticks(range(len(names)), names)
+        axes.set_xlabel("λ2 (graph)")
+    figure.axes[0].set_ylabel("λ1 (feature selection)")
     caption = "JFSSL's MAP over λ1 and λ2 on the first split, without PCA, on scaled features."
-    return _drawn("jfssl-lambdas", caption, partial(_lambdas, results, np.array(grid)))
+    return _drawn("jfssl-lambdas", caption, figure)
 
 
-def _drawn(name: str, caption: str, draw: Callable[[], Figure]) -> Drawn:
-    with rc_context(_STYLE), warnings.catch_warnings():
+def _drawn(name: str, caption: str, figure: Figure) -> Drawn:
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        figure, files = draw(), {}
-        for kind, undated in (("pdf", {"CreationDate": None}), ("png", None)):
-            figure.savefig(data := io.BytesIO(), format=kind, dpi=130, metadata=undated)
-            figure.set_layout_engine("none")  # Laying it out takes as long as drawing it.
-            files[kind] = data.getvalue()
-    return Drawn(name, caption, files)
+        figure.savefig(pdf := io.BytesIO(), format="pdf", dpi=130, metadata={"CreationDate": None})
+        figure.set_layout_engine("none")  # Laying it out takes as long as drawing it.
+        figure.savefig(png := io.BytesIO(), format="png", dpi=130)
+    return Drawn(name, caption, png.getvalue(), pdf.getvalue())
 
 
 def _panels(results: Results, rows: int = 1, height: float = 4.6) -> Figure:
@@ -110,32 +126,17 @@ def _boxes(results: Results) -> Figure:
     return figure
 
 
-def _cmc(results: Results) -> Figure:
-    ranks = np.array(CMC_RANKS[: results.tested])
-    curves = {
-        method: [results.values(method, side, "cmc").mean(axis=0)[: len(ranks)] for side in (0, 1)]
-        for method in results.methods
-    }
-    return _lines(results, ranks, curves, "K", "acc@K")
+def _having(results: Results, curve: str) -> list[str]:
+    """Chance has no precision-recall curve, nor has a row with pieces of version 1."""
+    return [m for m in results.methods if all(curve in run for run in results.runs(m))]
 
 
-def _precision_recall(results: Results) -> Figure:
-    curves = {
-        m: [results.values(m, side, "pr").mean(axis=0) for side in (0, 1)]
-        for m in _with_pr(results)
-    }
-    return _lines(results, np.linspace(0, 1, 11), curves, "Recall", "Precision")
-
-
-def _with_pr(results: Results) -> list[str]:
-    """Chance has no curve, nor has a row with pieces of version 1."""
-    return [m for m in results.methods if all("pr" in run for run in results.runs(m))]
-
-
-def _lines(
-    results: Results, x: Array, curves: dict[str, list[Array]], x_name: str, y_name: str
-) -> Figure:
+def _curves(results: Results, curve: str, x: Array, x_name: str, y_name: str) -> Figure:
     """A few curves to a panel, in front of all the others."""
+    curves = {
+        method: [results.values(method, side, curve).mean(axis=0)[: len(x)] for side in (0, 1)]
+        for method in _having(results, curve)
+    }
     methods, every = [method for method in curves if method != CHANCE], max(1, len(x) // 5)
     sets = np.array_split(methods, -(-len(methods) // len(_LINES)))
     figure = _panels(results, len(sets), 1.8 + 2.3 * len(sets))
@@ -155,20 +156,4 @@ def _lines(
         axes.set(xlabel=x_name, ylabel=y_name, xlim=(x[0], x[-1]))
         axes.label_outer()
         axes.grid(alpha=0.2)
-    return figure
-
-
-def _lambdas(results: Results, grid: Array) -> Figure:
-    figure, names = _panels(results), [f"{v:g}" for v in LAMBDAS]
-    for direction, axes in enumerate(figure.axes):
-        axes.imshow(
-            grid[..., direction], "viridis", vmin=grid.min(), vmax=grid.max(), aspect="auto"
-        )
-        for (row, column), value in np.ndenumerate(grid[..., direction]):
-            colour = "black" if value > (grid.min() + grid.max()) / 2 else "white"
-            axes.text(column, row, f"{value:.3f}", color=colour, ha="center", va="center", size=8)
-        axes.set_xticks(range(len(names)), names)
-        axes.set_yticks(range(len(names)), names)
-        axes.set_xlabel("λ2 (graph)")
-    figure.axes[0].set_ylabel("λ1 (feature selection)")
     return figure

@@ -6,20 +6,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-_SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''"},
+from sketchspace.common.tables import csv_bytes
+
+_LETTERS = dict(zip("ßøØłŁæÆœŒ", ("ss", "o", "O", "l", "L", "ae", "AE", "oe", "OE"), strict=True))
+_MATHS = {"±": "pm", "×": "times", "→": "to", "ℓ": "ell", "≥": "geq", "≤": "leq"}
+_SPECIAL = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
     # After a row's end, a bracket or a star would be read as its option.
-    **{"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "×": r"$\times$", "→": r"$\to$"},
-    **{"²": "$^2$", "–": "--", "—": "---", "ß": r"\ss{}", "ø": r"\o{}", "ł": r"\l{}", "’": "'"},
-    **{
-        "ℓ": r"$\ell$",
-        "†": r"$\dagger$",
-        "‡": r"$\ddagger$",
-        "æ": r"\ae{}",
-    },
-    **{"≥": r"$\geq$", "≤": r"$\leq$"},
-    **{"Ł": r"\L{}", "Ø": r"\O{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},
+    **{character: f"\\{name}{{}}" for character, name in _LETTERS.items()},
+    **{character: f"$\\{name}$" for character, name in _MATHS.items()},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''", "’": "'"},
+    **{"²": "$^2$", "–": "--", "—": "---", "†": r"$\dagger$", "‡": r"$\ddagger$"},
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _GREEK_CAPITALS = "gamma delta theta lambda xi pi sigma phi psi omega".split()  # noqa: SIM905
@@ -58,9 +57,13 @@ class Table:
             cells.append((text, key in self.bold, self.marks.get(key, "")))
         return cells
 
-    def csv_rows(self) -> list[Sequence[object]]:
+    @property
+    def files(self) -> dict[str, bytes]:
         header = [f"{group}: {column}" for group in self.groups for column in self.columns]
-        return [[self.heading.lower(), *header], *([name, *row] for name, row in self.rows.items())]
+        rows: list[list[object]] = [[self.heading.lower(), *header]]
+        rows += [[name, *row] for name, row in self.rows.items()]
+        name = f"tables/{self.name}"
+        return {f"{name}.csv": csv_bytes(rows), f"{name}.tex": self.latex().encode()}
 
     def latex(self) -> str:
         span, groups = len(self.columns), self.groups

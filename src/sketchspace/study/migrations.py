@@ -2,41 +2,32 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from sketchspace.common.types import Array
 from sketchspace.model.validation import FOLDS
-from sketchspace.study.data import Views
 from sketchspace.study.pieces import Pieces, read_piece, short_hash
-from sketchspace.study.protocol import LAMBDAS, Protocol
+from sketchspace.study.protocol import LAMBDAS, Study
 from sketchspace.study.rows import Row, rows_for
 
 _GRIDS_WIDENED_SINCE_1 = ("LCFS", "JFSSL")
 
 
-def migrate(
-    pieces: Pieces,
-    views: Views,
-    protocol: Protocol,
-    rows: Sequence[Row],
-    masks: list[Array],
-    random: tuple[int, int] | None,
-    *,
-    discard: bool,
-) -> None:
+def migrate(pieces: Pieces, study: Study, random: tuple[int, int] | None, *, discard: bool) -> None:
     """Copy into `pieces` the results that a run today would repeat exactly, or `discard` them.
 
     `random` is the size and seed of random splits, by which version 1 named its folder.
     """
-    recipe = "1 Protocol(tested={}, seed={}, tune={}) ".format(*random or (0, 0), protocol.tune)
+    views, masks = study.views, study.masks
+    recipe = "1 Protocol(tested={}, seed={}, tune={}) ".format(*random or (0, 0), study.tune)
     first, second = (pieces.root / short_hash(v + pieces.fingerprint) for v in (recipe, "2 "))
     if discard:
         for folder in (first, second):
             shutil.rmtree(folder, ignore_errors=True)
-    if not (first.exists() or second.exists()):
+    # They scored the rows that are now left out.
+    if not (first.exists() or second.exists()) or any(map(study.left_out, range(len(masks)))):
         return
     # Their items were each row of the first view, and each group of the second.
     if views.items()[1].shape != (len(views.a), len(np.unique(views.groups))):
@@ -46,27 +37,27 @@ def migrate(
         if values := read_piece(files[0]) or read_piece(files[1]):
             pieces.keep_lambdas(l1, values)
     # They lack the shares that a single split needs, and were tuned for each goal.
-    if protocol.single or protocol.goal:
+    if study.single or study.goal:
         return
     first_names = {
-        _key(row, protocol): row.name
-        for row in (() if protocol.measures else rows_for(views))
-        if not (protocol.tune and row.name.endswith(_GRIDS_WIDENED_SINCE_1))
+        _key(row, study): row.name
+        for row in (() if study.measures else rows_for(views))
+        if not (study.tune and row.name.endswith(_GRIDS_WIDENED_SINCE_1))
     }
     for repeat, mask in enumerate(masks):
         by_name = read_piece(first / f"split-{repeat}.json") or {}
         by_key = read_piece(second / f"split-{repeat}-{_name(mask)}.json") or {}
-        for row in (row for row in rows if not (row.is_own or pieces.result(row, repeat))):
-            key = _key(row, protocol)
+        for row in (row for row in study.rows if not (row.is_own or pieces.result(row, repeat))):
+            key = _key(row, study)
             if (found := by_key.get(key) or by_name.get(first_names.get(key))) and "cmc" in found:
                 has_two_models = found["settings"]["map"] != found["settings"]["acc"]
-                fits = len(row.candidates) * protocol.tune * FOLDS + 1 + has_two_models
+                fits = len(row.candidates) * study.tune * FOLDS + 1 + has_two_models
                 pieces.keep(row, repeat, {"fits": fits} | found)
 
 
-def _key(row: Row, protocol: Protocol) -> str:
-    tuning = [row.candidates, protocol.unseen] if protocol.tune and row.candidates else None
-    return _name([row.estimator, row.pca, row.compare, tuning, protocol.measures])
+def _key(row: Row, study: Study) -> str:
+    tuning = [row.candidates, study.unseen] if study.tune and row.candidates else None
+    return _name([row.estimator, row.pca, row.compare, tuning, study.measures])
 
 
 def _name(value: object) -> str:

@@ -1,6 +1,7 @@
 """Recording a study's command, versions and data hashes, so that it can be reproduced."""
 
 import hashlib
+import os
 import platform
 import shlex
 import sys
@@ -12,26 +13,20 @@ from typing import Any
 import numpy as np
 
 from sketchspace.common.files import digest_of
-from sketchspace.common.types import Array
-from sketchspace.study.data import Views
-from sketchspace.study.rows import Row
+from sketchspace.study.protocol import Study
 
 _PACKAGES = ("sketchspace", "numpy", "scipy", "scikit-learn", "pillow", "matplotlib")
 
 
-def provenance(
-    views: Views, masks: list[Array], rows: Sequence[Row], inputs: Sequence[str], **options: Any
-) -> dict[str, Any]:
-    """`inputs` are what the caller gave as text; those that name files are hashed."""
+def provenance(study: Study, sources: Sequence[object], **options: Any) -> dict[str, Any]:
+    """`sources` are the data as the caller gave it; those that name files are hashed."""
+    views, masks, rows = study.views, study.masks, study.rows
     program = Path(sys.argv[0]).name.replace("__main__.py", "sketchspace") if sys.argv else ""
     named = {type(row.estimator).__module__.partition(".")[0] for row in rows}
     named |= {"torch"} if any(row.is_own for row in rows) else set()
     theirs = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(named)}
-    files = [
-        Path(name)
-        for spec in inputs
-        for name in (spec, spec.rpartition(":")[0], f"{spec}/pairs.csv")
-    ]
+    specs = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
+    files = [Path(name) for s in specs for name in (s, s.rpartition(":")[0], f"{s}/pairs.csv")]
     arrays = {"view a": views.a, "view b": views.b, "labels": views.labels}
     hashes = {
         n: hashlib.sha256(a.tobytes()).hexdigest() for n, a in arrays.items() if a is not None

@@ -1,60 +1,48 @@
 """A finished study's results, by method, direction and metric."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.study.protocol import Protocol, Result, runs
-from sketchspace.study.rows import CHANCE, Row
+from sketchspace.study.protocol import Result, Study, runs
+from sketchspace.study.rows import CHANCE
 from sketchspace.study.statistics import Estimate
 
 BOTH = 2
 """As a direction, the mean of the two."""
 
 
-@dataclass(frozen=True)
 class Results:
     """Each split's results by row. Direction 0 has the first view as its queries.
 
-    `rows` lacks Chance. `tested` and `trained` count groups.
+    `rows` lacks Chance. `tested` and `trained` are a split's mean numbers of groups. The first of
+    `metrics` is the one that the tables and tests lead with.
     """
 
-    splits: list[dict[str, Result]]
-    rows: Mapping[str, Row]
-    protocol: Protocol
-    sides: tuple[str, str]
-    tested: int
-    trained: int
-    baseline: str | None
-
-    @property
-    def methods(self) -> list[str]:
-        return list(self.splits[0])
-
-    @property
-    def metrics(self) -> list[str]:
-        """The first is the one that the tables and tests lead with."""
-        by_label = ["map", *self.protocol.measures] if "map" in self.splits[0][CHANCE] else []
-        return [*by_label, "acc@1", "acc@10"]
-
-    @property
-    def main_metrics(self) -> list[str]:
-        return self.metrics[:-1] if "map" in self.metrics else self.metrics
-
-    @property
-    def directions(self) -> list[str]:
-        return ["{}_to_{}".format(*self.sides), "{1}_to_{0}".format(*self.sides)]
-
-    @property
-    def titles(self) -> list[str]:
-        """Of each direction, and of `BOTH`."""
-        a, b = (side.upper() if len(side) == 1 else side for side in self.sides)
+    def __init__(
+        self,
+        study: Study,
+        splits: list[dict[str, Result]],
+        sides: tuple[str, str] = ("a", "b"),
+        baseline: str | None = None,
+    ) -> None:
+        self.study, self.splits, self.methods = study, splits, list(splits[0])
+        self.rows = {row.name: row for row in study.rows if row.name in self.methods}
+        self.baseline = baseline if baseline in self.methods else None
+        self.tested, self.trained = (
+            round(np.mean([len(np.unique(study.views.groups[rows])) for rows in masks]))
+            for masks in (map(study.views.tested, study.masks), map(np.invert, study.masks))
+        )
+        self.left_out = sum(map(study.left_out, range(len(splits))))
+        by_label = [] if study.views.labels is None else ["map", *study.measures]
+        self.metrics = [*by_label, "acc@1", "acc@10"]
+        self.main_metrics = self.metrics[:-1] if by_label else self.metrics
+        self.directions = ["{}_to_{}".format(*sides), "{1}_to_{0}".format(*sides)]
+        a, b = (side.upper() if len(side) == 1 else side for side in sides)
         pairs = ((x.capitalize() if x.islower() else x, y) for x, y in ((a, b), (b, a)))
-        return [*(f"{x} queries {y}" for x, y in pairs), "Mean of both"]
+        self.titles = [*(f"{x} queries {y}" for x, y in pairs), "Mean of both"]
 
     def runs(self, method: str) -> list[Result]:
         """On every split and with every seed."""
@@ -67,15 +55,16 @@ class Results:
 
     def samples(self, method: str, direction: int, metric: str) -> Array:
         """What a spread is taken over: the splits or, if there is one, its seeds."""
-        if self.protocol.single:
+        if self.study.single:
             return np.array([value(run, direction, metric) for run in self.runs(method)])
         return self.values(method, direction, metric)
 
     def estimate(self, method: str, direction: int, metric: str) -> Estimate:
         """On a single split. Chance is exact."""
-        values, sides = self.samples(method, direction, metric), _sides(direction)
+        values = self.samples(method, direction, metric)
         if method == CHANCE:
             return Estimate(values, np.zeros((1, self.tested)))
+        sides = (0, 1) if direction == BOTH else (direction,)
         shares = [[run["shares"][side][metric] for side in sides] for run in self.runs(method)]
         return Estimate(values, np.mean(shares, axis=1))
 
@@ -93,6 +82,10 @@ class Results:
         """Whether tuning ever chose other settings for MAP than for acc@K."""
         chosen = (run["settings"] for run in self.runs(method) if "settings" in run)
         return any(settings["map"] != settings["acc"] for settings in chosen)
+
+    def caveats(self) -> list[str]:
+        note = f"Test rows left out, since training has the same photo or row: {self.left_out}."
+        return [note] if self.left_out else []
 
     def best(self, metric: str) -> str:
         """The row with the highest mean over both directions."""
@@ -114,7 +107,3 @@ def value(run: Result, direction: int, metric: str) -> Any:
     if metric.startswith("acc@"):
         return run["cmc"][direction][int(metric.removeprefix("acc@")) - 1]
     return run[metric][direction]
-
-
-def _sides(direction: int) -> tuple[int, ...]:
-    return (0, 1) if direction == BOTH else (direction,)

@@ -8,15 +8,8 @@ from sketchspace.common.arrays import cosine
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.study.data import Views
-from sketchspace.subspace import KernelCCA
-from sketchspace.subspace.loading import (
-    Settings,
-    candidates_of,
-    fresh,
-    instance,
-    loaded,
-    own_candidates,
-)
+from sketchspace.subspace import KernelCCA, external
+from sketchspace.subspace.external import Settings, candidates_of
 from sketchspace.subspace.methods import METHODS
 
 CHANCE = "Chance"
@@ -47,7 +40,7 @@ class Row:
 
     def made(self, settings: Settings) -> Any:
         """A fresh estimator. A class is called anew, since its constructor may be random too."""
-        return fresh(self.source if self.is_own else self.estimator, settings)
+        return external.fresh(self.source if self.is_own else self.estimator, settings)
 
 
 def _built_in(name: str, key: str, pca: bool = False) -> Row:
@@ -79,9 +72,7 @@ def rows_for(
     """The rows asked for. A set of ours leaves out those that this data does not allow."""
     if isinstance(methods, str):
         methods = [name for name in map(str.strip, methods.split(",")) if name]
-    if methods is not None and not isinstance(methods, Iterable):
-        methods = [methods]
-    given = ["all"] if methods is None else methods
+    given = ["all"] if methods is None else methods if isinstance(methods, Iterable) else [methods]
     rows: dict[str, Row] = {}
     for name, method in given.items() if isinstance(given, Mapping) else ((None, m) for m in given):
         if isinstance(method, str) and method.lower() in _SETS:
@@ -118,16 +109,14 @@ def _row(method: Any) -> Row:
             f"There is no method named {method!r}; choose module:Class, {', '.join(_SETS)}, "
             f"{', '.join(n for n in _NAMED if '+' not in n)}, or PCA+ before one of the nine."
         )
-    source = loaded(method)
-    estimator = instance(source)
+    source = external.loaded(method)
+    estimator = external.instance(source)
     ours = (row.candidates for row in _NAMED.values() if type(row.estimator) is type(estimator))
-    candidates = own_candidates(estimator) or ([] if _is_set(estimator) else next(ours, []))
+    is_set = not repr(estimator).endswith(
+        "()"
+    )  # Our grids must not override the caller's settings.
+    candidates = external.own_candidates(estimator) or ([] if is_set else next(ours, []))
     return Row(type(estimator).__name__, estimator, candidates, source=source)
-
-
-def _is_set(estimator: Any) -> bool:
-    """Whether it has settings of the caller's, which our grids must not override."""
-    return not repr(estimator).endswith("()")
 
 
 def _unmet_need(row: Row, views: Views) -> str | None:

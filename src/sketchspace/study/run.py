@@ -1,15 +1,15 @@
 """Running a whole study."""
 
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
-import numpy as np
+import cloudpickle
 
 from sketchspace.common.arguments import as_count, as_path, as_texts
 from sketchspace.common.arrays import shuffled
-from sketchspace.common.types import Array, PathLike
+from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, local_pool, silent
 from sketchspace.datasets.pairs import Pair, as_pairs
 from sketchspace.datasets.views import Source, name_of
@@ -20,13 +20,13 @@ from sketchspace.features.registry import make_extractor
 from sketchspace.metrics import measure
 from sketchspace.study import splits
 from sketchspace.study.comparisons import Comparisons
-from sketchspace.study.data import FEATURE_VERSIONS, Views, from_pairs, from_views
+from sketchspace.study.data import FEATURE_VERSIONS, from_pairs, from_views
 from sketchspace.study.effort import tuning_notes
 from sketchspace.study.migrations import migrate
 from sketchspace.study.pieces import Pieces
-from sketchspace.study.protocol import GOALS, Protocol
+from sketchspace.study.protocol import GOALS, Study
 from sketchspace.study.provenance import provenance
-from sketchspace.study.report import Report, outputs_in
+from sketchspace.study.report import outputs_in, write_report
 from sketchspace.study.results import Results
 from sketchspace.study.rows import CHANCE, Methods, Row, row_named, rows_for
 from sketchspace.study.schedule import Schedule
@@ -98,8 +98,8 @@ def run_study(
         The means over the splits, as `[direction][method][metric]`, less any failed method.
 
     Raises:
-        InputError: The data or an option cannot be used, a file is in the report's way, or every
-            method failed.
+        InputError: The data or an option cannot be used, a file is in the report's way, the
+            split trains on the photos that it tests, or every method failed.
     """
     folder, repeats = as_path(output, "output"), as_count(repeats, "The number of repeats")
     if (pairs is None) == (views is None):
@@ -141,47 +141,34 @@ def run_study(
         masks = [splits.unseen_rows(data, test_share, seed, repeat) for repeat in range(repeats)]
     else:
         masks = splits.given_rows(split, data, listed)  # type: ignore[arg-type]
-    protocol = Protocol(tune, measures, kind == "unseen", tune_for, len(masks) == 1, seed, seeds)
+    study = Study(data, rows, masks, tune, measures, kind == "unseen", tune_for, seed, seeds)
     outputs.adopt([])  # Pieces without a record would pass for an earlier release's.
-    pieces = Pieces(folder, data, protocol, rows, masks)
-    migrate(pieces, data, protocol, rows, masks, random, discard=fresh)
+    pieces = Pieces(folder, study)
+    migrate(pieces, study, random, discard=fresh)
     if fresh:
         pieces.forget_all()
     for row in rows:
         if row.is_own and not resume:
             pieces.forget(row)
     given = (pairs, *(views or ()), labels, split)
-    inputs = [os.fspath(each) for each in given if isinstance(each, str | os.PathLike)]
-    facts = provenance(data, masks, rows, inputs, source=source, split=kind, seed=seed, tune=tune)
-    schedule = Schedule(data, protocol, rows, masks, pieces, progress)
+    facts = provenance(study, given, source=source, split=kind, seed=seed, tune=tune)
+    schedule = Schedule(study, pieces, progress)
     is_large = len(masks) > 1 and len(masks) * (data.a.size + data.b.size) > _VALUES_WORTH_A_POOL
     with local_pool(executor, is_large and _are_picklable(rows)) as pool:
-        found = schedule.run(pool, shares_our_disk=executor is None)
-        kept = {row.name: row for row in rows if row.name in found[0]}
-        baseline = baseline if baseline in found[0] else None
-        results = Results(found, kept, protocol, sides, *_sizes(data, masks), baseline)
-        tests, reused = (
-            Comparisons(results),
-            {n: c for n, c in schedule.reused.items() if n in kept},
-        )
-        notes = _reuse_notes(results, reused) + tuning_notes(results) + tests.notes()
+        results = Results(study, schedule.run(pool, executor is None), sides, baseline)
+        tests = Comparisons(results)
+        reused = {name: count for name, count in schedule.reused.items() if name in results.rows}
+        notes = results.caveats() + _reuse_notes(results, reused)
+        notes += tuning_notes(results) + tests.notes()
         for note in notes:
             log.warning("%s", note)
-        notes = [*splits.leaks(data, masks), *schedule.failures.values(), *notes]
+        notes = [*schedule.failures.values(), *notes]
         facts |= {"tune_for": tune_for or ("each measure" if tune else None), "reused": reused}
-        facts["seeds"] = max(map(protocol.seeds_for, rows))
-        report = Report(folder, outputs, results, tests, notes, facts, data, masks, listed)
-        report.write()
-        if sweep and "JFSSL" in kept and isinstance(kept["JFSSL"].estimator, JFSSL):
-            report.add_sweep(schedule.sweep(pool))
+        facts |= {"seeds": max(map(study.seeds_for, rows)), "left_out": results.left_out}
+        has_jfssl = "JFSSL" in results.rows and isinstance(results.rows["JFSSL"].estimator, JFSSL)
+        lambdas = partial(schedule.sweep, pool) if sweep and has_jfssl else None
+        write_report(folder, outputs, results, tests, notes, facts, listed, lambdas)
     return results.means()
-
-
-def _sizes(views: Views, masks: list[Array]) -> tuple[int, int]:
-    """The mean numbers of groups tested and trained on."""
-    sizes = [[len(np.unique(views.groups[side])) for side in (mask, ~mask)] for mask in masks]
-    tested, trained = np.mean(sizes, axis=0).tolist()
-    return round(tested), round(trained)
 
 
 def _reuse_notes(results: Results, reused: dict[str, int]) -> list[str]:
@@ -218,8 +205,6 @@ def _baseline(name: str, rows: Sequence[Row]) -> str:
 
 
 def _are_picklable(rows: Sequence[Row]) -> bool:
-    import cloudpickle
-
     try:
         cloudpickle.dumps(rows)
     except Exception:  # Such a method runs in this process instead.

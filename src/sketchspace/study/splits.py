@@ -1,9 +1,8 @@
 """Choosing each split's test rows: at random, by unseen class, or as given."""
 
-import logging
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +18,6 @@ from sketchspace.study.data import Views
 
 _DEFAULT_TEST_SHARE = 0.3
 _FEWEST_TRAINING_GROUPS = 6
-
-log = logging.getLogger("sketchspace")
 
 
 def tested_groups(views: Views, pairs: Sequence[Pair], share: float | None) -> int:
@@ -70,28 +67,24 @@ def given_rows(split: Source, views: Views, pairs: Sequence[Pair]) -> list[Array
     for mask in masks:
         if len(mask) != size:
             raise InputError(f"The split has {len(mask)} rows, and the data {size}.")
-        _require_enough(*(len(np.unique(views.groups[side])) for side in (~mask, mask)))
-    for warning in leaks(views, masks):
-        log.warning("%s", warning)
+        tested = views.tested(mask)
+        trained, left = (len(np.unique(views.groups[side])) for side in (~mask, tested))
+        if left < 2 and tested.sum() < mask.sum():
+            raise InputError(
+                f"{mask.sum() - tested.sum()} of the split's {mask.sum()} test rows have their "
+                "photo, or an equal row of either view, in training too, which would inflate the "
+                "figures. Keep all the rows of a photo on one side, as --split random does."
+            )
+        _require_enough(trained, left)
     return masks
 
 
-def leaks(views: Views, masks: Sequence[Array]) -> list[str]:
-    """A warning, if a given split has a group on both sides."""
-    shared = max(len(np.intersect1d(views.groups[m], views.groups[~m])) for m in masks)
-    return [f"The split has the same photo or row in both train and test ({shared} such)."] * (
-        shared > 0
-    )
-
-
-def split_table(masks: Sequence[Array], pairs: Sequence[Pair]) -> list[Sequence[object]]:
+def split_table(masks: Sequence[Array], pairs: Sequence[Pair]) -> Iterator[Sequence[object]]:
     """splits.csv, which `given_rows` reads back."""
-    names = [[pair.sketch.name] for pair in pairs] or [[]] * len(masks[0])
-    table: list[Sequence[object]] = [["repeat", "row", "split", *["sketch"] * bool(pairs)]]
-    for repeat, mask in enumerate(masks):
-        rows = enumerate(zip(mask, names, strict=True), start=1)
-        table += [[repeat, row, "test" if held else "train", *name] for row, (held, name) in rows]
-    return table
+    yield ["repeat", "row", "split", *["sketch"] * bool(pairs)]
+    for (repeat, row), is_held_out in np.ndenumerate(masks):
+        name = [pairs[row].sketch.name] if pairs else []
+        yield [repeat, row + 1, "test" if is_held_out else "train", *name]
 
 
 def _from_table(path: Path, views: Views, pairs: Sequence[Pair]) -> list[Array]:

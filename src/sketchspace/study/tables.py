@@ -1,7 +1,5 @@
 """Building the study's tables from its results."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sketchspace.common.types import Array
@@ -9,8 +7,8 @@ from sketchspace.datasets.pairs import whole_numbers
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.effort import efforts, imbalance
 from sketchspace.study.formatting import Table
-from sketchspace.study.protocol import LAMBDAS, runs
-from sketchspace.study.results import BOTH, Results, value
+from sketchspace.study.protocol import LAMBDAS
+from sketchspace.study.results import BOTH, Results
 from sketchspace.study.statistics import LEVEL, RESAMPLES
 
 _DIVISORS = {
@@ -28,34 +26,11 @@ def tables(results: Results, tests: Comparisons) -> list[Table]:
     return [table for table in (*made, _times(results)) if table.rows]
 
 
-def sweep_table(results: Results, grid: Sequence[Sequence[Sequence[float]]]) -> Table:
+def sweep_table(results: Results, grid: Array) -> Table:
     names = [f"{weight:g}" for weight in LAMBDAS]
-    rows = {n: np.transpose(row).ravel().tolist() for n, row in zip(names, grid, strict=True)}
+    rows = {n: row.T.ravel().tolist() for n, row in zip(names, grid, strict=True)}
     caption = "JFSSL's MAP on the first split: a row for each λ1, and a column for each λ2."
     return Table("jfssl-lambdas", caption, results.titles[:BOTH], names, rows, ".3f", heading="λ1")
-
-
-def result_rows(results: Results) -> list[list[object]]:
-    """results.csv: every value of every split."""
-    rows: list[list[object]] = [["method", "direction", "repeat", "metric", "value"]]
-    for method in results.methods:
-        for direction, name in enumerate(results.directions):
-            for metric in results.metrics:
-                values = results.values(method, direction, metric).tolist()
-                rows += [[method, name, repeat, metric, v] for repeat, v in enumerate(values)]
-    return rows
-
-
-def seed_rows(results: Results) -> Sequence[Sequence[object]]:
-    """seeds.csv: the values of each run, where a row had several on a split."""
-    return [["method", "direction", "repeat", "run", "metric", "value"]] + [
-        [method, name, repeat, number, metric, value(run, direction, metric)]
-        for method in results.rows
-        for direction, name in enumerate(results.directions)
-        for repeat, split in enumerate(results.splits)
-        for number, run in enumerate(runs(split[method]) if split[method]["others"] else ())
-        for metric in results.metrics
-    ]
 
 
 def metric_title(metric: str) -> str:
@@ -84,9 +59,9 @@ def _main(results: Results, tests: Comparisons) -> Table:
 
 def _caption(results: Results, tests: Comparisons) -> str:
     """All that a reader needs who sees only this table."""
-    protocol, seeds = results.protocol, max(len(results.runs(m)) for m in results.methods)
+    study, seeds = results.study, max(len(results.runs(m)) for m in results.methods)
     start, test = f"Mean ± s.d. over {len(results.splits)} splits", "corrected resampled t-test"
-    if protocol.single:
+    if study.single:
         start = "Results on one split" + f", as mean ± s.d. over {seeds} seeds" * (seeds > 1)
         start += " for a random method" * (seeds > 1)
         test = "paired t-test over the test items" + " and the seeds" * (seeds > 1)
@@ -96,12 +71,12 @@ def _caption(results: Results, tests: Comparisons) -> str:
             f"* is above and † below {results.baseline or 'the best row'} at the {LEVEL} level "
             f"({test}, with Holm's correction for {tests.count} comparisons)."
         )
-    if protocol.tune:
-        goal = {None: "", "map": " for MAP", "acc": " for acc@K"}[protocol.goal]
+    if study.tune:
+        goal = {None: "", "map": " for MAP", "acc": " for acc@K"}[study.goal]
         parts.append(f"Settings were tuned{goal} within the training rows.")
     if any(map(results.has_two_models, results.methods)):
         parts.append("‡ marks two models in one row: acc@K is from one tuned for it, not for MAP.")
-    return " ".join(parts + imbalance(results) + tests.notes())
+    return " ".join(parts + results.caveats() + imbalance(results) + tests.notes())
 
 
 def _intervals(results: Results, tests: Comparisons) -> Table:
@@ -142,15 +117,13 @@ def _classes(results: Results) -> Table:
 def _summary(results: Results, metric: str) -> Table:
     def described(values: Array) -> list[float]:
         variance = values.var(ddof=1) if len(values) > 1 else np.nan
-        return [
-            float(v) for v in (values.min(), values.max(), values.mean(), variance, variance**0.5)
-        ]
+        return [values.min(), values.max(), values.mean(), variance, variance**0.5]
 
     rows = {
-        method: [v for d in (0, 1) for v in described(results.samples(method, d, metric))]
+        method: [float(v) for d in (0, 1) for v in described(results.samples(method, d, metric))]
         for method in results.methods
     }
-    over = "the seeds of one split" if results.protocol.single else f"{len(results.splits)} splits"
+    over = "the seeds of one split" if results.study.single else f"{len(results.splits)} splits"
     caption = f"{metric_title(metric)} over {over}."
     columns = ["min", "max", "mean", "var", "std"]
     if metric.startswith("map") and "@" in metric:

@@ -11,7 +11,7 @@ from sketchspace.common.arrays import cosine, distinct_rows
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.metrics import match_ranks, measure, relevance, retrieval_metrics, row_blocks
-from sketchspace.subspace.adapters import embed
+from sketchspace.subspace.external import embed
 
 Scorer = Callable[[Any, ArrayLike, ArrayLike], float]
 
