@@ -70,7 +70,7 @@ def enlarge(folder):
     print(f"Writing the word index took {seconds:.0f} s; it has {size / 1e6:.0f} MB.")
 
 
-def peers(folder):
+def bare_engines(folder):
     """Both give ten numbers for any of the words. Neither mends a word or reads a product."""
     with reading(folder) as catalog:
         rows = [(t.title, f"{t.labels} {t.description}") for _, t in catalog.products.texts()]
@@ -121,5 +121,5 @@ if __name__ == "__main__":
         report("Ours", lambda text: texts.search(text=text))
         report("Ours, 10% pass a filter", lambda text: texts.search(text=text, where="price<=10"))
         report("Ours, with picture words", lambda text: pictures.search(text=text))
-        for name, peer in peers(homes[0]).items():
-            report(name, peer)
+        for name, engine in bare_engines(homes[0]).items():
+            report(name, engine)
