@@ -23,7 +23,6 @@ from sketchspace.imaging.sketch.grouping import objects_in
 from sketchspace.imaging.sources import load_sketch
 from sketchspace.store.caches import flat
 from sketchspace.store.catalog.catalog import changing
-from sketchspace.store.database.rows import put
 
 ROOMS = 30_000
 
@@ -36,8 +35,8 @@ def enlarge(home):
         for copy in range(1, -(-ROOMS // rooms)):
             contents, others = (owners + copy * 10**6).tolist(), rng.permutation(len(ids))
             names = {content: b"made/%d.jpg" % content for content in contents}
-            put(catalog._db, "contents", [(n, name, 0) for n, name in names.items()])
-            put(catalog._db, "photos", [(name, n) for n, name in names.items()])
+            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
+            catalog._db.put("photos", [(name, n) for n, name in names.items()])
             blended = {space: 0.8 * rows + 0.4 * rows[others] for space, rows in real.items()}
             catalog.vectors.add(contents, np.tile([0, 0, 1, 1], (len(ids), 1)), blended)
         flat.refresh(catalog)

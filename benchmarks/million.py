@@ -37,7 +37,6 @@ from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.caches import shortlist
 from sketchspace.store.catalog.catalog import changing, reading
 from sketchspace.store.catalog.items import Product, Variant
-from sketchspace.store.database.rows import put
 
 PRICES = np.random.default_rng(1).permutation(1_000_000) / 10_000
 SIZE, AT_ONCE = 1_000_000, 20_000
@@ -54,8 +53,8 @@ def build(folder):
             mixed = np.einsum("nm,nmk->nk", shares, real[rng.integers(0, len(ids), shares.shape)])
             mixed[:, :-1] = unit_rows(mixed[:, :-1])
             names = {n: f"made/{n}.jpg".encode() for n in numbers}
-            put(catalog._db, "contents", [(n, name, 0) for n, name in names.items()])
-            put(catalog._db, "photos", [(name, n) for n, name in names.items()])
+            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
+            catalog._db.put("photos", [(name, n) for n, name in names.items()])
             catalog.vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), {SKETCH: mixed})
         paths = catalog._db.execute(
             "SELECT path FROM regions JOIN photos USING (content) ORDER BY id"

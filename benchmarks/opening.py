@@ -20,7 +20,6 @@ from playwright.sync_api import sync_playwright
 from benchmarks.common import DATA, header, row
 from sketchspace import Index
 from sketchspace.store.catalog.catalog import changing
-from sketchspace.store.database.rows import put
 from sketchspace.store.thumbnails import read_thumbnails, writing_thumbnails
 
 PHOTOS, REAL, IDLE_SECONDS = 30_000, 100, 20
@@ -52,11 +51,11 @@ def build(photos, home):
             file.write_bytes(b"-")
             # The model is fitted to the lowest hashes, which must stay the real photos'.
             digest, path = b"\xff" * 8 + rng.bytes(8), os.fsencode(file.relative_to(photos))
-            put(db, "contents", [(n, digest, 1)])
+            db.put("contents", [(n, digest, 1)])
             db.execute(
                 "INSERT INTO scanned VALUES (?, 1, ?, ?, NULL)", (path, file.stat().st_mtime_ns, n)
             )
-            put(db, "blocks", [(n, *block[1:-1]) for block in blocks[n % REAL]])
+            db.put("blocks", [(n, *block[1:-1]) for block in blocks[n % REAL]])
             catalog.details.add_embedded(n, int(rng.integers(2**62)), {"width": 9, "height": 9})
             made[digest] = pictures[n % REAL]
         thumbnails.add(made)

@@ -25,7 +25,6 @@ from sketchspace.store.caches import flat, shortlist
 from sketchspace.store.caches import text_cache as word_cache
 from sketchspace.store.catalog.catalog import changing, reading
 from sketchspace.store.catalog.items import Product, Variant
-from sketchspace.store.database.rows import put
 
 SIZE = 100_000
 SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in ("a", "e", "i", "on", "ur")]
@@ -56,8 +55,8 @@ def enlarge(folder):
         real = {space: vectors.read(vectors.ids(), space)[1] for space in vectors.spaces()}
         for numbers in batches(range(SIZE, 2 * SIZE), 5000):
             names = {n: f"made/{n - SIZE}.jpg".encode() for n in numbers}
-            put(catalog._db, "contents", [(n, name, 0) for n, name in names.items()])
-            put(catalog._db, "photos", [(name, n) for n, name in names.items()])
+            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
+            catalog._db.put("photos", [(name, n) for n, name in names.items()])
             copies = {space: rows[np.array(numbers) % len(rows)] for space, rows in real.items()}
             vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), copies)
         catalog.products.replace(products, {name: {"shown": True} for name in ("price", "color")})

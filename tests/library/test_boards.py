@@ -8,7 +8,6 @@ from PIL import Image
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.store.database import access
 from sketchspace.store.database.formats import CATALOG
-from sketchspace.store.database.upgrade import upgrade
 
 MUG, LAMP, VASE = "mugs/mug-01.jpg", "lamps/lamp-01.jpg", "vases/vase-01.jpg"
 
@@ -76,8 +75,7 @@ def test_mistakes_change_nothing(index):
 
 def test_boards_are_backed_up_checked_and_mended(index, home):
     index.boards.add("b", [MUG, LAMP, VASE])
-    with access.writing(home, CATALOG) as db:
-        upgrade(db, home, CATALOG)
+    access.back_up_work(home, CATALOG)
     assert len(sql(home / "boards-backup-v1.sqlite", "SELECT * FROM pins")) == 3
     sql(home / "boards.sqlite", "UPDATE pins SET file = x'00' WHERE position = 1")
     assert "1 bad row in pins" in index.check()[0]

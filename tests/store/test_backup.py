@@ -12,7 +12,7 @@ from sketchspace.index import Search, SearchLog
 from sketchspace.store import backup
 from sketchspace.store.caches import flat
 from sketchspace.store.catalog.catalog import changing
-from sketchspace.store.work.pairs import reading_pairs
+from sketchspace.store.work.pairs import Pairs
 
 
 def test_a_backup_beside_a_writer_restores_everything(shop, home, sketch, tmp_path):
@@ -23,7 +23,7 @@ def test_a_backup_beside_a_writer_restores_everything(shop, home, sketch, tmp_pa
     shop.add_pair(sketch, "teapots/teapot-01.jpg")
     before = ranking(shop, sketch)
     # While a reader is open, the second pair is only in the write-ahead log.
-    with reading_pairs(home) as pairs, changing(home) as catalog, catalog.transaction():
+    with Pairs.reading(home) as pairs, changing(home) as catalog, catalog.transaction():
         pairs.count()
         shop.add_pair(sketch, "teapots/teapot-02.jpg")
         catalog.items.replace("product", [])

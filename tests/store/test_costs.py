@@ -37,7 +37,7 @@ def test_one_changed_product_writes_little_and_equals_a_fresh_feed(index, photos
     rows = {n: f"{n},thing{n},{files[n % 20]},{n + 1},{'word ' * 50}" for n in range(3000)}
 
     def update(target=index):
-        feed.write_text("\n".join(["id,title,image_link,price,description", *rows.values()]))
+        feed.write_text("\n".join(["id,title,image_link,price,description", *rows.values(), ""]))
         return written_by(lambda: target.update(photos, products=feed))
 
     assert update() > 2_000_000

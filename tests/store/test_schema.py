@@ -1,23 +1,28 @@
-"""The migrations reach the catalogue that schema.sql shows."""
+"""The migrations reach the tables that a new database gets."""
 
 import re
-from contextlib import closing
+import shutil
+from pathlib import Path
 
-from sketchspace.store.database.connection import connect
-from sketchspace.store.database.formats import CATALOG
+import pytest
+from helpers import sql
+
+from sketchspace import Index
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
-def structure(db):
+def structure(file):
     """Each table's and index's definition, whatever its spacing and quotes."""
-    rows = db.execute("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
-    return {name: re.sub(r'[\s"]', "", sql) for name, sql in rows}
+    rows = sql(file, "SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+    return {name: re.sub(r'[\s"]', "", definition) for name, definition in rows}
 
 
-def test_the_migrations_reach_the_schema(tmp_path):
-    with closing(connect(":memory:")) as migrated, closing(connect(":memory:")) as new:
-        for migration in CATALOG.migrations:
-            migration(migrated, tmp_path)
-        new.executescript(CATALOG.schema.read_text())
-        assert structure(migrated) == structure(new)
-        assert "photos" in structure(new)
-        assert not {"features", "pseudo_sketches", "traits"} & structure(new).keys()
+@pytest.mark.parametrize("example", ["formats-1", "formats-2", "formats-3", "formats-4"])
+def test_the_migrations_reach_the_schema(example, index, home, sketch, tmp_path):
+    index.add_pair(sketch, "mugs/mug-01.jpg")
+    shutil.unpack_archive(STORED / f"{example}.zip", tmp_path / "old")
+    assert structure(tmp_path / "old/index/catalog.sqlite") != structure(home / "catalog.sqlite")
+    assert Index(tmp_path / "old/index").check() == []
+    for name in ("catalog.sqlite", "pairs.sqlite"):
+        assert structure(tmp_path / "old/index" / name) == structure(home / name)

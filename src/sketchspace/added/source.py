@@ -11,7 +11,7 @@ from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import name_of
 from sketchspace.store.catalog.photos import Difference
 from sketchspace.store.database.formats import ADDED_PICTURES
-from sketchspace.store.work.added import reading_added, writing_added
+from sketchspace.store.work.added import AddedItems
 
 
 class AddedSource(Source):
@@ -23,7 +23,7 @@ class AddedSource(Source):
         super().__init__(catalog)
         self._pictures = catalog.home / ADDED_PICTURES
         self._published = catalog.items.photos(self.name)
-        with reading_added(catalog.home) as added:
+        with AddedItems.reading(catalog.home) as added:
             self._records: dict[str, Record] = added.records(added.keys() - self._published.keys())
         self._removed: set[str] = set()
         self._touched: set[str] = set()
@@ -58,7 +58,7 @@ class AddedSource(Source):
         former = {name_of(path) for key in changed for path in self._published.get(key, ())}
         self._touched |= former
         self.catalog.features.expire_departed(False, (bytes.fromhex(name[:32]) for name in former))
-        with writing_added(self.catalog.home) as added:
+        with AddedItems.writing(self.catalog.home) as added:
             added.change(self._records, self._removed)
         return is_changed
 
@@ -67,7 +67,7 @@ class AddedSource(Source):
         if not self._touched:
             return
         paths = self.catalog.items.photos(self.name)
-        with reading_added(self.catalog.home) as added:
+        with AddedItems.reading(self.catalog.home) as added:
             lost = added.records(added.keys() - paths.keys()).values()
         wanted = {name_of(path) for some in paths.values() for path in some}
         wanted.update(name for record in lost for name in record["photos"])

@@ -22,7 +22,7 @@ from sketchspace.imaging.sources import (
 )
 from sketchspace.model.examples import pair_key
 from sketchspace.model.model import Model
-from sketchspace.store.work.pairs import StoredPair, reading_pairs, writing_pairs
+from sketchspace.store.work.pairs import Pairs, StoredPair
 
 
 @dataclass(frozen=True)
@@ -51,21 +51,21 @@ class Collection:
     def add(self, sketch: SketchSource, path: str, photo: bytes) -> CollectedPair:
         with naming(sketch):
             require_a_shape(drawing := only_drawing(sketch))
-        with writing_pairs(self._folder) as pairs:
+        with Pairs.writing(self._folder) as pairs:
             return listed(pairs.add(*_encoded(drawing), path, photo))
 
     def delete(self, number: int) -> None:
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             pair = pairs.get(number)
         key = _key(pair)
-        with writing_pairs(self._folder) as pairs:
+        with Pairs.writing(self._folder) as pairs:
             pairs.delete(number, key)
 
     def deleted_but_known_to(self, model: Model) -> int:
         """How many of the pairs that the model learned from have been deleted since."""
         if not model.training["pairs"]:
             return 0
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             if model.seen is None:  # Version 1 has only numbers.
                 return len(set(model.training.get("collected", ())) - {pair.id for pair in pairs})
             gone = model.seen & pairs.withdrawn()
@@ -73,7 +73,7 @@ class Collection:
 
     def pairs(self) -> list[CollectedPair]:
         """Every pair, oldest first."""
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             return [listed(pair) for pair in pairs]
 
     def photo_ids(self) -> set[str]:
@@ -83,23 +83,23 @@ class Collection:
         return set()
 
     def count(self) -> int:
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             return pairs.count()
 
     def sketch(self, number: int) -> bytes:
         """A pair's sketch, as an ndjson or PNG file."""
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             return pairs.get(number).sketch
 
     def photo(self, number: int) -> bytes:
         """A pair's photo, as its file was."""
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             return pairs.photo(pairs.get(number).digest)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The names and contents of a PAIRS folder."""
         table, photos = [("sketch", "photo", "source")], dict[bytes, str]()
-        with reading_pairs(self._folder) as pairs:
+        with Pairs.reading(self._folder) as pairs:
             for number, _, digest, path, suffix, sketch in pairs:
                 source = os.fsdecode(path)
                 if digest not in photos:

@@ -10,7 +10,7 @@ from sketchspace.features.extractor import Extractor
 from sketchspace.feedback.collection import CollectedPair, listed
 from sketchspace.model.model import Model, read_sketch
 from sketchspace.model.projection import SKETCHES
-from sketchspace.store.work.pairs import reading_pairs
+from sketchspace.store.work.pairs import Pairs
 
 
 class SketchLookup:
@@ -23,7 +23,7 @@ class SketchLookup:
     def nearest(self, model: Model, photo: Array, k: int) -> list[tuple[CollectedPair, float]]:
         """The `k` pairs whose sketches are most like an embedded photo, with their scores."""
         pairs = []
-        with reading_pairs(self._folder) as stored:
+        with Pairs.reading(self._folder) as stored:
             for pair in stored:
                 pairs.append(listed(pair))
                 if (key := (model.extractor, pairs[-1])) not in self._features:

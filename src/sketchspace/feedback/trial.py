@@ -23,7 +23,7 @@ from sketchspace.model.scoring import score_table
 from sketchspace.model.training import fit
 from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.store.catalog.catalog import Catalog
-from sketchspace.store.work.pairs import reading_pairs
+from sketchspace.store.work.pairs import Pairs
 
 _DISTRACTORS = 2000
 
@@ -39,7 +39,7 @@ class Trial:
         self._progress, self.extractor = describer.progress, self._sample.extractor
         self._blocks, photos = catalog.features.blocks(self.extractor), dict[bytes, Rows]()
         describer = replace(describer, reader=self.extractor)
-        with reading_pairs(catalog.home) as stored:
+        with Pairs.reading(catalog.home) as stored:
             pairs, self.withdrawn = list(stored), stored.withdrawn()
             digests = sorted({pair.digest for pair in pairs})
             contents = {digest: self._blocks.content_of(digest, whole=True) for digest in digests}

@@ -15,8 +15,9 @@ from sketchspace.library.disks import Disks
 from sketchspace.options import UpdateOptions
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import common_root
-from sketchspace.store.catalog.state import Json, Tables
-from sketchspace.store.work.library import Library, reading_library, writing_library
+from sketchspace.store.catalog.state import Json
+from sketchspace.store.database.rows import Tables
+from sketchspace.store.work.library import Library
 
 _MOST_PATTERNS, _LONGEST_PATTERN = 200, 1000
 
@@ -56,7 +57,7 @@ class Selection:
     @classmethod
     def remembered(cls, catalog: Catalog) -> "Selection":
         """The catalogue's copy counts until the library has taken it over."""
-        with reading_library(catalog.home) as library:
+        with Library.reading(catalog.home) as library:
             roots, excluded = set(map(Path, library.listed("folder"))), library.listed("excluded")
             dropped = frozenset(map(Path, library.listed("dropped")))
             if not library.listed("adopted"):
@@ -147,7 +148,7 @@ def adopt(catalog: Catalog, library: Library) -> None:
 def change_folders(catalog: Catalog, options: UpdateOptions) -> None:
     """Record a change at once, even while an update runs. The next one carries it out."""
     after = (before := Selection.remembered(catalog)).changed(catalog, options)
-    with writing_library(catalog.home) as library:
+    with Library.writing(catalog.home) as library:
         adopt(catalog, library)
         after.save(library, before)
 

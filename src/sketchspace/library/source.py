@@ -22,7 +22,7 @@ from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import Folder, Identity, name_of
 from sketchspace.store.catalog.photos import Difference
 from sketchspace.store.catalog.scanned import File
-from sketchspace.store.work.library import writing_library
+from sketchspace.store.work.library import Library
 
 SIDECAR = ".xmp"
 
@@ -40,7 +40,7 @@ class FolderSource(Source):
 
     def __init__(self, catalog: Catalog, options: UpdateOptions) -> None:
         super().__init__(catalog)
-        with writing_library(catalog.home) as library:
+        with Library.writing(catalog.home) as library:
             adopt(catalog, library)
         self._options, self._saved = options, Selection.remembered(catalog)
         self.selection = self._saved.changed(catalog, options)
@@ -97,7 +97,7 @@ class FolderSource(Source):
         return f"{folders.holder(path).path.name}/{name_of(path)}", facts
 
     def publish_batch(self) -> bool:
-        with writing_library(self.catalog.home) as library:
+        with Library.writing(self.catalog.home) as library:
             self.selection.save(library, self._saved)
             self._saved = self.selection
             return self.catalog.photos.replace_tags(library.tags())
@@ -105,7 +105,7 @@ class FolderSource(Source):
     def publish(self, difference: Difference) -> bool:
         """The library is written last of all the sources, since it cannot be rolled back."""
         catalog, state = self.catalog, LibraryState.of(self.catalog)
-        with writing_library(catalog.home) as library:
+        with Library.writing(catalog.home) as library:
             replace(self.selection, dropped=frozenset()).save(library, self._saved)
             tags.follow_edits(catalog, library, difference.replaced)
             tags.tie_untied(catalog, library)

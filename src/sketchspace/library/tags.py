@@ -15,7 +15,7 @@ from sketchspace.indexing.update import check_loss
 from sketchspace.library.folders import LibraryState
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.thumbnails import read_thumbnails
-from sketchspace.store.work.boards import reading_boards
+from sketchspace.store.work.boards import BoardTables
 from sketchspace.store.work.library import Library
 
 log = logging.getLogger("sketchspace")
@@ -79,7 +79,7 @@ def follow_edits(
         return
     tags, edits = library.tags(), {}
     wanted = {*tags, *library.edits().values()}
-    with suppress(DamagedError), reading_boards(catalog.home) as boards:
+    with suppress(DamagedError), BoardTables.reading(catalog.home) as boards:
         wanted.update(pin.digest for board in boards.names() for pin in boards.pins(board))
     for old, new in (digests for digests in replaced if digests[0] in wanted):
         pictures = read_thumbnails(catalog.home, [old, new])

@@ -16,8 +16,6 @@ from sketchspace.store.work.searches import (
     StoredSearch,
     Tally,
     Visit,
-    reading_searches,
-    writing_searches,
 )
 
 _DAY, _VISIT_SECONDS, _REFINING_SECONDS = 86_400, 3600, 60
@@ -54,7 +52,7 @@ class SearchLog:
         outcome = "empty" if search.is_empty else "weak" if search.is_weak else "found"
         new = StoredSearch(0, int(search.at), " ".join(search.kinds), _plain(search.words), outcome)
         key, at_ms, query = _key(search.visit), int(1000 * search.at), digest_of(search.query)
-        with writing_searches(self._folder) as log:
+        with Searches.writing(self._folder) as log:
             number = log.next_id()
             if latest := log.latest(key):
                 visit, old = latest
@@ -68,7 +66,7 @@ class SearchLog:
 
     def click(self, visit: str, photo_id: str, rank: int) -> None:
         """It belongs to the visit's latest search. A second click on a photo is not counted."""
-        with writing_searches(self._folder) as log:
+        with Searches.writing(self._folder) as log:
             latest, digest = log.latest(_key(visit)), bytes.fromhex(photo_id)
             if latest and digest not in log.clicked(latest[0].search):
                 log.add_click(latest[0], digest, rank)
@@ -78,7 +76,7 @@ class SearchLog:
         days = min(days, self._days)
         since = (int(time.time()) // _DAY - days + 1) * _DAY
         dates = [f"{datetime.fromtimestamp(since + n * _DAY, UTC):%Y-%m-%d}" for n in range(days)]
-        with reading_searches(self._folder) as log:
+        with Searches.reading(self._folder) as log:
             busy_days = log.tallies("day", since)
             return log.total(since)._asdict() | {
                 "days": _listed({date: busy_days.get(date, Tally(0, 0, 0, 0)) for date in dates}),
@@ -92,29 +90,29 @@ class SearchLog:
 
     def possible_pairs(self) -> dict[str, Any]:
         """The `count` of drawings that led to a click and await review, and the newest `pairs`."""
-        with reading_searches(self._folder) as log:
+        with Searches.reading(self._folder) as log:
             count, newest = log.possible_pairs(_MOST_TO_REVIEW)
         pairs = [{"id": p.id, "photo_id": p.digest.hex(), "rank": p.rank} for p in newest]
         return {"count": count, "pairs": pairs}
 
     def possible_pair(self, number: int) -> tuple[list[Any], str]:
         """Its strokes, and its photo's id."""
-        with reading_searches(self._folder) as log:
+        with Searches.reading(self._folder) as log:
             pair = log.possible_pair(number)
         return json.loads(pair.strokes), pair.digest.hex()
 
     def dismiss(self, number: int) -> None:
-        with writing_searches(self._folder) as log:
+        with Searches.writing(self._folder) as log:
             log.delete_possible_pair(number)
 
     def expire(self) -> None:
         """Delete what is too old, and the oldest of what is too much."""
-        with writing_searches(self._folder) as log:
+        with Searches.writing(self._folder) as log:
             log.keep_newest(**_MOST_KEPT)
             log.delete_until((now := time.time()) - self._days * _DAY, now - _VISIT_SECONDS)
 
     def clear(self) -> None:
-        with writing_searches(self._folder) as log:
+        with Searches.writing(self._folder) as log:
             log.delete_until(math.inf, math.inf)
 
 

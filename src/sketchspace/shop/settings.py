@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sketchspace.common.languages import language_tag
-from sketchspace.store.catalog.state import Json, Tables, Value
+from sketchspace.store.catalog.state import Json, Value
+from sketchspace.store.database.rows import Tables
 
 SOURCE = "product"
 """The name of a feed's items, as in the condition `product`."""

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import sqlite3
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,7 +12,7 @@ from sketchspace.common.files import DRAFT, filling, make_folder, make_private
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.store.caches import files as caches
 from sketchspace.store.catalog.catalog import require_index
-from sketchspace.store.database.connection import copy_database, explaining, open_file
+from sketchspace.store.database.connection import copy_database, opened
 from sketchspace.store.database.formats import (
     CATALOG,
     OUR_FILES,
@@ -22,6 +22,7 @@ from sketchspace.store.database.formats import (
     USERS_WORK,
     Format,
 )
+from sketchspace.store.database.rows import Database
 
 
 def back_up(folder: Path, out: Path) -> None:
@@ -49,11 +50,11 @@ def back_up(folder: Path, out: Path) -> None:
 
 def _copy(folder: Path, draft: Path, kind: Format) -> None:
     if (path := folder / kind.file).exists():
-        with explaining(path, kind), closing(open_file(path, write=False)) as db:
+        with opened(path, kind) as db:
             _write(db, draft / kind.file)
 
 
-def _write(db: sqlite3.Connection, copy: Path) -> None:
+def _write(db: Database, copy: Path) -> None:
     try:
         copy_database(db, copy)
     except sqlite3.OperationalError as error:  # It would be taken for a fault of the original.
@@ -70,11 +71,10 @@ def _copy_catalog(folder: Path, draft: Path) -> None:
             with suppress(FileNotFoundError):
                 held[name] = stack.enter_context((folder / name).open("rb"))
 
-    with explaining(path, CATALOG), ExitStack() as stack:
-        db = stack.enter_context(closing(open_file(path, write=False)))
+    with opened(path, CATALOG) as db, ExitStack() as stack:
         hold_new()
         db.execute("BEGIN")
-        db.execute("SELECT count(*) FROM sqlite_master").fetchall()  # This fixes the moment.
+        db.tables()  # This fixes the moment.
         hold_new()
         _write(db, draft / CATALOG.file)
         for name, file in held.items():

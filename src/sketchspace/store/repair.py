@@ -1,7 +1,6 @@
 """Checking an index's databases, and repairing them as far as they can be."""
 
 import logging
-import sqlite3
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,13 +22,13 @@ from sketchspace.store.database.formats import (
     USERS_WORK,
     Format,
 )
+from sketchspace.store.database.rows import Database
 from sketchspace.store.work.boards import BoardTables
 from sketchspace.store.work.library import Library
 from sketchspace.store.work.pairs import Pairs
 
 _FEATURES, _VECTORS = {"blocks", "embedded", "details"}, {"vectors", "regions", "segments"}
-_ITEMS = {"items", "item_photos", "item_texts", "variants", "fields", "scopes"}
-_OLDER_ITEMS = {"products", "product_photos", "product_texts"}
+_OF_ITEMS = ("item", "product", "variants", "fields", "scopes")  # How their tables' names begin.
 
 log = logging.getLogger("sketchspace")
 
@@ -89,7 +88,7 @@ def repair_catalog(home: Path, *, model_may_go: bool) -> bool:
         _require_model(catalog, model_may_go)
         lost = {
             "its model": state.model is None,
-            "some products": bool(lossy & (_ITEMS | _OLDER_ITEMS)),
+            "some products": any(table.startswith(_OF_ITEMS) for table in lossy),
         }
         lost["some tags"] = "tags" in lossy and not (home / LIBRARY.file).exists()
     names = " and ".join(name for name, is_lost in lost.items() if is_lost)
@@ -110,7 +109,7 @@ def repair_collections(home: Path, find_photo: Callable[[bytes], bytes | None]) 
     _salvage(home, BOARDS, _save_boards)
 
 
-def _salvage(home: Path, kind: Format, save: Callable[[sqlite3.Connection, set[str]], str]) -> None:
+def _salvage(home: Path, kind: Format, save: Callable[[Database, set[str]], str]) -> None:
     """`save` gets the sound rows and the tables that lost some, and says how that ended."""
     if not (problems := _problems(home, kind)):
         return
@@ -127,14 +126,12 @@ def _salvage(home: Path, kind: Format, save: Callable[[sqlite3.Connection, set[s
     log.warning("%s. %s, and %s.", problems[0].rpartition(": ")[0], outcome, kept)
 
 
-def _save_library(db: sqlite3.Connection, lossy: set[str]) -> str:
+def _save_library(db: Database, lossy: set[str]) -> str:
     (library := Library(db)).remove("adopted", library.listed("adopted"))
     return "The folders, and the tags of the indexed photos, were saved"
 
 
-def _save_pairs(
-    find_photo: Callable[[bytes], bytes | None], db: sqlite3.Connection, lossy: set[str]
-) -> str:
+def _save_pairs(find_photo: Callable[[bytes], bytes | None], db: Database, lossy: set[str]) -> str:
     lost, pairs = "pairs" in lossy or "pairs" in damage.bad_rows(db, PAIRS), Pairs(db)
     for table in ("pairs", "photos"):
         damage.drop_bad_rows(db, table)
@@ -149,7 +146,7 @@ def _save_pairs(
     return f"Some were lost; {count} were saved" if lost else f"All {count} were saved"
 
 
-def _save_boards(db: sqlite3.Connection, lossy: set[str]) -> str:
+def _save_boards(db: Database, lossy: set[str]) -> str:
     (boards := BoardTables(db)).name_orphans()
     if not boards.names():
         raise DamagedError

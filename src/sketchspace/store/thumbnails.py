@@ -1,6 +1,5 @@
 """A small JPEG of each photo, in a database of its own. All of it can be made again."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from sketchspace.errors import DamagedError
 from sketchspace.store.database import access
 from sketchspace.store.database.connection import explaining, open_file, side_files
 from sketchspace.store.database.formats import THUMBNAILS
-from sketchspace.store.database.rows import erasing, is_sound, put, transaction
+from sketchspace.store.database.rows import Database, is_sound
 
 
 def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes]:
@@ -24,24 +23,19 @@ def read_thumbnails(folder: Path, digests: Iterable[bytes]) -> dict[bytes, bytes
 class Thumbnails:
     """For the holder of the catalogue's lock. `held` are the digests that have one."""
 
-    def __init__(self, db: sqlite3.Connection, path: Path, held: set[bytes]) -> None:
+    def __init__(self, db: Database, path: Path, held: set[bytes]) -> None:
         self._db, self._path, self.held = db, path, held
 
     def add(self, pictures: dict[bytes, bytes]) -> None:
-        with self._changing():
-            put(self._db, "thumbnails", pictures.items())
+        with explaining(self._path, THUMBNAILS), self._db.transaction():
+            self._db.put("thumbnails", pictures.items())
         self.held.update(pictures)
 
     def keep_only(self, digests: set[bytes]) -> None:
         if others := self.held - digests:
-            with explaining(self._path, THUMBNAILS), erasing(self._db), self._changing():
-                self._db.executemany("DELETE FROM thumbnails WHERE digest = ?", zip(others))
+            with explaining(self._path, THUMBNAILS), self._db.erasing(), self._db.transaction():
+                self._db.delete("thumbnails", "digest", others)
             self.held -= others
-
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with explaining(self._path, THUMBNAILS), transaction(self._db):
-            yield
 
 
 @contextmanager
@@ -63,4 +57,4 @@ def writing_thumbnails(folder: Path) -> Iterator[Thumbnails]:
 
 def _held(folder: Path) -> set[bytes]:
     with access.writing(folder, THUMBNAILS) as db:
-        return {digest for (digest,) in db.execute("SELECT digest FROM thumbnails")}
+        return set(db.values("SELECT digest FROM thumbnails"))

@@ -13,7 +13,7 @@ from sketchspace.indexing.files import read_thumbnail
 from sketchspace.library.boards import export
 from sketchspace.library.boards.pins import Pin, resolved
 from sketchspace.store.catalog.catalog import Catalog, reading
-from sketchspace.store.work.boards import BoardTables, StoredPin, reading_boards, writing_boards
+from sketchspace.store.work.boards import BoardTables, StoredPin
 
 MOST_PHOTOS, LONGEST_NAME = 5000, 100
 Photos = str | Iterable[str]
@@ -27,12 +27,12 @@ class Boards:
 
     def counts(self) -> dict[str, int]:
         """Each board's name and number of photos, oldest first."""
-        with reading(self._folder), reading_boards(self._folder) as tables:
+        with reading(self._folder), BoardTables.reading(self._folder) as tables:
             return {name: len(tables.pins(board)) for board, name in tables.names().items()}
 
     def photos(self, name: str) -> list[Pin]:
         """Its photos in order, under the names that their files have now."""
-        with reading(self._folder) as catalog, reading_boards(self._folder) as tables:
+        with reading(self._folder) as catalog, BoardTables.reading(self._folder) as tables:
             return list(resolved(catalog, tables.pins(_board(tables, name))))
 
     def add(self, name: str, photos: Photos = ()) -> int:
@@ -97,14 +97,14 @@ class Boards:
         """A small JPEG, by a photo's id. A board keeps one even if the photo leaves the index."""
         with reading(self._folder) as catalog, suppress(NotFoundError):
             return read_thumbnail(catalog, catalog.photos.find(photo)[0])
-        with reading_boards(self._folder) as tables, suppress(ValueError):
+        with BoardTables.reading(self._folder) as tables, suppress(ValueError):
             if picture := tables.picture(bytes.fromhex(photo)):
                 return picture
         raise NotFoundError("There is no picture of that photo.")
 
     @contextmanager
     def _changing(self) -> Iterator[tuple[Catalog, BoardTables]]:
-        with reading(self._folder) as catalog, writing_boards(self._folder) as tables:
+        with reading(self._folder) as catalog, BoardTables.writing(self._folder) as tables:
             yield catalog, tables
 
 

@@ -12,7 +12,7 @@ from sketchspace.library.disks import OFFLINE, Disks
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.photos import Entry
 from sketchspace.store.work.boards import StoredPin
-from sketchspace.store.work.library import reading_library
+from sketchspace.store.work.library import Library
 
 _GONE = "no longer there"
 
@@ -37,7 +37,7 @@ class Pin:
 def resolved(catalog: Catalog, pins: Sequence[StoredPin]) -> dict[Pin, StoredPin]:
     """A pin shows its own content wherever that is now, and else what that was edited into."""
     disks, edits, shown = Disks(catalog), dict[bytes, bytes](), dict[Pin, StoredPin]()
-    with suppress(DamagedError), reading_library(catalog.home) as library:
+    with suppress(DamagedError), Library.reading(catalog.home) as library:
         edits = library.edits()
     for pin in pins:
         digest, file, problem = pin.digest, pin.file, None

@@ -1,14 +1,12 @@
 """The blocks that one reader has made of each photo. They are the record; vectors follow them."""
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from sketchspace.features.blocks import BOX, STYLE, Block, Rows, packed, unpacked
 from sketchspace.features.extractor import Reader
-from sketchspace.store.catalog.state import Tables
-from sketchspace.store.database.rows import BadRowError, put, verified
+from sketchspace.store.database.rows import BadRowError, Database, Tables
 
 Among = Literal["scanned", "photos"]
 _PSEUDO = "pseudo-sketch "
@@ -25,7 +23,7 @@ class Content(NamedTuple):
 class Blocks(Tables):
     """`key` is the reader's number. A block of another version than the reader's is not there."""
 
-    def __init__(self, db: sqlite3.Connection, reader: Reader, key: int) -> None:
+    def __init__(self, db: Database, reader: Reader, key: int) -> None:
         super().__init__(db)
         self.reader, self.key = reader, key
 
@@ -67,9 +65,8 @@ class Blocks(Tables):
     def content_of(self, digest: bytes, whole: bool = False) -> int | None:
         """The number of the photo with that digest, if it is described; `whole`, in every stage."""
         has_blocks = self._whole if whole else self.exists("id")
-        query = f"SELECT id FROM contents WHERE digest = ? AND {has_blocks}"
-        content: int | None = self._value(query, digest)
-        return content
+        row = self._db.row(f"contents WHERE digest = ? AND {has_blocks}", digest)
+        return row[0] if row else None
 
     def lowest_hashes(self, among: Among, count: int) -> list[Content]:
         """The photos with the lowest hashes that have reached the reader's stage."""
@@ -84,7 +81,7 @@ class Blocks(Tables):
         """That of one region's row; None if no photo has the block."""
         query = f"""SELECT layout FROM blocks WHERE (content, extractor, name) = ((SELECT id
             FROM contents WHERE {self.exists("id", block)} LIMIT 1), ?, ?)"""
-        layout = self._value(query, self.key, block.name)
+        layout = self._db.value(query, self.key, block.name)
         return list(json.loads(layout)[2:]) if layout else None
 
     @property
@@ -101,14 +98,11 @@ class Blocks(Tables):
             values, key = rows[block.name], (content, self.key, prefix + block.name)
             self._db.execute("DELETE FROM blocks WHERE (content, extractor, name) = (?, ?, ?)", key)
             layout, data = packed(values, block)
-            put(self._db, "blocks", [(*key, block.version, json.dumps(layout), data)])
+            self._db.put("blocks", [(*key, block.version, json.dumps(layout), data)])
 
     def _read(self, content: int, prefix: str, blocks: Iterable[Block]) -> Rows:
-        query = "SELECT * FROM blocks WHERE (content, extractor, name, version) = (?, ?, ?, ?)"
-        rows = {}
+        source, rows = "blocks WHERE (content, extractor, name, version) = (?, ?, ?, ?)", {}
         for block in blocks:
-            for row in self._db.execute(
-                query, (content, self.key, prefix + block.name, block.version)
-            ):
-                rows[block.name] = unpacked(json.loads(verified(row)[4]), row[5])
+            if row := self._db.row(source, content, self.key, prefix + block.name, block.version):
+                rows[block.name] = unpacked(json.loads(row[4]), row[5])
         return rows

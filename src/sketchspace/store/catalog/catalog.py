@@ -1,6 +1,5 @@
 """The catalogue as one object, whose parts each hold the SQL of a few tables."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -14,26 +13,26 @@ from sketchspace.store.catalog.items import Items
 from sketchspace.store.catalog.models import Models
 from sketchspace.store.catalog.photos import Photos
 from sketchspace.store.catalog.scanned import Scanned
-from sketchspace.store.catalog.state import State, Tables
+from sketchspace.store.catalog.state import State
 from sketchspace.store.catalog.texts import Documents
 from sketchspace.store.catalog.vectors import Vectors
 from sketchspace.store.database import access
 from sketchspace.store.database.connection import is_locked, locked
 from sketchspace.store.database.formats import CATALOG
-from sketchspace.store.database.rows import erasing, transaction
+from sketchspace.store.database.rows import Database, Tables
 
 
 class Catalog(Tables):
     """An open catalog.sqlite, in the index's folder `home`."""
 
-    def __init__(self, db: sqlite3.Connection, home: Path) -> None:
+    def __init__(self, db: Database, home: Path) -> None:
         super().__init__(db)
         self.home = home
         self.state = State(db)
-        self.folders = Folders(self, home)
+        self.folders = Folders(db, home)
         self.directories = Directories(db)
         self.scanned = Scanned(db)
-        self.photos = Photos(self.folders)
+        self.photos = Photos(db, self.folders)
         self.details = Details(db)
         self.items = Items(db)
         self.documents = Documents(db)
@@ -42,10 +41,10 @@ class Catalog(Tables):
         self.vectors = Vectors(db)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self._db)
+        return self._db.transaction()
 
     def erasing(self) -> AbstractContextManager[None]:
-        return erasing(self._db)
+        return self._db.erasing()
 
     @contextmanager
     def unsynced(self) -> Iterator[None]:
@@ -63,11 +62,6 @@ class Catalog(Tables):
         if self.state.mending:
             raise DamagedError(f"The index at {self.home} is damaged: {CATALOG.remedy}.")
 
-    def require_searchable(self) -> None:
-        self.require_whole()
-        if self.state.model is None:
-            raise no_index(self.home)
-
 
 @contextmanager
 def reading(home: Path, *, searchable: bool = True) -> Iterator[Catalog]:
@@ -77,7 +71,7 @@ def reading(home: Path, *, searchable: bool = True) -> Iterator[Catalog]:
         if searchable:
             if catalog.state.model is None and is_locked(home, CATALOG):
                 raise BusyError("The index is reading its first photos; try again in a moment.")
-            catalog.require_searchable()
+            _require_searchable(catalog)
         yield catalog
 
 
@@ -94,7 +88,7 @@ def changing(home: Path) -> Iterator[Catalog]:
     """An index that can be searched, with no other writer."""
     require_index(home)
     with locked(home, CATALOG), writing(home) as catalog:
-        catalog.require_searchable()
+        _require_searchable(catalog)
         yield catalog
 
 
@@ -104,8 +98,14 @@ def exists(home: Path) -> bool:
 
 def require_index(home: Path) -> None:
     if not exists(home):
-        raise no_index(home)
+        raise _no_index(home)
 
 
-def no_index(home: Path) -> StorageError:
+def _require_searchable(catalog: Catalog) -> None:
+    catalog.require_whole()
+    if catalog.state.model is None:
+        raise _no_index(catalog.home)
+
+
+def _no_index(home: Path) -> StorageError:
     return StorageError(f"There is no index at {home}; make one with sketchspace index.")

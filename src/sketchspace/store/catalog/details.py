@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from sketchspace.common.types import Array
 from sketchspace.store.catalog.blocks import Content
-from sketchspace.store.catalog.state import Tables
 from sketchspace.store.catalog.texts import Documents
-from sketchspace.store.database.rows import next_id, put, verified
+from sketchspace.store.database.rows import Tables
 
 PHOTO_FIELDS = ("taken", "rating", "camera", "orientation", "width", "height")
 _MOST_CAMERAS = 200
@@ -56,12 +53,12 @@ class Look(NamedTuple):
 
 class Details(Tables):
     def add_embedded(self, content: int, signature: int, facts: dict[str, Any]) -> None:
-        put(self._db, "embedded", [(content, signature, json.dumps(facts))])
+        self._db.put("embedded", [(content, signature, json.dumps(facts))])
         self._db.execute("INSERT OR IGNORE INTO renewed VALUES (?)", (content,))
 
     def embedded(self, content: int) -> dict[str, Any]:
-        row = self._db.execute("SELECT * FROM embedded WHERE content = ?", (content,)).fetchone()
-        return dict(json.loads(verified(row)[2])) if row else {}
+        row = self._db.row("embedded WHERE content = ?", content)
+        return dict(json.loads(row[2])) if row else {}
 
     def scanned(self) -> list[tuple[Content, bool]]:
         """Each scanned file, and whether its metadata has been read."""
@@ -70,12 +67,12 @@ class Details(Tables):
         return [(Content(*row[:3]), row[3]) for row in self._db.execute(query)]
 
     def drop_outdated(self) -> int:
-        dropped = self._db.execute(
+        dropped = self._db.values(
             """DELETE FROM details WHERE content IN (SELECT content FROM renewed) OR NOT EXISTS
             (SELECT 1 FROM photos p WHERE p.path = details.path AND p.content = details.content)
             RETURNING id"""
-        ).fetchall()
-        Documents.of(self).mark_stale("photos", (number for (number,) in dropped))
+        )
+        Documents.of(self).mark_stale("photos", dropped)
         self._db.execute("DELETE FROM renewed WHERE TRUE")  # Without a condition, it writes.
         return len(dropped)
 
@@ -86,24 +83,24 @@ class Details(Tables):
 
     def put(self, details: Iterable[tuple[int | None, Detail]]) -> None:
         """Each with the number that it had, if any."""
-        first = next_id(self._db, "details")
+        first = self._db.next_id("details")
         rows = [(number or first + n, *detail) for n, (number, detail) in enumerate(details)]
-        put(self._db, "details", rows)
+        self._db.put("details", rows)
         Documents.of(self).mark_stale("photos", (row[0] for row in rows))
 
     def at(self, path: bytes) -> Detail | None:
-        row = self._db.execute("SELECT * FROM details WHERE path = ?", (path,)).fetchone()
-        return Detail(*verified(row)[1:]) if row else None
+        row = self._db.row("details WHERE path = ?", path)
+        return Detail(*row[1:]) if row else None
 
     def located(self, numbers: Array) -> list[tuple[int, bytes, bytes, int]]:
         """For each region of these documents' photos: the number, path, digest and region."""
         query = """SELECT d.id, d.path, digest, regions.id FROM json_each(?)
             CROSS JOIN details d ON d.id = value CROSS JOIN contents ON contents.id = d.content
             CROSS JOIN regions ON regions.content = d.content"""
-        return self._db.execute(query, (json.dumps(np.asarray(numbers).tolist()),)).fetchall()
+        return self._db.execute(query, [json.dumps(numbers.tolist())]).fetchall()
 
     def size_of(self, content: int) -> int:
-        return int(self._value("SELECT size FROM contents WHERE id = ?", content))
+        return int(self._db.value("SELECT size FROM contents WHERE id = ?", content))
 
     def tags(self) -> dict[bytes, str]:
         return dict(self._db.execute("SELECT path, tags FROM details WHERE tags != ''"))

@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sketchspace.store.catalog.state import State, Tables
-from sketchspace.store.database.rows import BadRowError, next_id, put, verified
+from sketchspace.store.catalog.state import State
+from sketchspace.store.database.rows import BadRowError, Database, Tables
 
 
 class Folder(NamedTuple):
@@ -50,17 +50,15 @@ def common_root(folders: Sequence[Path]) -> Path:
 
 
 class Folders(Tables):
-    def __init__(self, catalog: Tables, home: Path) -> None:
-        super().__init__(catalog._db)
+    def __init__(self, db: Database, home: Path) -> None:
+        super().__init__(db)
         self._home = home
 
     @cached_property
     def all(self) -> dict[int, Folder]:
         """By number, with those that an unfinished update has brought."""
         folders = {}
-        for number, source, stored, is_listed in map(
-            verified, self._db.execute("SELECT * FROM folders ORDER BY path")
-        ):
+        for number, source, stored, is_listed in self._db.rows("folders ORDER BY path"):
             is_own = not (path := Path(os.fsdecode(stored))).is_absolute()
             path = self._home.resolve() / path if is_own else path
             folders[number] = Folder(number, source, path, bool(is_listed), is_own)
@@ -111,18 +109,17 @@ class Folders(Tables):
     def enter(self, source: str, path: Path) -> Folder:
         """The folder at a whole path, or at one within the index. A new one is not listed yet."""
         stored = os.fsencode(path)
-        if (number := self._value("SELECT id FROM folders WHERE path = ?", stored)) is None:
-            put(self._db, "folders", [(number := next_id(self._db, "folders"), source, stored, 0)])
+        if (number := self._db.value("SELECT id FROM folders WHERE path = ?", stored)) is None:
+            self._db.put("folders", [(number := self._db.next_id("folders"), source, stored, 0)])
             self._forget_cached()
         return self.all[number]
 
     def publish(self, source: str, folders: Iterable[Folder], *, only: bool) -> bool:
         """List these, and with `only` drop the source's others. Return whether any changed."""
         numbers, changed = {folder.number for folder in folders}, False
-        rows = self._db.execute("SELECT * FROM folders WHERE source = ?", (source,)).fetchall()
-        for number, _, stored, is_listed in map(verified, rows):
+        for number, _, stored, is_listed in list(self._db.rows("folders WHERE source = ?", source)):
             if number in numbers and not is_listed:
-                put(self._db, "folders", [(number, source, stored, 1)])
+                self._db.put("folders", [(number, source, stored, 1)])
                 changed = True
             elif number not in numbers and only:
                 self._db.execute("DELETE FROM folders WHERE id = ?", (number,))
@@ -172,12 +169,11 @@ class Directories(Tables):
 
     def detachable(self) -> list[Path]:
         """The links and mount points among them."""
-        rows = self._db.execute("SELECT path FROM directories WHERE kind != ''")
-        return [Path(os.fsdecode(path)) for (path,) in rows]
+        paths = self._db.values("SELECT path FROM directories WHERE kind != ''")
+        return [Path(os.fsdecode(path)) for path in paths]
 
     def replace(self, directories: Mapping[Path, Identity]) -> None:
         old = self.all()
-        gone = ((os.fsencode(path),) for path in old.keys() - directories)
-        self._db.executemany("DELETE FROM directories WHERE path = ?", gone)
-        new = ((os.fsencode(path), *now) for path, now in directories.items() - old.items())
-        self._db.executemany("REPLACE INTO directories VALUES (?, ?, ?, ?)", new)
+        self._db.delete("directories", "path", map(os.fsencode, old.keys() - directories))
+        new = directories.items() - old.items()
+        self._db.insert("directories", ((os.fsencode(path), *now) for path, now in new))

@@ -12,9 +12,8 @@ import numpy as np
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
 from sketchspace.store.catalog.conditions import JOINS, Condition, all_of
-from sketchspace.store.catalog.state import Tables
 from sketchspace.store.catalog.texts import Documents, Texts
-from sketchspace.store.database.rows import put, verified
+from sketchspace.store.database.rows import Tables
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -119,28 +118,26 @@ class Items(Tables):
         return bool(outdated or numbered)
 
     def count(self) -> int:
-        return int(self._value("SELECT count(*) FROM items"))
+        return self._db.count("items")
 
     def last_number(self) -> int:
-        return int(self._value("SELECT max(id) FROM items") or 0)
+        return int(self._db.value("SELECT max(id) FROM items") or 0)
 
     def numbers(self, source: str) -> Array:
-        rows = self._db.execute("SELECT id FROM items WHERE source = ?", (source,))
-        return np.fromiter((row[0] for row in rows), np.int64)
+        return self._db.numbers("SELECT id FROM items WHERE source = ?", source)
 
     def get(self, number: int) -> ItemRow:
-        row = self._db.execute("SELECT * FROM items WHERE id = ?", (number,)).fetchone()
-        return ItemRow(*verified(row or (None,)))
+        return ItemRow(*self._db.required("items WHERE id = ?", number))
 
     def with_key(self, source: str, key: str) -> ItemRow | None:
-        query = "SELECT id FROM items WHERE source = ? AND key = ?"
-        return self.get(number) if (number := self._value(query, source, key)) else None
+        row = self._db.row("items WHERE source = ? AND key = ?", source, key)
+        return ItemRow(*row) if row else None
 
     def findable(self, source: str) -> set[str]:
         """The keys of the source's items that have a searchable photo."""
         query = """SELECT key FROM items JOIN item_photos ON item = id JOIN photos USING (path)
             WHERE source = ?"""
-        return {key for (key,) in self._db.execute(query, (source,))}
+        return set(self._db.values(query, source))
 
     def photos(self, source: str) -> dict[str, list[bytes]]:
         """By key, the stored paths of the source's items, whether or not those are searchable."""
@@ -162,13 +159,13 @@ class Items(Tables):
     def photo_ids(self, number: int) -> list[str]:
         query = """SELECT digest FROM item_photos JOIN photos USING (path)
             JOIN contents ON id = content WHERE item = ? ORDER BY item_photos.rowid"""
-        return [digest.hex() for (digest,) in self._db.execute(query, (number,))]
+        return [digest.hex() for digest in self._db.values(query, number)]
 
     def showing(self, content: int, source: str | None = None) -> set[int]:
         """The items that have a photo with this content."""
         query = """SELECT id FROM photos JOIN item_photos USING (path) JOIN items ON id = item
             WHERE content = ? AND source = ifnull(?, source)"""
-        return {number for (number,) in self._db.execute(query, (content, source))}
+        return set(self._db.values(query, content, source))
 
     def links(self, conditions: Sequence[Condition] = ()) -> Array:
         """Two rows: regions of the photos that meet the conditions, and the items they show."""
@@ -178,14 +175,13 @@ class Items(Tables):
         return self._pairs(query, *parameters)
 
     def texts_in(self, language: str, number: int) -> Texts | None:
-        query = "SELECT * FROM item_texts WHERE item = ? AND language = ?"
-        row = self._db.execute(query, (number, language)).fetchone()
-        return Texts(*verified(row)[1:]) if row else None
+        row = self._db.row("item_texts WHERE item = ? AND language = ?", number, language)
+        return Texts(*row[1:]) if row else None
 
     def variants(self, number: int) -> dict[int, dict[str, Any]]:
         """The records of an item's variants, by number."""
-        rows = self._db.execute("SELECT * FROM variants WHERE item = ?", (number,))
-        return {row[0]: json.loads(verified(row)[2]) for row in rows}
+        rows = self._db.rows("variants WHERE item = ?", number)
+        return {variant: json.loads(record) for variant, _, record in rows}
 
     def owners(self) -> Array:
         """Each variant's item, indexed by number; 0 where there is no such variant."""
@@ -197,19 +193,18 @@ class Items(Tables):
     def scopes(self) -> dict[Scope, list[int]]:
         """The variants that do not hold always and everywhere."""
         variants: dict[Scope, list[int]] = {}
-        rows = map(verified, self._db.execute("SELECT * FROM scopes"))
-        for number, since, until, languages in rows:
+        for number, since, until, languages in self._db.rows("scopes"):
             scope = Scope(since, until, languages and tuple(json.loads(languages)))
             variants.setdefault(scope, []).append(number)
         return variants
 
     def field_names(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT DISTINCT name FROM fields")]
+        return self._db.values("SELECT DISTINCT name FROM fields")
 
     def column(self, name: str) -> Column:
         codes: dict[Any, int] = {}
-        found = self._db.execute("SELECT * FROM fields WHERE name = ?", (name,))
-        rows = ((row[1], codes.setdefault(row[2], len(codes))) for row in map(verified, found))
+        found = self._db.rows("fields WHERE name = ?", name)
+        rows = ((row[1], codes.setdefault(row[2], len(codes))) for row in found)
         variants, coded = np.fromiter(rows, (np.int32, 2)).T.copy()
         return Column(list(map(_read, codes)), variants, coded)
 
@@ -229,26 +224,26 @@ class Items(Tables):
 
     def _insert(self, source: str, numbered: Sequence[tuple[int, bytes, StoredItem]]) -> None:
         db, items = self._db, {number: item for number, _, item in numbered}.items()
-        db.executemany("INSERT INTO item_digests VALUES (?, ?)", (row[:2] for row in numbered))
-        put(db, "items", ((n, source, item.key, to_json(item.record)) for n, item in items))
-        put(db, "item_texts", ((n, *row[:-1]) for n, item in items for row in item.texts))
-        put(db, "item_photos", ((path, n) for n, item in items for path in item.photos))
+        db.insert("item_digests", (row[:2] for row in numbered))
+        db.put("items", ((n, source, item.key, to_json(item.record)) for n, item in items))
+        db.put("item_texts", ((n, *row[:-1]) for n, item in items for row in item.texts))
+        db.put("item_photos", ((path, n) for n, item in items for path in item.photos))
         free = self._free("variants")
         variants = [(next(free), n, variant) for n, item in items for variant in item.variants]
-        put(db, "variants", ((n, item, json.dumps(v.record)) for n, item, v in variants))
+        db.put("variants", ((n, item, json.dumps(v.record)) for n, item, v in variants))
         scopes = ((n, *v.scope) for n, _, v in variants if v.scope != Scope())
-        put(db, "scopes", ((*row, None if of is None else json.dumps(of)) for *row, of in scopes))
+        db.put("scopes", ((*row, None if of is None else json.dumps(of)) for *row, of in scopes))
         fields = (
             (name, number, _stored(value))
             for number, _, variant in variants
             for name, values in variant.fields.items()
             for value in values
         )
-        put(db, "fields", fields)
+        db.put("fields", fields)
 
     def _free(self, table: str, reserved: Collection[int | None] = ()) -> Iterator[int]:
         """Numbers index arrays, so those that have fallen free are used again."""
-        taken = {number for (number,) in self._db.execute(f"SELECT id FROM {table}")}
+        taken = set(self._db.values(f"SELECT id FROM {table}"))
         return (number for number in count(1) if number not in taken and number not in reserved)
 
     def _pairs(self, query: str, *parameters: object) -> Array:

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sketchspace.store.catalog.state import State, Tables
-from sketchspace.store.database.rows import next_id, put, verified
+from sketchspace.store.catalog.state import State
+from sketchspace.store.database.rows import Tables
 
 _KEPT = 8
 _DIGEST_BYTES = 16
@@ -29,16 +29,15 @@ class ModelEntry(NamedTuple):
 class Models(Tables):
     def entries(self) -> dict[int, ModelEntry]:
         """By number, oldest first."""
-        rows = self._db.execute("SELECT * FROM models ORDER BY number")
-        return {row[0]: ModelEntry(*verified(row)) for row in rows}
+        return {row[0]: ModelEntry(*row) for row in self._db.rows("models ORDER BY number")}
 
     def in_use(self) -> ModelEntry | None:
         return self.entries().get(State.of(self).model or 0)
 
     def file(self, number: int) -> bytes | None:
         """The model's file. The photos-only model has none until it is first needed."""
-        row = self._db.execute("SELECT * FROM model_files WHERE number = ?", (number,)).fetchone()
-        return bytes(verified(row)[1]) if row else None
+        row = self._db.row("model_files WHERE number = ?", number)
+        return row[1] if row else None
 
     def photos_only(self, extractor: int) -> ModelEntry | None:
         entries = self.entries().values()
@@ -46,13 +45,13 @@ class Models(Tables):
 
     def add(self, extractor: int, method: str, pairs: int) -> ModelEntry:
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        entry = ModelEntry(next_id(self._db, "models"), now, extractor, method, pairs, b"")
-        put(self._db, "models", [entry])
+        entry = ModelEntry(self._db.next_id("models"), now, extractor, method, pairs, b"")
+        self._db.put("models", [entry])
         return entry
 
     def write(self, entry: ModelEntry, file: bytes) -> None:
-        put(self._db, "models", [entry])
-        put(self._db, "model_files", [(entry.number, file)])
+        self._db.put("models", [entry])
+        self._db.put("model_files", [(entry.number, file)])
 
     def use(self, entry: ModelEntry) -> None:
         """Make it current, and forget the oldest models but the previous and photos-only ones."""
@@ -65,4 +64,4 @@ class Models(Tables):
 
     def forget(self, number: int) -> None:
         for table in ("models", "model_files"):
-            self._db.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
+            self._db.delete(table, "number", [number])

@@ -13,8 +13,7 @@ from sketchspace.store.catalog.blocks import Blocks
 from sketchspace.store.catalog.conditions import JOINS, Condition, InFolder, all_of
 from sketchspace.store.catalog.folders import Folders, under
 from sketchspace.store.catalog.scanned import outside
-from sketchspace.store.catalog.state import Tables
-from sketchspace.store.database.rows import put, run, verified
+from sketchspace.store.database.rows import Database, Tables, verified
 
 MOST_LISTED = 500
 _WITH_CONTENTS = "SELECT p.*, c.* FROM contents c CROSS JOIN photos p ON id = content"
@@ -45,13 +44,13 @@ class Difference(NamedTuple):
 
 
 class Photos(Tables):
-    def __init__(self, folders: Folders) -> None:
-        super().__init__(folders._db)
+    def __init__(self, db: Database, folders: Folders) -> None:
+        super().__init__(db)
         self._folders = folders
 
     def count(self, within: InFolder | None = None) -> int:
         where, parameters = within.clause() if within else ("TRUE", ())
-        return int(self._value(f"SELECT count(*) FROM photos WHERE {where}", *parameters))
+        return self._db.count(f"photos WHERE {where}", *parameters)
 
     def find(self, photo: str) -> list[Entry]:
         """The photo at a path, or every copy of the photo with an id."""
@@ -99,7 +98,7 @@ class Photos(Tables):
         for directories in self._folders.meanings(name):
             prefixes = {prefix for one in directories for prefix in self.within(one).prefixes}
             query = "SELECT 1 FROM photos WHERE path >= ? AND path < ?"
-            if held := sorted(p for p in prefixes if self._value(query, *under(p))):
+            if held := sorted(p for p in prefixes if self._db.value(query, *under(p))):
                 return InFolder(tuple(held))
         # A leading slash need not mean a whole path.
         return self.in_folder(name.lstrip("/")) if name.startswith("/") else InFolder(())
@@ -111,12 +110,12 @@ class Photos(Tables):
 
     def any_meets(self, condition: Condition) -> bool:
         where, parameters = all_of([condition])
-        return bool(self._value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
+        return bool(self._db.value(f"SELECT 1 FROM photos {JOINS} WHERE {where}", *parameters))
 
     def meets(self, path: bytes, conditions: Sequence[Condition]) -> bool:
         where, parameters = all_of(conditions)
         query = f"SELECT 1 FROM photos {JOINS} WHERE photos.path = ? AND {where}"
-        return bool(self._value(query, path, *parameters))
+        return bool(self._db.value(query, path, *parameters))
 
     def random(self, count: int, conditions: Sequence[Condition] = ()) -> list[Entry]:
         """The photos that follow a random point in the order of hashes."""
@@ -161,9 +160,11 @@ class Photos(Tables):
         """Those of unknown digests are left out. Return whether that changed any."""
         old, query = self.tags(), "SELECT id FROM contents WHERE digest = ?"
         differing = {digest for digest, _ in old.items() ^ tags.items()}
-        known = {digest: number for digest in differing if (number := self._value(query, digest))}
-        self._db.executemany("DELETE FROM tags WHERE content = ?", zip(known.values()))
-        put(self._db, "tags", ((known[digest], tags[digest]) for digest in known.keys() & tags))
+        known = {
+            digest: number for digest in differing if (number := self._db.value(query, digest))
+        }
+        self._db.delete("tags", "content", known.values())
+        self._db.put("tags", ((known[digest], tags[digest]) for digest in known.keys() & tags))
         return bool(known)
 
     def take_new(self, blocks: Blocks, untouched: Collection[int]) -> int:
@@ -178,26 +179,20 @@ class Photos(Tables):
         """Make the described files the searchable ones, in all but the `untouched` folders."""
         described = f"""SELECT path, content FROM scanned s
             WHERE {outside(untouched)} AND {blocks.exists("s.content")}"""
-        run(
-            self._db,
-            f"""
-            CREATE TEMP TABLE gone AS SELECT path, content FROM photos WHERE {outside(untouched)}
-                EXCEPT {described};
+        self._db.run(f"""CREATE TEMP TABLE gone AS SELECT path, content FROM photos
+                WHERE {outside(untouched)} EXCEPT {described};
             CREATE TEMP TABLE new AS {described} EXCEPT SELECT path, content FROM photos;
             DELETE FROM photos WHERE path IN (SELECT path FROM gone);
-            INSERT INTO photos SELECT *, checksum(path, content) FROM new
-            """,
-        )
+            INSERT INTO photos SELECT *, checksum(path, content) FROM new""")
         self._move_items()
         lost = """gone WHERE content NOT IN (SELECT content FROM photos)
             AND path NOT IN (SELECT path FROM photos)"""
-        counts = (self._value(f"SELECT count(*) FROM {table}") for table in ("new", "gone", lost))
-        added, removed, unmatched = counts
+        added, removed, unmatched = map(self._db.count, ("new", "gone", lost))
         replaced = self._db.execute(
             """SELECT old.digest, now.digest FROM gone JOIN new USING (path)
             JOIN contents old ON old.id = gone.content JOIN contents now ON now.id = new.content"""
         ).fetchall()
-        run(self._db, "DROP TABLE gone; DROP TABLE new")
+        self._db.run("DROP TABLE gone; DROP TABLE new")
         return Difference(added, removed, unmatched, replaced)
 
     def _move_items(self) -> None:
@@ -209,9 +204,9 @@ class Photos(Tables):
                 OR gone.path NOT IN (SELECT path FROM photos)
             GROUP BY item, gone.path"""
         ).fetchall()
-        self._db.executemany("DELETE FROM item_photos WHERE path = ?", (m[2:] for m in moves))
-        put(self._db, "item_photos", (move[:2] for move in moves))
-        self._db.executemany("DELETE FROM item_digests WHERE item = ?", (m[1:2] for m in moves))
+        self._db.delete("item_photos", "path", (move[2] for move in moves))
+        self._db.put("item_photos", (move[:2] for move in moves))
+        self._db.delete("item_digests", "item", (move[1] for move in moves))
 
     def _entries(self, clauses: str, *parameters: object) -> list[Entry]:
         rows = self._db.execute(f"{_WITH_CONTENTS} {clauses}", parameters)

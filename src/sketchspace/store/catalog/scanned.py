@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from sketchspace.store.catalog.blocks import Blocks
 from sketchspace.store.catalog.folders import under
-from sketchspace.store.catalog.state import Tables
-from sketchspace.store.database.rows import run
+from sketchspace.store.database.rows import Tables
 
 _SHUFFLED = "checksum(checksum(substr(path, instr(path, x'2f') + 1)))"
 """An order that looks random, and rests on nothing but the names within the folders."""
@@ -35,32 +34,29 @@ class Scanned(Tables):
     """A scan is `begin`, then `list`, `keep` and `retry` by each source, then `compare`."""
 
     def begin(self) -> None:
-        run(
-            self._db,
-            """
-            CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, size, mtime) WITHOUT ROWID;
-            CREATE TEMP TABLE kept (path BLOB PRIMARY KEY) WITHOUT ROWID
-            """,
+        self._db.execute(
+            "CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, size, mtime) WITHOUT ROWID"
         )
+        self._db.execute("CREATE TEMP TABLE kept (path BLOB PRIMARY KEY) WITHOUT ROWID")
 
     def list(self, files: Iterable[File]) -> None:
         """Note files that are there now."""
-        self._db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", files)
+        self._db.insert("seen", files, "IGNORE")
 
     def unseen(self, prefix: bytes) -> tuple[bytes, ...]:
         """A folder's photos of the last scan that are not listed now."""
         query = """SELECT path FROM scanned WHERE path >= ? AND path < ? AND content IS NOT NULL
             AND path NOT IN (SELECT path FROM seen)"""
-        return tuple(path for (path,) in self._db.execute(query, under(prefix)))
+        return tuple(self._db.values(query, *under(prefix)))
 
     def keep(self, paths: Collection[bytes]) -> None:
         """Take these files to be as they were, and never read them."""
         query = "INSERT OR IGNORE INTO seen SELECT path, size, mtime FROM scanned WHERE path = ?"
         self._db.executemany(query, zip(paths))
-        self._db.executemany("INSERT OR IGNORE INTO kept VALUES (?)", zip(paths))
+        self._db.insert("kept", zip(paths))
 
     def kept(self) -> set[bytes]:
-        return {path for (path,) in self._db.execute("SELECT path FROM kept")}
+        return set(self._db.values("SELECT path FROM kept"))
 
     def retry(self, path: bytes) -> None:
         """Have a file read, so that its problem is recorded."""
@@ -70,13 +66,13 @@ class Scanned(Tables):
         """Those whose content is in a file that searches do not know yet."""
         query = """SELECT 1 FROM scanned old JOIN scanned new USING (content) WHERE old.path = ?
             AND new.path != old.path AND new.path NOT IN (SELECT path FROM photos)"""
-        return tuple(path for path in paths if self._value(query, path))
+        return tuple(path for path in paths if self._db.value(query, path))
 
     def forget(self, paths: Iterable[bytes]) -> None:
-        self._db.executemany("DELETE FROM scanned WHERE path = ?", zip(paths))
+        self._db.delete("scanned", "path", paths)
 
     def listed(self) -> int:
-        return int(self._value("SELECT count(*) FROM seen"))
+        return self._db.count("seen")
 
     def some(self, count: int, *, only_changed: bool = False) -> tuple[bytes, ...]:
         """Listed paths, from all over the folders."""
@@ -84,7 +80,7 @@ class Scanned(Tables):
             WHERE path NOT IN (SELECT path FROM kept)
             AND (NOT ? OR s.size IS NOT seen.size OR s.mtime IS NOT seen.mtime)
             ORDER BY {_SHUFFLED} LIMIT ?"""
-        return tuple(path for (path,) in self._db.execute(query, (only_changed, count)))
+        return tuple(self._db.values(query, only_changed, count))
 
     def compare(self, blocks: Blocks, untouched: Collection[int], *, everything: bool) -> int:
         """Forget the files that are gone, and return how many need reading.
@@ -104,7 +100,7 @@ class Scanned(Tables):
             f"""DELETE FROM scanned WHERE path NOT IN (SELECT path FROM seen)
             AND {outside(untouched)}"""
         )
-        return int(self._value("SELECT count(*) FROM changed"))
+        return self._db.count("changed")
 
     def changed(self, start: int, count: int) -> tuple[File, ...]:
         """Some of the files that need reading, from all over the folders."""
@@ -112,7 +108,7 @@ class Scanned(Tables):
         return tuple(File(*row) for row in rows)
 
     def record(self, file: File, content: int | None, problem: str | None = None) -> None:
-        self._db.execute("REPLACE INTO scanned VALUES (?, ?, ?, ?, ?)", (*file, content, problem))
+        self._db.insert("scanned", [(*file, content, problem)])
 
     def skipped(self) -> dict[bytes, str]:
         """Each unreadable file, with the reason."""

@@ -1,32 +1,14 @@
-"""The catalogue's single values, each with its type, and the base class of its tables."""
+"""The catalogue's single values, each with its type."""
 
 import json
-import sqlite3
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
-from sketchspace.store.database.rows import put, verified
+from sketchspace.store.database.rows import Tables
 
 T = TypeVar("T")
 
 # The second look keeps a damaged index page from passing for a value that was never set.
-_ROW = "SELECT * FROM state WHERE key = ?1 UNION ALL SELECT * FROM state NOT INDEXED WHERE key = ?1"
-
-
-class Tables:
-    """Plain verbs over some of a database's tables."""
-
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
-
-    @classmethod
-    def of(cls, other: "Tables") -> Self:
-        """These tables, in the same database and transaction as the others."""
-        return cls(other._db)
-
-    def _value(self, query: str, *parameters: object) -> Any:
-        """The first value of the first row, or None."""
-        row = self._db.execute(query, parameters).fetchone()
-        return row[0] if row else None
+_ROW = "state WHERE key = ?1 UNION ALL SELECT * FROM state NOT INDEXED WHERE key = ?1"
 
 
 class Value(Generic[T]):
@@ -39,14 +21,14 @@ class Value(Generic[T]):
         self._key = name
 
     def __get__(self, tables: Tables, owner: type) -> T:
-        row = tables._db.execute(_ROW, (self._key,)).fetchone()
-        stored = verified(row)[1] if row else None
+        row = tables._db.row(_ROW, self._key)
+        stored = row[1] if row else None
         value: T = self._read(self._default if stored is None else stored)
         return value
 
     def __set__(self, tables: Tables, value: T) -> None:
         if self._stored(value) != self._stored(self.__get__(tables, Tables)):
-            put(tables._db, "state", [(self._key, self._stored(value))])
+            tables._db.put("state", [(self._key, self._stored(value))])
 
     def _stored(self, value: T) -> Any:
         return int(value) if isinstance(value, bool) else value

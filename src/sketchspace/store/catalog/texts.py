@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from sketchspace.store.catalog.state import State, Tables
-from sketchspace.store.database.rows import verified
+from sketchspace.store.catalog.state import State
+from sketchspace.store.database.rows import Tables
 
 Corpus = Literal["items", "photos"]
 """Photos stand apart, so that no guess at a visitor's word can rest on a file's name."""
@@ -32,36 +32,31 @@ class Texts(NamedTuple):
 
 class Documents(Tables):
     def count(self, corpus: Corpus) -> int:
-        return int(
-            self._value(f"SELECT count(*) FROM {'items' if corpus == 'items' else 'details'}")
-        )
+        return self._db.count("items" if corpus == "items" else "details")
 
     def rows(self, corpus: Corpus, *, only_stale: bool = False) -> Iterator[tuple[int, Texts]]:
         """A document's rows follow one another."""
         table, number = ("item_texts", "item") if corpus == "items" else ("details", "id")
         stale = f"WHERE {number} IN (SELECT number FROM stale_texts WHERE corpus = '{corpus}')"
-        query = f"SELECT * FROM {table} {stale * only_stale} ORDER BY {number}"
-        for row in map(verified, self._db.execute(query)):
+        for row in self._db.rows(f"{table} {stale * only_stale} ORDER BY {number}"):
             if corpus == "items":
                 yield row[0], Texts(*row[1:])
             else:
                 yield row[0], _of_photo(json.loads(row[4]), json.loads(row[12]), row[11] or "")
 
     def stale(self, corpus: Corpus) -> list[int]:
-        rows = self._db.execute("SELECT number FROM stale_texts WHERE corpus = ?", (corpus,))
-        return [number for (number,) in rows]
+        return self._db.values("SELECT number FROM stale_texts WHERE corpus = ?", corpus)
 
     def mark_stale(self, corpus: Corpus, numbers: Iterable[int]) -> None:
         if corpus in State.of(self).text_files:
-            query = f"INSERT OR IGNORE INTO stale_texts VALUES ('{corpus}', ?)"
-            self._db.executemany(query, zip(numbers))
+            self._db.insert("stale_texts", ((corpus, number) for number in numbers), "IGNORE")
 
     def name_file(self, corpus: Corpus, name: str | None) -> None:
         """Record the file that holds the corpus as it is now, or that none does."""
-        files = {
-            other: file for other, file in State.of(self).text_files.items() if other != corpus
+        state = State.of(self)
+        state.text_files = {
+            c: file for c, file in (state.text_files | {corpus: name}).items() if file
         }
-        State.of(self).text_files = files | ({corpus: name} if name else {})
         self._db.execute("DELETE FROM stale_texts WHERE corpus = ?", (corpus,))
 
 

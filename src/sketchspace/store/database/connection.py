@@ -11,16 +11,18 @@ from urllib.parse import quote
 from sketchspace.common.files import make_private, mode_within, replacing
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.database.formats import OUR_FILES, Format
-from sketchspace.store.database.rows import BadRowError, checksum
+from sketchspace.store.database.rows import BadRowError, Database, checksum
 
 PAGE_BYTES = 4096  # A change writes whole pages, in every table and index that it touches.
 
 _turns: dict[str, threading.RLock] = {}
 
 
-def connect(uri: str, *, any_thread: bool = False) -> sqlite3.Connection:
+def connect(uri: str, *, any_thread: bool = False) -> Database:
     """A connection that knows `checksum`, and starts no transaction unasked."""
-    db = sqlite3.connect(uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread)
+    db = sqlite3.connect(
+        uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread, factory=Database
+    )
     db.create_function("checksum", -1, checksum, deterministic=True)
     return db
 
@@ -31,8 +33,21 @@ def uri_of(path: PurePath) -> str:
     return "file://" + quote(os.fsencode(name if name.startswith("/") else f"/{name}"), "/:")
 
 
-def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
-    """Open a database that exists."""
+@contextmanager
+def opened(path: Path, kind: Format, *, write: bool = False) -> Iterator[Database]:
+    """A database that exists, provided that this release can read its version."""
+    with explaining(path, kind), closing(open_file(path, write=write)) as db:
+        if db.value("PRAGMA application_id") != kind.application_id:
+            raise BadRowError("it is not a sketchspace file")
+        _require_whole_pages(path, db.value("PRAGMA page_size"))
+        if db.version > kind.version:
+            raise StorageError(
+                f"{path} was made by a newer version of sketchspace; upgrade to use it."
+            )
+        yield db
+
+
+def open_file(path: Path, *, write: bool) -> Database:
     _require_whole_pages(path, PAGE_BYTES)
     uri = uri_of(path)
     if os.access(path, os.W_OK):
@@ -53,22 +68,11 @@ def open_file(path: Path, *, write: bool) -> sqlite3.Connection:
     return db
 
 
-def copy_database(db: sqlite3.Connection, path: Path) -> None:
+def copy_database(db: Database, path: Path) -> None:
     """All that `db` sees, with the changes that are still in its log."""
     with replacing(path, private=True) as draft, closing(connect(uri_of(draft))) as copy:
         copy.execute("PRAGMA journal_mode = OFF")
         db.backup(copy)
-
-
-def version_of(db: sqlite3.Connection, path: Path, kind: Format) -> int:
-    """The format's version, provided that this release can read it."""
-    if db.execute("PRAGMA application_id").fetchone()[0] != kind.application_id:
-        raise BadRowError("it is not a sketchspace file")
-    _require_whole_pages(path, db.execute("PRAGMA page_size").fetchone()[0])
-    version = int(db.execute("PRAGMA user_version").fetchone()[0])
-    if version > kind.version:
-        raise StorageError(f"{path} was made by a newer version of sketchspace; upgrade to use it.")
-    return version
 
 
 def side_files(path: Path) -> list[Path]:
@@ -85,7 +89,7 @@ def logged_bytes(path: Path) -> int:
 
 
 @contextmanager
-def locked(folder: Path, kind: Format, seconds: float | None = None) -> Iterator[None]:
+def locked(home: Path, kind: Format, seconds: float | None = None) -> Iterator[None]:
     """Keep other writers out. Threads take turns; another process is waited for only so long.
 
     The system frees the lock if the process dies. Every write begins here, so this is also where
@@ -94,31 +98,31 @@ def locked(folder: Path, kind: Format, seconds: float | None = None) -> Iterator
     from filelock import FileLock, Timeout
 
     with (
-        _turns.setdefault(os.path.realpath(folder / kind.lock), threading.RLock()),
+        _turns.setdefault(os.path.realpath(home / kind.lock), threading.RLock()),
         ExitStack() as stack,
     ):
         try:
-            make_private(folder, OUR_FILES)
-            wait, mode = seconds or kind.lock_seconds, mode_within(folder, private=True)
-            stack.enter_context(FileLock(folder / kind.lock, wait, mode))
+            make_private(home, OUR_FILES)
+            wait, mode = seconds or kind.lock_seconds, mode_within(home, private=True)
+            stack.enter_context(FileLock(home / kind.lock, wait, mode))
         except Timeout:
             raise BusyError(
-                f"Another process is updating the index at {folder}; try again when it is done."
+                f"Another process is updating the index at {home}; try again when it is done."
             ) from None
         except OSError as error:
             reason = str(error.strerror).lower()
-            raise StorageError(f"Cannot write to {folder}: {reason}.") from None
+            raise StorageError(f"Cannot write to {home}: {reason}.") from None
         yield
 
 
-def is_locked(folder: Path, kind: Format) -> bool:
+def is_locked(home: Path, kind: Format) -> bool:
     """Whether a writer is at work now."""
     from filelock import FileLock, Timeout
 
     with suppress(OSError):
         try:
-            if (folder / kind.file).exists():
-                with FileLock(folder / kind.lock, 0.05, mode_within(folder, private=True)):
+            if (home / kind.file).exists():
+                with FileLock(home / kind.lock, 0.05, mode_within(home, private=True)):
                     pass
         except Timeout:
             return True

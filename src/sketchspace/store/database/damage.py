@@ -8,10 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sketchspace.store.database.connection import connect, explaining, side_files, uri_of
-from sketchspace.store.database.formats import CATALOG, PAIRS, TEXT_SEARCH, Format
-from sketchspace.store.database.rows import BadRowError, Row, is_sound, run, transaction
-from sketchspace.store.database.upgrade import climb, new_file
+from sketchspace.store.database.access import new_file, upgrade
+from sketchspace.store.database.connection import connect, side_files, uri_of
+from sketchspace.store.database.formats import CATALOG, PAIRS, Format
+from sketchspace.store.database.rows import BadRowError, Database, Row, is_sound
+from sketchspace.store.migrations.old_tables import TEXT_SEARCH
 
 _MOST_FAILURES_IN_A_ROW = 2000
 # Each must find nothing. SQLite's own check cannot know that a row should be there.
@@ -25,32 +26,27 @@ _MISSING = {
 _PAIRS_MISSING = {"photos": "SELECT 1 FROM pairs WHERE digest NOT IN (SELECT digest FROM photos)"}
 
 
-def bad_rows(db: sqlite3.Connection, kind: Format) -> dict[str, int]:
+def bad_rows(db: Database, kind: Format) -> dict[str, int]:
     """How many rows are altered or missing, by table. A broken structure is an error."""
-    if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+    if db.value("PRAGMA integrity_check(1)") != "ok":
         raise BadRowError("its structure is broken")
-    counts = {
-        table: db.execute(f"SELECT count(*) FROM {table} WHERE {failing}").fetchone()[0]
-        for table, failing in _checked_tables(db).items()
-    }
+    counts = {t: db.count(f"{t} WHERE {failing}") for t, failing in _checked_tables(db).items()}
     for table, query in {CATALOG: _MISSING, PAIRS: _PAIRS_MISSING}.get(kind, {}).items():
-        counts[table] += len(db.execute(query).fetchall())
+        counts[table] += len(db.values(query))
     return {table: count for table, count in counts.items() if count}
 
 
-def drop_bad_rows(db: sqlite3.Connection, table: str) -> None:
+def drop_bad_rows(db: Database, table: str) -> None:
     db.execute(f"DELETE FROM {table} WHERE {_checked_tables(db)[table]}")
 
 
-def drop_orphans(db: sqlite3.Connection) -> None:
+def drop_orphans(db: Database) -> None:
     """Leave a salvaged catalogue with nothing that rests on a lost row.
 
     Each photo counts as changed, so that it is looked for again, and is kept if it is offline.
     """
-    run(
-        db,
-        """
-        DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
+    db.run(
+        """DELETE FROM scanned; DELETE FROM vectors; DELETE FROM regions; DELETE FROM segments;
         DELETE FROM photos WHERE content NOT IN (SELECT id FROM contents)
             OR CAST(path AS INTEGER) NOT IN (SELECT id FROM folders);
         INSERT INTO scanned SELECT path, -1, 0, content, NULL FROM photos;
@@ -65,48 +61,52 @@ def drop_orphans(db: sqlite3.Connection) -> None:
         DELETE FROM variants WHERE item NOT IN (SELECT id FROM items);
         DELETE FROM fields WHERE variant NOT IN (SELECT id FROM variants);
         DELETE FROM scopes WHERE variant NOT IN (SELECT id FROM variants);
-        DELETE FROM item_digests; DELETE FROM state WHERE key = 'text_files'
-        """,
+        DELETE FROM item_digests; DELETE FROM state WHERE key = 'text_files'"""
     )
 
 
 @contextmanager
-def salvaged(folder: Path, kind: Format) -> Iterator[tuple[sqlite3.Connection, set[str]]]:
+def salvaged(home: Path, kind: Format) -> Iterator[tuple[Database, set[str]]]:
     """A new database with the sound rows, and the tables that lost some.
 
     Unless the block fails, it replaces the damaged file, which is kept under another name.
     """
-    path = folder / kind.file
-    with explaining(path, kind), closing(connect(f"{uri_of(path)}?mode=rw")) as old:
-        version = kind.version
-        with suppress(sqlite3.DatabaseError):
-            # This lets SQLite open a file that is shorter than its header says.
-            old.execute("PRAGMA writable_schema = ON")
-            version = min(old.execute("PRAGMA user_version").fetchone()[0], version) or version
-        with new_file(folder, kind, version) as new:
-            with transaction(new):
-                lossy = {table for table in _tables(new) if not _copy(old, new, table, kind)}
-            old.close()
-            climb(new, folder, kind)
-            with transaction(new):
-                yield new, lossy
-            _set_aside(path)
+    path = home / kind.file
+    with new_file(path, kind) as new, closing(connect(f"{uri_of(path)}?mode=rw")) as old:
+        _create_like(old, new, home, kind)
+        with new.transaction():
+            lossy = {table for table in new.tables() if not _copy(old, new, table, kind)}
+            _copy_counters(old, new)
+        old.close()
+        upgrade(new, home, kind)
+        with new.transaction():
+            yield new, lossy
+        _set_aside(path)
 
 
-def _tables(db: sqlite3.Connection) -> list[str]:
-    query = f"""SELECT name FROM sqlite_master
-        WHERE type = 'table' AND name != 'migrations' AND name NOT LIKE '{TEXT_SEARCH}%'"""
-    # Copying a table sets its counter, so the counters themselves come last.
-    return sorted((name for (name,) in db.execute(query)), key="sqlite_sequence".__eq__)
+def _create_like(old: Database, new: Database, home: Path, kind: Format) -> None:
+    """Today's tables or, if the old file is of an earlier version, what is left of its own."""
+    with suppress(sqlite3.DatabaseError):
+        # This lets SQLite open a file that is shorter than its header says.
+        old.execute("PRAGMA writable_schema = ON")
+        if 0 < old.version < kind.version:
+            new.version = old.version
+    if not new.version:
+        upgrade(new, home, kind)
+        return
+    for what, *_, definition in filter(None, _readable_rows(old, "sqlite_master")):
+        if what == "table" and TEXT_SEARCH not in str(definition):
+            with suppress(sqlite3.DatabaseError):
+                new.execute(str(definition))
 
 
-def _columns(db: sqlite3.Connection, table: str) -> list[str]:
+def _columns(db: Database, table: str) -> list[str]:
     return [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
 
 
-def _checked_tables(db: sqlite3.Connection) -> dict[str, str]:
+def _checked_tables(db: Database) -> dict[str, str]:
     """For each table with checksums, the condition that its bad rows meet."""
-    columns = {table: _columns(db, table) for table in _tables(db)}
+    columns = {table: _columns(db, table) for table in db.tables()}
     return {
         table: f"crc IS NOT checksum({', '.join(names[:-1])})"
         for table, names in columns.items()
@@ -114,7 +114,7 @@ def _checked_tables(db: sqlite3.Connection) -> dict[str, str]:
     }
 
 
-def _copy(old: sqlite3.Connection, new: sqlite3.Connection, table: str, kind: Format) -> bool:
+def _copy(old: Database, new: Database, table: str, kind: Format) -> bool:
     """Copy the sound rows, and return whether that was all of them."""
     columns = _columns(new, table)
     checked, whole = columns[-1] == "crc", True
@@ -123,16 +123,20 @@ def _copy(old: sqlite3.Connection, new: sqlite3.Connection, table: str, kind: Fo
     for row in _readable_rows(old, table):
         if row is None or len(row) != len(columns) or (checked and not is_sound(row)):
             whole = False
-        elif table == "sqlite_sequence":
-            new.execute("DELETE FROM sqlite_sequence WHERE name = ? AND seq < ?", row)
-            if not new.execute("SELECT 1 FROM sqlite_sequence WHERE name = ?", row[:1]).fetchone():
-                new.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", row)
         else:
-            new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+            new.insert(table, [row], "IGNORE")
     return whole
 
 
-def _readable_rows(db: sqlite3.Connection, table: str) -> Iterator[Row | None]:
+def _copy_counters(old: Database, new: Database) -> None:
+    """The number that a lost row had must not be given again."""
+    for table, last in filter(None, _readable_rows(old, "sqlite_sequence")):
+        if table in new.tables() and isinstance(last, int) and last >= new.next_id(table):
+            new.delete("sqlite_sequence", "name", [table])
+            new.insert("sqlite_sequence", [(table, last)])
+
+
+def _readable_rows(db: Database, table: str) -> Iterator[Row | None]:
     """The rows before the first damage, None for it, and then the rows that can be reached."""
     try:
         yield from db.execute(f"SELECT * FROM {table}")

@@ -1,1 +1,1 @@
-"""What reads the databases of earlier releases. A released migration never changes."""
+"""What reads the databases of earlier releases."""

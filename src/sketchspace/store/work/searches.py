@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sketchspace.errors import NotFoundError
 from sketchspace.store.catalog.catalog import require_index
-from sketchspace.store.catalog.state import Tables
 from sketchspace.store.database import access
+from sketchspace.store.database.access import WholeFile
 from sketchspace.store.database.connection import locked
 from sketchspace.store.database.formats import SEARCHES
-from sketchspace.store.database.rows import next_id, put, transaction, verified
 
 _TALLY = """count(*), count(*) FILTER (WHERE id IN (SELECT search FROM clicks)),
     count(*) FILTER (WHERE outcome = 'empty'), count(*) FILTER (WHERE outcome = 'weak')"""
@@ -55,32 +54,40 @@ class Tally(NamedTuple):
     weak: int
 
 
-class Searches(Tables):
+class Searches(WholeFile):
+    kind = SEARCHES
+
+    @classmethod
+    @contextmanager
+    def writing(cls, home: Path) -> Iterator[Self]:
+        require_index(home)  # Making the folder would take the place of an index that is away.
+        with locked(home, SEARCHES), access.writing(home, SEARCHES) as db:
+            db.run("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+            with db.transaction():
+                yield cls(db)
+
     def next_id(self) -> int:
-        return next_id(self._db, "searches")
+        return self._db.next_id("searches")
 
     def put_search(self, search: StoredSearch) -> None:
-        put(self._db, "searches", [search])
+        self._db.put("searches", [search])
 
     def put_visit(self, visit: Visit) -> None:
-        put(self._db, "visits", [visit])
+        self._db.put("visits", [visit])
 
     def latest(self, key: bytes) -> tuple[Visit, StoredSearch] | None:
-        query = "SELECT v.*, s.* FROM visits v JOIN searches s ON id = search WHERE key = ?"
-        row, split = self._db.execute(query, (key,)).fetchone(), len(Visit._fields) + 1
-        if row is None:
-            return None
-        return Visit(*verified(row[:split])), StoredSearch(*verified(row[split:]))
+        visit = self._db.row("visits WHERE key = ?", key)
+        search = visit and self._db.row("searches WHERE id = ?", visit[1])
+        return (Visit(*visit), StoredSearch(*search)) if visit and search else None
 
     def clicked(self, search: int) -> set[bytes]:
-        rows = self._db.execute("SELECT * FROM clicks WHERE search = ?", (search,))
-        return {verified(row)[1] for row in rows}
+        return {digest for _, digest, _ in self._db.rows("clicks WHERE search = ?", search)}
 
     def add_click(self, visit: Visit, digest: bytes, rank: int) -> None:
-        put(self._db, "clicks", [click := (visit.search, digest, rank)])
+        self._db.put("clicks", [click := (visit.search, digest, rank)])
         if visit.strokes:
-            number = next_id(self._db, "possible_pairs")
-            put(self._db, "possible_pairs", [(number, *click, visit.strokes)])
+            number = self._db.next_id("possible_pairs")
+            self._db.put("possible_pairs", [(number, *click, visit.strokes)])
 
     def total(self, since: int) -> Tally:
         query = f"SELECT {_TALLY} FROM searches WHERE at >= ?"
@@ -104,15 +111,13 @@ class Searches(Tables):
 
     def possible_pairs(self, most: int) -> tuple[int, list[PossiblePair]]:
         """How many there are, and the newest."""
-        rows = self._db.execute("SELECT * FROM possible_pairs ORDER BY id DESC LIMIT ?", (most,))
-        newest = [PossiblePair(*verified(row)) for row in rows]
-        return int(self._value("SELECT count(*) FROM possible_pairs")), newest
+        newest = self._db.rows("possible_pairs ORDER BY id DESC LIMIT ?", most)
+        return self._db.count("possible_pairs"), list(map(PossiblePair._make, newest))
 
     def possible_pair(self, number: int) -> PossiblePair:
-        row = self._db.execute("SELECT * FROM possible_pairs WHERE id = ?", (number,)).fetchone()
-        if row is None:
-            raise NotFoundError("That drawing has been reviewed already, or has expired.")
-        return PossiblePair(*verified(row))
+        if row := self._db.row("possible_pairs WHERE id = ?", number):
+            return PossiblePair(*row)
+        raise NotFoundError("That drawing has been reviewed already, or has expired.")
 
     def delete_possible_pair(self, number: int) -> None:
         self._db.execute("DELETE FROM possible_pairs WHERE id = ?", (number,))
@@ -129,20 +134,3 @@ class Searches(Tables):
         for table, count in most.items():
             beyond = f"SELECT rowid FROM {table} ORDER BY rowid DESC LIMIT 1 OFFSET ?"
             self._db.execute(f"DELETE FROM {table} WHERE rowid <= ({beyond})", (count,))
-
-
-@contextmanager
-def reading_searches(folder: Path) -> Iterator[Searches]:
-    with access.reading(folder, SEARCHES) as db:
-        yield Searches(db)
-
-
-@contextmanager
-def writing_searches(folder: Path) -> Iterator[Searches]:
-    """The log, in one transaction."""
-    # Making the folder would take the place of an index that is away.
-    require_index(folder)
-    with locked(folder, SEARCHES), access.writing(folder, SEARCHES) as db:
-        db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
-        with transaction(db):
-            yield Searches(db)
