@@ -63,8 +63,8 @@ async function refresh(offset = 0, place = null) {
   if (hasDropped) return refresh(offset, place);
   grid.ariaBusy = byId("more").disabled = false;
   byId("results-title").textContent = view.title;
-  const [notice, warnings] = view.weak ? [view.warnings[0], view.warnings.slice(1)] : ["", view.warnings];
-  const trouble = view.error?.message ?? warnings?.join(" ");
+  const notice = view.notices?.find(({ code }) => code === "weak_match")?.message;
+  const trouble = view.error?.message ?? view.notices?.filter(({ code }) => code !== "weak_match").map(({ message }) => message).join(" ");
   say(byId("status"), [notice, trouble].filter(Boolean).join(" ") || view.status, Boolean(trouble));
   byId("status").classList.toggle("weak", Boolean(notice));
   if (view.things) showFound(view.things);
@@ -110,9 +110,9 @@ async function fetchView(query, place, signal) {
   }
   if (detour()) {
     const { photo } = detour();
-    const { results, warnings } = await call(`photos/${photo.id}/similar`, { query: { ...query, box: photo.box?.join(","), visit: visit.id }, signal });
+    const { results, notices } = await call(`photos/${photo.id}/similar`, { query: { ...query, box: photo.box?.join(","), visit: visit.id }, signal });
     const status = results.length || offset ? "Best first." : "There are no other photos here.";
-    return { title: `Photos like ${photo.product?.title ?? photo.path}`, status, warnings, ranked: true, cards: cardsOf(results) };
+    return { title: `Photos like ${photo.product?.title ?? photo.path}`, status, notices, ranked: true, cards: cardsOf(results) };
   }
   const photo = askedPhoto();
   const { sketch, things, color } = askedDrawing();
@@ -126,13 +126,13 @@ async function fetchView(query, place, signal) {
   }
   if (isUnasked) query.where.push(isShop ? "product" : "folder=/");
   Object.assign(query, { things, color: query.color || color, box: photo?.box, mirror: mirrors() ? "" : false, visit: visit.id });
-  const { results, warnings, ...told } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
+  const { results, notices, ...told } = await call("search", { method: "POST", query, sketch, photo: photo?.file, signal });
   let status = `Best first.${canPair() ? " “This is it” saves a pair to learn from." : ""}`;
   if (!ranked) status = "Draw, or type some words, to search among these.";
   if (!results.length && !offset) status = "Nothing matches. Try fewer filters or other words.";
   // The page has its own switch between a sketch and a photo.
-  const others = warnings.filter((warning) => !warning.includes("(--photo)"));
-  return { title: ranked ? "Matches" : "From your catalogue", status, warnings: others, ...told, wash: !query.color && told.wash, ranked, paged: true, cards: cardsOf(results) };
+  const others = notices.filter(({ code }) => code !== "sketch_is_photo");
+  return { title: ranked ? "Matches" : "From your catalogue", status, notices: others, ...told, wash: !query.color && told.wash, ranked, paged: true, cards: cardsOf(results) };
 }
 
 async function recalled(photos, signal) {
