@@ -11,6 +11,8 @@ import time
 from contextlib import closing, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import numpy as np
@@ -75,11 +77,16 @@ def in_process(home, **settings):
     """A visitor of a public server that needs no process. With `OWNER`, it is the owner."""
     from fastapi.testclient import TestClient
 
+    from sketchspace import Index
     from sketchspace.web.app import create_app
     from sketchspace.web.settings import Settings
 
     usual = {"token": "sesame", "public": True, "widget": True, "rate": 10**6}
-    with TestClient(create_app(Settings(home, **usual | settings))) as api:
+    given = Settings(folder=home, **usual | settings)
+    with (
+        TemporaryDirectory() as shared,
+        TestClient(create_app(given, Index(home), Path(shared))) as api,
+    ):
         yield api
 
 

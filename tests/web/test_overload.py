@@ -7,6 +7,8 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import pytest
@@ -32,10 +34,9 @@ def in_a_thread(home):
 
     from sketchspace.web.app import create_app
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        served = uvicorn.Server(
-            server._config(create_app(Settings(home, public=True, show_unlisted=True)), ())
-        )
+    settings = Settings(folder=home, public=True, show_unlisted=True)
+    with socket.create_server(("127.0.0.1", 0)) as listener, TemporaryDirectory() as shared:
+        served = uvicorn.Server(server._config(create_app(settings, Index(home), Path(shared)), []))
         (thread := threading.Thread(target=served.run, args=([listener],))).start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -115,7 +115,7 @@ def test_a_folder_that_cannot_keep_a_token_gets_one_for_the_run(fault, home, tmp
         (home / "token").symlink_to(tmp_path / "token")
     elif fault == "another's":
         os.chown((tmp_path / "token").rename(home / "token"), NOBODY, -1)
-    token, file = server._token(Settings(home), shared)
+    token, file = server._token(Settings(folder=home), shared)
     assert (file, file.read_text().strip(), token != planted) == (shared / "token", token, True)
 
 

@@ -1,15 +1,13 @@
-"""The command line. A file a command; each imports heavy modules only when it runs."""
+"""The command line. Each command imports heavy modules only when it runs."""
 
 import io
 import logging
 import sys
-from typing import Annotated
 
 import typer
 
 from sketchspace import __version__
 from sketchspace.cli import (
-    backup,
     board,
     datasets,
     demo,
@@ -17,7 +15,6 @@ from sketchspace.cli import (
     index,
     info,
     pairs,
-    retrain,
     search,
     serve,
     study,
@@ -41,10 +38,10 @@ for command in (
     train.train,
     evaluate.evaluate,
     study.study,
-    retrain.retrain,
-    retrain.restore,
+    pairs.retrain,
+    pairs.restore,
     info.info,
-    backup.backup,
+    info.backup,
 ):
     app.command()(command)
 app.add_typer(board.app, name="board")
@@ -52,7 +49,7 @@ app.add_typer(pairs.app, name="pairs")
 app.add_typer(datasets.app, name="datasets")
 
 
-def _show_version(wanted: bool) -> None:
+def _version(wanted: bool) -> None:
     if wanted:
         print(f"sketchspace {__version__}")
         raise typer.Exit
@@ -60,9 +57,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
-    ] = False,
+    version: bool = typer.Option(False, "--version", help="Show the version.", callback=_version),
 ) -> None:
     pass
 

@@ -1,15 +1,13 @@
 """`sketchspace board`: an index's boards."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
+import sketchspace
 from sketchspace.cli.options import Force, IndexFolder
 from sketchspace.cli.output import counted, group, note, print_table, printable
-
-if TYPE_CHECKING:
-    from sketchspace.index import Boards
 
 app = group("Collect photos on boards, and export their originals.")
 
@@ -17,22 +15,17 @@ Name = Annotated[str, Argument(metavar="NAME")]
 Paths = Annotated[list[str], Argument(metavar="PATH...", help="As search prints them.")]
 
 
-def _boards(folder: Path) -> "Boards":
-    from sketchspace.index import Index
-
-    return Index(folder).boards
-
-
 @app.command()
 def add(name: Name, paths: Paths, folder: IndexFolder) -> None:
     """Put photos on a board, which is made if need be."""
-    print(printable(f"Added {counted(_boards(folder).add(name, paths), 'photo')} to {name}."))
+    count = sketchspace.Index(folder).boards.add(name, paths)
+    print(printable(f"Added {counted(count, 'photo')} to {name}."))
 
 
 @app.command()
 def remove(name: Name, paths: Paths, folder: IndexFolder) -> None:
     """Take photos off a board."""
-    _boards(folder).remove(name, paths)
+    sketchspace.Index(folder).boards.remove(name, paths)
     print(printable(f"Took {counted(len(set(paths)), 'photo')} off {name}."))
 
 
@@ -44,19 +37,19 @@ def move(
     to: Annotated[int, Option(min=1, metavar="N", help="The position, from 1.")] = 1,
 ) -> None:
     """Reorder a board."""
-    _boards(folder).move(name, paths, to - 1)
+    sketchspace.Index(folder).boards.move(name, paths, to - 1)
 
 
 @app.command()
 def rename(name: Name, to: Annotated[str, Argument(metavar="NEW")], folder: IndexFolder) -> None:
     """Rename a board."""
-    _boards(folder).rename(name, to)
+    sketchspace.Index(folder).boards.rename(name, to)
 
 
 @app.command()
 def delete(name: Name, folder: IndexFolder) -> None:
     """Delete a board, but none of its photos."""
-    _boards(folder).delete(name)
+    sketchspace.Index(folder).boards.delete(name)
 
 
 @app.command("list")
@@ -64,11 +57,12 @@ def list_boards(
     folder: IndexFolder, name: Annotated[str | None, Argument(metavar="[NAME]")] = None
 ) -> None:
     """List the boards, or one board's photos."""
+    boards = sketchspace.Index(folder).boards
     if name is None:
-        counts = _boards(folder).counts().items()
+        counts = boards.counts().items()
         print_table(("Photos", "Board"), [(str(count), board) for board, count in counts])
         return
-    pins = enumerate(_boards(folder).photos(name), start=1)
+    pins = enumerate(boards.photos(name), start=1)
     print_table(("", "Photo", ""), [(str(n), pin.path, pin.problem or "") for n, pin in pins])
 
 
@@ -86,8 +80,9 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a board's untouched originals, or a contact sheet."""
-    count = _boards(folder).export(name, output, skip_missing=skip_missing, force=force)
+    boards = sketchspace.Index(folder).boards
+    count = boards.export(name, output, skip_missing=skip_missing, force=force)
     print(printable(f"Wrote {counted(count, 'photo')} to {output}."))
-    if count < len(pins := _boards(folder).photos(name)):
+    if count < len(pins := boards.photos(name)):
         for pin in (pin for pin in pins if pin.problem):
             note(f"Left out: {pin.path} is {pin.problem}.")

@@ -2,16 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
+import sketchspace
 from sketchspace.cli import search, serve
 from sketchspace.cli.options import Force, Port
 from sketchspace.cli.output import note, progress_bars
 from sketchspace.common.outputs import RECORD, Outputs
 from sketchspace.errors import InputError
 from sketchspace.options import SearchRequest
+from sketchspace.web.settings import Settings
 
 
 def demo(
@@ -24,7 +26,6 @@ def demo(
 ) -> None:
     """Render a small catalogue, search it, and open the page."""
     from sketchspace.datasets.demo import write_demo
-    from sketchspace.index import Index
 
     index, sheet = folder / "index", folder / "result.png"
     # Earlier releases kept no record.
@@ -39,17 +40,10 @@ def demo(
         Outputs().check(sheet)
     with progress_bars() as progress:
         sketch = write_demo(folder, progress=progress, force=force)
-        changes = Index(index).update(
-            folder / "photos",
-            tags=folder / "tags.csv",
-            products=folder / "feed.csv",
-            progress=progress,
-        )
+        tables: Any = {"tags": folder / "tags.csv", "products": folder / "feed.csv"}
+        changes = sketchspace.Index(index).update(folder / "photos", progress=progress, **tables)
     note(f"Indexed {changes.photos} rendered objects in {folder / 'photos'}. Searching with:")
     own_sheet = sheet if Outputs().may_replace(sheet) else None
     search.search(SearchRequest(k=5), index, [str(sketch)], sheet=own_sheet)
     if not no_serve:
-        from sketchspace.web.settings import Settings
-
-        settings = Settings(index, widget=True)
-        serve.start(settings, "127.0.0.1", port, sys.stdout.isatty())
+        serve.start(Settings(folder=index, port=port or 0, open=sys.stdout.isatty(), widget=True))

@@ -1,20 +1,20 @@
 """`sketchspace index`."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter, Option
 
-from sketchspace.cli.options import IndexFolder, Scheduler
+import sketchspace
+from sketchspace.cli.options import IndexFolder, Photos, Scheduler
 from sketchspace.cli.output import counted, note, progress_bars
 from sketchspace.errors import BusyError, SketchspaceError
 from sketchspace.options import UpdateOptions
-
-if TYPE_CHECKING:
-    from sketchspace.index import Changes, FeedReport
 
 _SHOWN, _SECONDS_IF_BUSY = 10, 5
 
@@ -22,10 +22,7 @@ _SHOWN, _SECONDS_IF_BUSY = 10, 5
 def index(
     options: UpdateOptions,
     folder: IndexFolder,
-    photos: Annotated[
-        list[Path] | None,
-        Argument(metavar="[PHOTOS...]", help="Folders to add to those that it remembers."),
-    ] = None,
+    photos: Photos = None,
     watch: Annotated[bool, Option("--watch", help="Go on following the folders.")] = False,
     scheduler: Scheduler = None,
 ) -> None:
@@ -33,40 +30,35 @@ def index(
     if not (photos or options.products or options.features or options.model or folder.is_dir()):
         raise BadParameter("name at least one photo folder.", param_hint="PHOTOS...")
     from sketchspace.common.cluster import cluster
-    from sketchspace.index import Index
 
-    with cluster(scheduler) as executor, progress_bars() as progress:
-        changes = Index(folder).update(
-            photos or (), executor=executor, progress=progress, **dict(options)
-        )
-    _summarise(changes, folder)
-    if watch:
-        _watch(folder, options.quick, options.max_loss, scheduler)
+    with cluster(scheduler) as executor:
+        update = partial(sketchspace.Index(folder).update, executor=executor)
+        with progress_bars() as progress:
+            changes = update(photos or (), progress=progress, **dict(options))
+        _summarise(changes, folder)
+        if watch:
+            note("Watching the folders (Ctrl-C stops it).")
+            with suppress(KeyboardInterrupt):
+                _watch(folder, partial(update, quick=options.quick, max_loss=options.max_loss))
 
 
-def _watch(folder: Path, quick: bool, max_loss: float | None, scheduler: str | None) -> None:
-    from sketchspace.common.cluster import cluster
-    from sketchspace.index import Index
+def _watch(folder: Path, update: Callable[[], "sketchspace.Changes"]) -> None:
     from sketchspace.index.background import changes
 
-    note("Watching the folders (Ctrl-C stops it).")
-    with cluster(scheduler) as executor, suppress(KeyboardInterrupt):
-        for _ in changes(folder, Event()):
-            while True:
-                try:
-                    done = Index(folder).update(quick=quick, max_loss=max_loss, executor=executor)
-                except BusyError:
-                    time.sleep(_SECONDS_IF_BUSY)
-                    continue
-                except SketchspaceError as error:
-                    note(f"Error: {error}")
-                else:
-                    if done.added or done.removed or done.encoded:
-                        _summarise(done, folder)
-                break
+    for _ in changes(folder, Event()):
+        while True:
+            try:
+                if (done := update()).added or done.removed or done.encoded:
+                    _summarise(done, folder)
+            except BusyError:
+                time.sleep(_SECONDS_IF_BUSY)
+                continue
+            except SketchspaceError as error:
+                note(f"Error: {error}")
+            break
 
 
-def _summarise(changes: "Changes", folder: Path) -> None:
+def _summarise(changes: "sketchspace.Changes", folder: Path) -> None:
     print(
         f"{counted(changes.photos, 'photo')} indexed: {changes.added:,} added, "
         f"{changes.removed:,} removed, {changes.encoded:,} encoded, {changes.skipped:,} skipped.",
@@ -81,7 +73,7 @@ def _summarise(changes: "Changes", folder: Path) -> None:
         _report(changes.feed)
 
 
-def _report(feed: "FeedReport") -> None:
+def _report(feed: "sketchspace.FeedReport") -> None:
     print(
         f"{counted(feed.products, 'product')} with {counted(feed.variants, 'variant')} read from "
         f"the {feed.format} feed: {counted(feed.matched_photos, 'photo')} matched, "

@@ -1,16 +1,16 @@
-"""`sketchspace info`."""
+"""`sketchspace info` and `backup`: describing, verifying and copying an index."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
+import sketchspace
 from sketchspace.cli.options import AsJson, IndexFolder
 from sketchspace.cli.output import counted, note, print_table, printable, progress_line
 from sketchspace.errors import DamagedError
-
-if TYPE_CHECKING:
-    from sketchspace.index import Index
 
 
 def info(
@@ -21,9 +21,7 @@ def info(
     ] = False,
 ) -> None:
     """Describe an index, its models, and the files that it skipped."""
-    from sketchspace.index import Index
-
-    index = Index(folder)
+    index = sketchspace.Index(folder)
     problems = index.check() if check else []
     try:
         facts = _facts(index)
@@ -35,7 +33,9 @@ def info(
     if as_json:
         print(json.dumps(facts | {"problems": problems}))
     elif facts:
-        _describe(index, facts)
+        for line in _described(facts):
+            print(printable(line))
+        _print_tables(index, facts)
         if check and not problems:
             print("\nEverything that is stored is whole.")
     for problem in problems:
@@ -44,7 +44,20 @@ def info(
         raise Exit(1)
 
 
-def _facts(index: "Index") -> dict[str, Any]:
+def backup(
+    out: Annotated[Path, Argument(metavar="OUT", help="A new or empty folder.")],
+    folder: IndexFolder,
+) -> None:
+    """Copy an index, even one that is in use, and verify the copy."""
+    if problems := sketchspace.Index(folder).backup(out):
+        note(f"{out} was written, but the index is damaged, and so is this copy of it.")
+        for problem in problems:
+            note(problem)
+        raise Exit(1)
+    print(printable(f"{out} is a whole copy of the index. The photo folders are not in it."))
+
+
+def _facts(index: "sketchspace.Index") -> dict[str, Any]:
     folders = index.folders()
     places = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
     places |= {"offline": [f["path"] for f in folders["folders"] if f["offline"]]}
@@ -52,35 +65,34 @@ def _facts(index: "Index") -> dict[str, Any]:
     return {**places, **index.info(), "skipped": index.skipped()}
 
 
-def _describe(index: "Index", facts: dict[str, Any]) -> None:
+def _described(facts: dict[str, Any]) -> Iterator[str]:
     model, pairs = facts["model"], facts["pairs"]
-    print(
-        printable(
-            f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots']) or 'the index'}"
-        )
-    )
+    yield f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots']) or 'the index'}"
     for place in facts["offline"]:
-        print(printable(f"Offline: {place} is on a disk that is not connected"))
+        yield f"Offline: {place} is on a disk that is not connected"
     if facts["excluded"]:
-        print(printable(f"Excluded: {', '.join(facts['excluded'])}"))
-    if progress := facts["progress"]:
-        stopped = "Stopped; run sketchspace index to go on"
-        line = progress_line(progress if progress["running"] else progress | {"seconds_left": 0})
-        print(f"{'Being updated' if progress['running'] else stopped}. {line}")
+        yield f"Excluded: {', '.join(facts['excluded'])}"
+    if (progress := facts["progress"]) and progress["running"]:
+        yield f"Being updated. {progress_line(progress)}"
+    elif progress:
+        line = progress_line(progress | {"seconds_left": 0})
+        yield f"Stopped; run sketchspace index to go on. {line}"
     elif facts["unrefined"]:
-        print(
-            f"{counted(facts['unrefined'], 'photo')} not refined yet; sketchspace index does that"
-        )
+        yield f"{counted(facts['unrefined'], 'photo')} not refined yet; sketchspace index does that"
     if facts["advice"]:
-        print(facts["advice"])
-    print(f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}")
-    print(f"Search with: {', '.join(facts['spaces'])}")
+        yield facts["advice"]
+    yield f"Model: {model['method']} on {model['features']}, {counted(model['pairs'], 'pair')}"
+    yield f"Search with: {', '.join(facts['spaces'])}"
     if facts["products"]:
         fields = (name + " (private)" * (not f["shown"]) for name, f in facts["fields"].items())
-        print(printable(f"{counted(facts['products'], 'product')}; fields: {', '.join(fields)}"))
+        yield f"{counted(facts['products'], 'product')}; fields: {', '.join(fields)}"
     if facts["languages"]:
-        print(printable(f"Languages: {', '.join(facts['languages'])}"))
-    print(f"Collected: {'damaged' if pairs is None else counted(pairs, 'pair')}\n")
+        yield f"Languages: {', '.join(facts['languages'])}"
+    yield f"Collected: {'damaged' if pairs is None else counted(pairs, 'pair')}"
+    yield ""
+
+
+def _print_tables(index: "sketchspace.Index", facts: dict[str, Any]) -> None:
     rows = [
         (str(m.number), "in use" if m.in_use else "previous" * m.previous, m.created or "", str(m))
         for m in index.models()

@@ -8,28 +8,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from sketchspace.cli import serve
-from sketchspace.cli.options import UnpairedFeatures
+from sketchspace.cli.options import Photos, Port, UnpairedFeatures
 from sketchspace.errors import InputError
+from sketchspace.web.settings import Settings
 
 _USUAL_PORT = 8642
 
 
 def open_library(
-    photos: Annotated[
-        list[Path] | None,
-        Argument(metavar="[PHOTOS...]", help="Folders to add to those that it remembers."),
-    ] = None,
+    photos: Photos = None,
     folder: Annotated[
         Path | None,
         Option("--index", metavar="DIR", help="The index's folder, if not the usual one."),
     ] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
-    port: Annotated[
-        int | None, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")
-    ] = None,
+    port: Port = None,
     features: UnpairedFeatures = None,
 ) -> None:
     """Open your photo library, and keep it up to date."""
@@ -38,7 +34,6 @@ def open_library(
 
     from sketchspace.index.background import BackgroundIndexer
     from sketchspace.web.server import Running
-    from sketchspace.web.settings import Settings
     from sketchspace.web.tokens import A_SECOND_OPEN
 
     usual = os.environ.get("SKETCHSPACE_INDEX") or user_data_path("sketchspace") / "index"
@@ -57,9 +52,9 @@ def open_library(
             address.unlink(missing_ok=True)
             print(f"The index is in {folder}", file=sys.stderr)
             chosen = _free_port() if port is None else port
-            settings = Settings(folder, indexer=indexer)
+            settings = Settings(folder=folder, port=chosen, open=not no_browser, indexer=indexer)
             with indexer:
-                serve.start(settings, "127.0.0.1", chosen, not no_browser, leave_address)
+                serve.start(settings, leave_address)
     except Timeout:
         _join(address, photos or (), not no_browser)
 
@@ -87,9 +82,7 @@ def _join(address: Path, photos: Sequence[Path], browser: bool) -> None:
     except PermissionError:
         raise InputError("The library is open already, in another account.") from None
     except OSError:
-        raise InputError(
-            "The library is open already, but does not answer yet; try again."
-        ) from None
+        raise InputError("The library is open already, but not ready yet; try again.") from None
     code = answer.json()["code"]
     is_wanted_here = sys.stdout.isatty() and not browser
     print(f"Draw at {url}{f'?code={code}' * is_wanted_here} (it is open already)")

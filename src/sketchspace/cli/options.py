@@ -8,6 +8,9 @@ from typer import Argument, Option
 PAIRS_HELP = "A pairs CSV, a folder that holds pairs.csv, or folders of sketches and photos."
 
 Pairs = Annotated[Path, Argument(metavar="PAIRS", help=PAIRS_HELP)]
+Photos = Annotated[
+    list[Path] | None, Argument(metavar="[PHOTOS...]", help="Folders to add to those it remembers.")
+]
 IndexFolder = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace files that sketchspace did not write.")]
@@ -23,4 +26,4 @@ Backbone = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Share the work through this Dask scheduler.")
 ]
-Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]
+Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="0 picks a free port.")]

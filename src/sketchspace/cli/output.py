@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -74,11 +74,9 @@ def progress_line(status: dict[str, Any]) -> str:
     return "{task}: {done}/{total}".format(**status) + ending if status["task"] else "Starting"
 
 
-@contextmanager
-def progress_bars() -> Iterator[Job]:
+def progress_bars() -> AbstractContextManager[Job]:
     """A bar on a terminal; elsewhere, a line each quarter, and never long silence."""
-    with _bars() if sys.stderr.isatty() else _lines() as job:
-        yield job
+    return _bars() if sys.stderr.isatty() else _lines()
 
 
 @contextmanager

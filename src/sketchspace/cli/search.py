@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
+import sketchspace
 from sketchspace.cli.options import AsJson, Force, IndexFolder
 from sketchspace.cli.output import note, print_table, printable
 from sketchspace.errors import InputError
@@ -15,7 +16,7 @@ from sketchspace.options import SearchRequest, Thing
 
 if TYPE_CHECKING:
     from sketchspace.imaging.sources import Loaded
-    from sketchspace.index import Hit, Hits
+    from sketchspace.index import Hits
 
 
 def search(
@@ -47,9 +48,8 @@ def search(
     from threadpoolctl import threadpool_limits
 
     from sketchspace.cli.sheet import ContactSheet
-    from sketchspace.index import Index
 
-    index = Index(home)
+    index = sketchspace.Index(home)
     contact = ContactSheet(sheet, index, force)
     threadpool_limits(1, "blas")  # Its idle threads would spin on the cores that a network needs.
     request = options.model_copy(update={"things": [Thing()]}) if whole and sketches else options
@@ -82,39 +82,28 @@ def search(
 
 
 def _print_notes(hits: "Hits", has_colour: bool) -> None:
-    for notice in (notice for notice in hits.notices if notice.code == "weak_match"):
-        note(notice.message)  # The others have gone to the log.
+    for code, message in hits.notices:
+        if code == "weak_match":  # The others have gone to the log.
+            note(message)
     if len(hits.things) > 1:
         note(f"The sketch was read as {len(hits.things)} things; --whole takes it as one.")
     if hits.wash and not has_colour:
         note(f"The sketch is shaded; --color '{hits.wash}' asks for its colour too.")
 
 
-def _print_hits(hits: "list[Hit]", offset: int) -> None:
+def _print_hits(hits: "Hits", offset: int) -> None:
     from sketchspace.index import OFFLINE
 
-    def described(product: dict[str, Any] | None) -> list[str]:
-        if product is None:
-            return ["", ""]
-        price = "" if product["price"] is None else f"{product['price']:.2f}"
-        return [f"{price} {product['currency'] or ''}".strip(), product["title"]]
-
-    def remarks(hit: "Hit") -> str:
+    has_products, rows = any(hit.product for hit in hits), []
+    for rank, hit in enumerate(hits, offset + 1):
+        cells = ["", ""] * has_products
+        if product := hit.product:
+            price = "" if product["price"] is None else f"{product['price']:.2f}"
+            cells = [f"{price} {product['currency'] or ''}".strip(), product["title"]]
         stacked = [f"and {len(hit.stack) - 1} like it"] * (len(hit.stack) > 1)
-        return ", ".join(stacked + [OFFLINE] * hit.offline)
-
-    columns = ("Price", "Product") if any(hit.product for hit in hits) else ()
-    rows = [
-        [
-            str(rank),
-            f"{hit.score:.3f}",
-            *described(hit.product)[: len(columns)],
-            hit.path if hit.product else hit.key,
-            remarks(hit),
-        ]
-        for rank, hit in enumerate(hits, offset + 1)
-    ]
-    print_table(("Rank", "Score", *columns, "Photo", ""), rows)
+        cells += [hit.path if product else hit.key, ", ".join(stacked + [OFFLINE] * hit.offline)]
+        rows.append([str(rank), f"{hit.score:.3f}", *cells])
+    print_table(("Rank", "Score", *["Price", "Product"] * has_products, "Photo", ""), rows)
 
 
 def _drawings(name: str) -> Iterator[tuple[dict[str, Any], "Loaded"]]:

@@ -9,7 +9,7 @@ from sketchspace.errors import InputError, NotFoundError
 from sketchspace.imaging.display.sheets import FORMATS, Tile, contact_sheet
 from sketchspace.imaging.display.thumbnails import sketch_thumbnail
 from sketchspace.imaging.sources import SketchSource
-from sketchspace.index import Hit, Index
+from sketchspace.index import Hits, Index
 
 _TILE = 160
 _MOST_ROWS, _MOST_COLUMNS = 100, 20
@@ -28,12 +28,7 @@ class ContactSheet:
             self._outputs.check(path)
 
     def add(
-        self,
-        sketch: SketchSource | None,
-        photo: Path | None,
-        asked: str,
-        hits: list[Hit],
-        offset: int,
+        self, sketch: SketchSource | None, photo: Path | None, asked: str, hits: Hits, offset: int
     ) -> None:
         if self._path is None or len(self._rows) == _MOST_ROWS:
             return

@@ -67,37 +67,13 @@ def study(
     force: Force = False,
 ) -> None:
     """Run the paper's comparison of methods, and write a report."""
+    options = dict(locals())  # Each flag is named after `run_study`'s argument.
     from sketchspace.common.cluster import cluster
     from sketchspace.study import run_study
 
-    with cluster(scheduler) as executor, progress_bars() as progress:
-        means = run_study(
-            pairs,
-            output=output,
-            views=views,
-            labels=labels,
-            methods=methods,
-            baseline=baseline,
-            split=split,
-            metrics=metrics,
-            nystroem=nystroem,
-            features=features,
-            backbone=backbone,
-            repeats=repeats,
-            seed=seed,
-            tune=tune,
-            test_share=test_share,
-            separate_spaces=separate_spaces,
-            seeds=seeds,
-            tune_for=tune_for,
-            view_names=view_names,
-            resume=resume,
-            fresh=fresh,
-            force=force,
-            sweep=not no_sweep,
-            executor=executor,
-            progress=progress,
-        )
+    options["sweep"] = not options.pop("no_sweep")
+    with cluster(options.pop("scheduler")) as executor, progress_bars() as progress:
+        means = run_study(**options, executor=executor, progress=progress)
     (direction, found), (_, back) = means.items()
     metric, rows = next(iter(found["Chance"])), []
     for name, row in found.items():

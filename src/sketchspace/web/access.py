@@ -5,10 +5,12 @@ import ipaddress
 import os
 import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
@@ -26,37 +28,24 @@ _PAGES = ("/", "/sign-in", "/analytics", "/widget")
 _SIGN_IN = (Path(__file__).with_name("static") / "sign-in.html").read_text(encoding="utf-8")
 
 
-def _is_loopback(host: str) -> bool:
-    """Whether a name or address can only mean this machine."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def is_owner(request: Request) -> bool:
     return bool(request.scope["sketchspace.owner"])
 
 
-def is_at_this_machine(request: Request) -> bool:
-    """The owner, and not by way of a proxy."""
+def is_local(request: Request) -> bool:
+    """The owner, at this very machine, and not by way of a proxy."""
     is_relayed = any(name.startswith(_RELAYED) for name in request.headers)
-    names = (
-        request.client.host if request.client else "",
-        _host_name(request.headers.get("host", "")),
-    )
-    return is_owner(request) and not is_relayed and all(map(_is_loopback, names))
+    if not is_owner(request) or is_relayed or "@" in (host := request.headers.get("host", "")):
+        return False
+    with suppress(ValueError):
+        ends = request.client.host if request.client else "", urlsplit(f"//{host}").hostname or ""
+        return all(end == "localhost" or ipaddress.ip_address(end).is_loopback for end in ends)
+    return False
 
 
 def is_signed_in(request: Request) -> bool:
     """The owner, in a browser that can sign out."""
     return is_owner(request) and _cookie_name(request) in request.cookies
-
-
-def refusal(status: int, reason: str, **headers: str) -> Response:
-    return JSONResponse(
-        {"detail": reason}, status, {n.replace("_", "-"): v for n, v in headers.items()}
-    )
 
 
 class Access:
@@ -72,24 +61,23 @@ class Access:
 
     def is_owner(self, request: Request) -> bool:
         """Another site never acts with the owner's cookie."""
-        if _is_same(bearer := _bearer(request), self._settings.token):
-            return True
-        if self._sessions.holds(bearer, A_SECOND_OPEN):
+        bearer = _bearer(request)
+        if _is_same(bearer, self._settings.token) or self._sessions.holds(bearer, A_SECOND_OPEN):
             return True
         return self._sessions.holds(*_session(request)) and not _is_from_elsewhere(request)
 
     async def intercept(self, request: Request) -> Response | None:
-        """The answer, unless the request may go on to its route."""
+        """The answer, unless the request may go on to its route. A refusal is an HTTPException."""
         settings, method, path = self._settings, request.method, request.scope["path"]
         if path in _FOR_ANYONE:
             return None
         is_public = settings.public and bool(_FOR_VISITORS.fullmatch(f"{method} {path}"))
         origin = request.headers.get("origin")
-        is_allowed = origin is not None and bool({origin, "*"} & set(settings.origins))
+        is_allowed = origin is not None and bool({origin, "*"} & set(settings.allow_origin))
         # Pictures and scripts are fetched without an Origin.
         is_welcome = is_allowed or (is_public and (origin is None or path == "/embed.js"))
         if _is_from_elsewhere(request) and not is_welcome:
-            return refusal(403, "Requests from another origin are not allowed.")
+            raise HTTPException(403, "Requests from another origin are not allowed.")
         if path in _PAGES and (method == "POST" or request.query_params.keys() & {"token", "code"}):
             return await self._sign_in(request)
         if (method, path) == ("POST", "/sign-out"):
@@ -102,7 +90,7 @@ class Access:
         if path in _PAGES:
             return _sign_in_page(wrong=False)
         reason = "A token is needed: open /?token=..., or send it as Bearer."
-        return refusal(401, reason, www_authenticate="Bearer")
+        raise HTTPException(401, reason, {"www-authenticate": "Bearer"})
 
     async def _sign_in(self, request: Request) -> Response:
         given, account = dict(request.query_params), _account(request)
@@ -129,8 +117,8 @@ class Access:
         return farewell
 
 
-def _is_same(given: str, secret: str | None) -> bool:
-    return bool(secret) and secrets.compare_digest(_hashed(given), _hashed(secret or ""))
+def _is_same(given: str, secret: str) -> bool:
+    return bool(secret) and secrets.compare_digest(_hashed(given), _hashed(secret))
 
 
 def _bearer(request: Request) -> str:
@@ -181,13 +169,6 @@ def _sign_in_page(wrong: bool) -> Response:
 def _cookie_name(request: Request) -> str:
     """Cookies ignore the port; this does not."""
     return f"sketchspace-{_hashed(request.headers.get('host', ''))[:8]}"
-
-
-def _host_name(host: str) -> str:
-    try:
-        return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
-    except ValueError:
-        return ""
 
 
 def _hashed(text: str) -> str:

@@ -1,8 +1,8 @@
 """The application: routes, static files, and errors as responses."""
 
+import logging
 import mimetypes
 import os
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,40 +13,30 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from prometheus_client import CollectorRegistry
 from starlette.requests import ClientDisconnect
 
 from sketchspace import __version__, errors
 from sketchspace.index import Index
 from sketchspace.web import (
-    analytics_routes,
-    board_routes,
+    analytics,
     folder_routes,
-    health_routes,
     item_routes,
-    original_routes,
+    library_routes,
+    monitoring,
     pair_routes,
     photo_routes,
     search_routes,
 )
 from sketchspace.web.access import is_owner
-from sketchspace.web.audience import Audience
-from sketchspace.web.counting import Counting
-from sketchspace.web.exchange import AsciiJSON
+from sketchspace.web.exchange import AsciiJSON, shape
 from sketchspace.web.guard import guarded
 from sketchspace.web.rate_limits import BUSY
-from sketchspace.web.retraining import Retrainer
-from sketchspace.web.schemas import Problem
 from sketchspace.web.settings import Settings
 from sketchspace.web.uploads import SLOW_AT_ONCE
-from sketchspace.web.watching import Metrics, Watcher, keep_visitors_out_of_the_log, server_log
 
 _STATIC = Path(__file__).with_name("static")
-_TYPES = {
-    ".js": "text/javascript",
-    ".css": "text/css",
-    ".html": "text/html",
-    ".svg": "image/svg+xml",
-}
+_TYPES = {"js": "text/javascript", "css": "text/css", "html": "text/html", "svg": "image/svg+xml"}
 _TOKEN = "The owner's token. On a public server, searches and pictures need none."
 _STATUSES = (
     (errors.NotFoundError, 404),
@@ -57,9 +47,9 @@ _STATUSES = (
 )
 
 
-def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI:
-    """The application for a server's settings, or for the index in a folder."""
-    settings = settings if isinstance(settings, Settings) else Settings(settings)
+def create_app(settings: Settings, index: Index, shared: Path) -> FastAPI:
+    """The application for an index. `shared` is a folder for the workers' notes."""
+    bearer = HTTPBearer(auto_error=False, scheme_name="token", description=_TOKEN)
     # The interactive documentation pages load scripts from outside, so only the schema is served.
     app = FastAPI(
         title="sketchspace",
@@ -68,43 +58,38 @@ def create_app(settings: Settings | Path, index: Index | None = None) -> FastAPI
         redoc_url=None,
         lifespan=_few_threads,
         generate_unique_id_function=lambda route: route.name,
-        dependencies=[
-            Depends(HTTPBearer(auto_error=False, scheme_name="token", description=_TOKEN))
-        ],
+        dependencies=[Depends(bearer)],
         default_response_class=AsciiJSON,
-        responses={"4XX": {"model": Problem, "description": "The request was refused."}},
+        responses={"4XX": {"model": shape("Problem", detail=str), "description": "A refusal."}},
     )
-    index, metrics = Index(settings.folder) if index is None else index, Metrics(settings)
-    if settings.shared is None:
-        app.state.scratch = tempfile.TemporaryDirectory()
-    audience, shared = Audience(index, settings), settings.shared or Path(app.state.scratch.name)
-    counting, retrainer = Counting(settings), Retrainer(index, shared)
-    app.include_router(search_routes.router(index, audience, counting))
-    app.include_router(photo_routes.router(index, audience, settings))
+    app.state.index, app.state.settings = index, settings
+    counting, retrainer = analytics.Counting(settings), pair_routes.Retrainer(index, shared)
+    app.include_router(search_routes.router(index, counting))
+    app.include_router(photo_routes.router(index, settings))
     app.include_router(item_routes.router(index))
     app.include_router(pair_routes.router(index, retrainer))
-    app.include_router(health_routes.router(index, metrics))
+    app.include_router(monitoring.router(index, settings, registry := CollectorRegistry()))
     if settings.analytics:
-        app.include_router(analytics_routes.router(index, audience, counting, retrainer, settings))
+        app.include_router(analytics.router(index, settings, counting, retrainer))
     if not settings.public:
-        app.include_router(original_routes.router(index))
-        app.include_router(board_routes.router(index.boards))
+        app.include_router(library_routes.router(index))
         if settings.indexer:
             app.include_router(folder_routes.router(settings.indexer))
     _add_files(app, settings)
     _explain_errors(app)
-    keep_visitors_out_of_the_log()
+    logging.getLogger("sketchspace").addFilter(monitoring.is_fit_for_the_log)
     app.add_middleware(guarded, settings=settings, shared=shared)
-    app.add_middleware(Watcher, metrics=metrics, access_log=settings.access_log)
+    app.add_middleware(monitoring.monitored, settings=settings, registry=registry)
     return app
 
 
 def _add_files(app: FastAPI, settings: Settings) -> None:
     for suffix, kind in _TYPES.items():  # Windows takes them from its registry, often wrongly.
-        mimetypes.add_type(kind, suffix)
+        mimetypes.add_type(kind, f".{suffix}")
     app.mount("/static", StaticFiles(directory=_STATIC))
-    widget = {"/embed.js": "embed.js", "/widget": "widget.html"} if settings.widget else {}
-    files = {"/": "index.html", "/sign-in": "index.html"} | widget
+    files = {"/": "index.html", "/sign-in": "index.html"}
+    if settings.widget or settings.public:
+        files |= {"/embed.js": "embed.js", "/widget": "widget.html"}
     files |= {"/analytics": "analytics.html"} if settings.analytics else {}
 
     async def file(request: Request) -> FileResponse:
@@ -120,10 +105,8 @@ def _explain_errors(app: FastAPI) -> None:
         status, reason = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
         if not is_owner(request) and status not in (400, 413):  # These name files.
             if status != 404:  # That one quotes what the visitor asked for.
-                server_log.warning("%s", reason)
-            reason = (
-                "That photo is not available." if status == 404 else "The index is not available."
-            )
+                monitoring.server_log.warning("%s", reason)
+            reason = f"{'That photo' if status == 404 else 'The index'} is not available."
         return AsciiJSON({"detail": reason}, status)
 
     @app.exception_handler(errors.OverloadedError)
@@ -144,9 +127,7 @@ def _explain_errors(app: FastAPI) -> None:
 async def _few_threads(app: FastAPI) -> AsyncIterator[None]:
     # The work is all computation: more threads than cores would only hold more memory.
     cores = os.cpu_count() or 1
-    app.state.searching, app.state.slow_lane = (
-        Semaphore(cores + SLOW_AT_ONCE),
-        Semaphore(SLOW_AT_ONCE),
-    )
+    app.state.searching = Semaphore(cores + SLOW_AT_ONCE)
+    app.state.slow_lane = Semaphore(SLOW_AT_ONCE)
     to_thread.current_default_thread_limiter().total_tokens = 2 * cores + SLOW_AT_ONCE + 1
     yield

@@ -2,18 +2,18 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from starlette.requests import Request
+from fastapi import Depends, Request
 
 from sketchspace.common.names import field_name
 from sketchspace.errors import InputError, NotFoundError, StorageError
-from sketchspace.index import Hits, Index, Storefront
+from sketchspace.index import Hits, Index, Info, Storefront
 from sketchspace.options import SearchRequest
-from sketchspace.web.access import is_at_this_machine, is_owner, is_signed_in
-from sketchspace.web.exchange import ID_PATTERN
+from sketchspace.web.access import is_local, is_owner, is_signed_in
+from sketchspace.web.exchange import ID_PATTERN, shape
 from sketchspace.web.settings import Settings
 
 NO_FEED = (
@@ -21,121 +21,123 @@ NO_FEED = (
     "with their paths. Index a feed with --products, or add --show-unlisted."
 )
 _NO_FOLDERS = "A shop cannot be searched by folder; use a field such as category."
+_RIGHTS = ("owner", "library", "kept", "signed_in", "analytics", "can_restore")
+INFO = shape("Info", Info, **dict.fromkeys(_RIGHTS, bool))
 
 
 class Audience:
-    """Every route that is open to visitors takes its photos from here, or has them checked here."""
+    """One request's view. Each route that is open to visitors gets or checks its photos here."""
 
-    def __init__(self, index: Index, settings: Settings) -> None:
-        self._index, self._also_shown = index, set(map(field_name, settings.shown_fields))
-        self._settings = settings
-        self._summary = lru_cache(1)(lambda shop, revision: shop.summary())
+    def __init__(self, request: Request) -> None:
+        self.request, self.is_owner = request, is_owner(request)
+        self._index: Index = request.app.state.index
+        self._settings: Settings = request.app.state.settings
 
-    def require_shown(self, request: Request, *photos: str) -> None:
+    def require_shown(self, *photos: str) -> None:
         """A photo that is kept back gets the same answer as one that never was."""
-        if shop := self._shop(request):
-            is_shown = shop.shows_all(photos)
+        if self._shop:
+            is_shown = self._shop.shows_all(photos)
         else:
             are_ids = all(re.fullmatch(ID_PATTERN, photo) for photo in photos)
-            is_shown = are_ids or self._sees_paths(request)
+            is_shown = are_ids or self._sees_paths
         if not is_shown:
             raise NotFoundError("That photo is not shown to visitors.")
 
-    def narrowed(self, request: Request, asked: SearchRequest) -> SearchRequest:
+    def narrowed(self, asked: SearchRequest) -> SearchRequest:
         """To what the request may find and ask about."""
-        if is_owner(request):
+        if self.is_owner:
             return asked
         if marked := [*asked.like, *asked.unlike]:
-            self.require_shown(request, *marked)
+            self.require_shown(*marked)
         where = asked.where
-        if self._shop(request):
+        if self._shop:
             names = (field_name(re.split("[<>=!]", condition)[0]) for condition in where)
             if asked.folder or "folder" in names:
                 raise InputError(_NO_FOLDERS)
             where = [*where, "product"]
         fields = list(self._shown(self._index.fields())) if asked.where else None
-        return asked.model_copy(
-            update={"where": where, "fields": fields, "details": False, "stack": False}
-        )
+        confined = {"where": where, "fields": fields, "details": False, "stack": False}
+        return asked.model_copy(update=confined)
 
-    def random(
-        self, request: Request, count: int, folder: str | None = None, unpaired_first: bool = False
-    ) -> list[tuple[str, str]]:
+    def random(self, count: int, folder: str | None, unpaired_first: bool) -> list[tuple[str, str]]:
         """The paths and ids of some photos."""
-        if shop := self._shop(request):
+        if self._shop:
             if folder:
                 raise InputError(_NO_FOLDERS)
-            return [(photo, photo) for photo in shop.random(count)]
-        unpaired_first &= is_owner(request)
+            return [(photo, photo) for photo in self._shop.random(count)]
+        unpaired_first &= self.is_owner
         return self._index.random_photos(count, folder=folder, unpaired_first=unpaired_first)
 
-    def path(self, request: Request, path: str, photo: str) -> str:
+    def path(self, path: str, photo: str) -> str:
         """In a shop a photo's id stands for its path."""
-        if self._shop(request):
+        if self._shop:
             return photo
-        is_shown = is_owner(request) or (self._sees_paths(request) and not Path(path).is_absolute())
+        is_shown = self.is_owner or (self._sees_paths and not Path(path).is_absolute())
         return path if is_shown else path.rpartition("/")[2]
 
-    def hits(self, request: Request, hits: Hits) -> Hits:
+    def hits(self, hits: Hits) -> Hits:
         """An added item's key and fields are its owner's. In a shop, so is all about the index."""
-        if is_owner(request):
+        if self.is_owner:
             return hits
         for place, hit in enumerate(hits):
-            path = self.path(request, hit.path, hit.id)
+            path = self.path(hit.path, hit.id)
             own: dict[str, Any] = {} if hit.product else {"key": path, "fields": {}}
             hits[place] = replace(hit, path=path, **own)
-        if self._shop(request):
+        if self._shop:
             hits.notices = [notice for notice in hits.notices if notice.code == "weak_match"]
         return hits
 
-    def info(self, request: Request) -> dict[str, Any]:
-        facts: dict[str, Any] = {**self._index.info(details=(owner := is_owner(request)))}
-        has_library = owner and not self._settings.public
-        is_kept = has_library and bool(self._settings.indexer) and is_at_this_machine(request)
-        facts |= {"owner": owner, "library": has_library, "kept": is_kept}
-        facts |= {"signed_in": is_signed_in(request), "analytics": self._settings.analytics}
-        facts["can_restore"] = any(model["previous"] for model in facts["models"])
-        if owner:
-            shown = self._shown(facts["fields"])
-            return facts | {"fields": facts["fields"] | shown}
-        if shop := self._shop(request):
-            photos, tags = self._summary(shop, self._index.revision)
+    def info(self) -> dict[str, Any]:
+        """`Index.info`, with what this request may do."""
+        facts: dict[str, Any] = {**self._index.info(details=self.is_owner)}
+        shown = self._shown(facts["fields"])
+        if self.is_owner:
+            facts["fields"] |= shown
+        else:
+            facts |= {"items": facts["products"], "fields": shown, "models": [], "problems": []}
+            facts |= {"pairs": None, "deleted_pairs": 0, "progress": None, "advice": None}
+            facts["model"] = {n: facts["model"][n] for n in ("features", "method", "pairs")}
+            facts["folders"] = facts["folders"] if self._sees_paths else []
+        if self._shop:
+            photos, tags = _summary(self._shop, self._index.revision)
             facts |= {"photos": photos, "tags": tags, "folders": [], "unrefined": 0}
+        has_library = self.is_owner and not self._settings.public
         return facts | {
-            "items": facts["products"],
-            "fields": self._shown(facts["fields"]),
-            "folders": facts["folders"] if self._sees_paths(request) else [],
-            "model": {name: facts["model"][name] for name in ("features", "method", "pairs")},
-            **{
-                "models": [],
-                "pairs": None,
-                "deleted_pairs": 0,
-                "problems": [],
-                "can_restore": False,
-                "progress": None,
-                "advice": None,
-            },
+            "owner": self.is_owner,
+            "library": has_library,
+            "kept": has_library and bool(self._settings.indexer) and is_local(self.request),
+            "signed_in": is_signed_in(self.request),
+            "analytics": self._settings.analytics,
+            "can_restore": any(model["previous"] for model in facts["models"]),
         }
 
-    def _shop(self, request: Request) -> Storefront | None:
+    @cached_property
+    def _shop(self) -> Storefront | None:
         """What the request is confined to, if anything."""
-        if is_owner(request) or self._settings.show_unlisted:
+        if self.is_owner or self._settings.show_unlisted:
             return None
-        if not hasattr(request.state, "shop"):
-            request.state.shop = self._index.storefront
-        shop: Storefront | None = request.state.shop
-        if shop is None:
+        if (shop := self._index.storefront) is None:
             raise StorageError(NO_FEED)
         return shop
 
-    def _sees_paths(self, request: Request) -> bool:
+    @cached_property
+    def _sees_paths(self) -> bool:
         """Unless paths start from the one photo folder, they tell where the folders lie."""
-        if not hasattr(request.state, "sees_paths"):
-            request.state.sees_paths = is_owner(request) or self._index.roots == [self._index.root]
-        return bool(request.state.sees_paths)
+        return self.is_owner or self._index.roots == [self._index.root]
 
     def _shown(self, fields: dict[str, Any]) -> dict[str, Any]:
-        kept = (
-            name for name, facts in fields.items() if facts["shown"] or name in self._also_shown
-        )
-        return {name: fields[name] | {"shown": True} for name in kept}
+        also = set(map(field_name, self._settings.show_field))
+        return {n: f | {"shown": True} for n, f in fields.items() if f["shown"] or n in also}
+
+
+@lru_cache(1)
+def _summary(shop: Storefront, revision: str) -> tuple[int, list[str]]:
+    return shop.summary()
+
+
+async def _audience(request: Request) -> Audience:
+    """FastAPI would call the class itself in a thread, and searches may hold them all."""
+    return Audience(request)
+
+
+Viewer = Annotated[Audience, Depends(_audience)]

@@ -3,32 +3,33 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, HTTPException, Request
+from platformdirs import user_pictures_path
 
 from sketchspace.common.arguments import as_path, as_text
 from sketchspace.errors import InputError
 from sketchspace.imaging.io.folders import is_passed_over
 from sketchspace.index.background import BackgroundIndexer, Status
-from sketchspace.web import schemas
-from sketchspace.web.access import is_at_this_machine
-from sketchspace.web.exchange import AsciiJSON
+from sketchspace.web.access import is_local
+from sketchspace.web.exchange import AsciiJSON, shape
 
 _MOST_LISTED, _LONGEST_PATH = 2000, 1000
 _DISKS = ("Volumes/*", "media/*/*", "run/media/*/*", "mnt/*")
+_PLACES = [shape("Place", name=str, path=str)]
+_LISTING = shape("Listing", path=str, parent=str | None, folders=_PLACES, places=_PLACES)
 
 # A model would refuse a path that is not UTF-8.
 Given = Annotated[dict[str, Any], Body(description='{"path": "..."}')]
 
 
 async def _require_this_machine(request: Request) -> None:
-    if not is_at_this_machine(request):
+    if not is_local(request):
         raise HTTPException(403, "Folders can be changed only at the machine that holds them.")
 
 
 def router(indexer: BackgroundIndexer) -> APIRouter:
-    """The routes for `indexer`."""
     only_here = [Depends(_require_this_machine)]
     api = APIRouter(prefix="/api/library", tags=["library"], dependencies=only_here)
 
@@ -36,26 +37,6 @@ def router(indexer: BackgroundIndexer) -> APIRouter:
     def library_status() -> AsciiJSON:
         """The folders, what is excluded, and how indexing stands."""
         return AsciiJSON(indexer.status())
-
-    @api.post("/add", status_code=204)
-    def add_folder(body: Given) -> None:
-        """Add a folder."""
-        indexer.change_folders(add=_folder(body))
-
-    @api.post("/forget", status_code=204)
-    def forget_folder(body: Given) -> None:
-        """Take a folder's photos out of the index."""
-        indexer.change_folders(forget=_text(body))
-
-    @api.post("/exclude", status_code=204)
-    def exclude(body: Given) -> None:
-        """Leave out what matches a path or pattern."""
-        indexer.change_folders(exclude=_text(body))
-
-    @api.post("/include", status_code=204)
-    def include(body: Given) -> None:
-        """Take back an exclusion."""
-        indexer.change_folders(include=_text(body))
 
     @api.post("/pause", status_code=204)
     def pause_indexing() -> None:
@@ -68,7 +49,7 @@ def router(indexer: BackgroundIndexer) -> APIRouter:
         indexer.pause(False)
         indexer.catch_up()
 
-    @api.post("/browse", response_model=schemas.Listing)
+    @api.post("/browse", response_model=_LISTING)
     def browse_folder(body: Given) -> AsciiJSON:
         """A folder's subfolders, and the usual places. A page cannot ask the system for a path."""
         folder = _folder(body) if body.get("path") else Path.home()
@@ -78,14 +59,14 @@ def router(indexer: BackgroundIndexer) -> APIRouter:
         except OSError as error:
             raise InputError(f"Cannot open {folder}: {str(error.strerror).lower()}.") from None
         shown = sorted((n for n in names if not is_passed_over(str(folder), n)), key=str.casefold)
-        return AsciiJSON(
-            {
-                "path": str(folder),
-                "parent": str(folder.parent) if folder.parents else None,
-                "folders": [_named(folder / name) for name in shown[:_MOST_LISTED]],
-                "places": list(map(_named, _places())),
-            }
-        )
+        folders = [_named(folder / name) for name in shown[:_MOST_LISTED]]
+        here = {"path": folder, "parent": folder.parent if folder.parents else None}
+        return AsciiJSON(here | {"folders": folders, "places": list(map(_named, _places()))})
+
+    @api.post("/{change}", status_code=204)
+    def change_folders(change: Literal["add", "forget", "exclude", "include"], body: Given) -> None:
+        """Add or forget a folder; or leave out what matches a pattern, or take that back."""
+        indexer.change_folders(**{change: _folder(body) if change == "add" else _text(body)})
 
     return api
 
@@ -110,8 +91,6 @@ def _named(folder: Path) -> dict[str, str]:
 
 
 def _places() -> list[Path]:
-    from platformdirs import user_pictures_path
-
     places = [Path.home(), user_pictures_path()]
     if os.name == "nt":
         places += [Path(f"{letter}:/") for letter in "CDEFGHIJKLMNOPQRSTUVWXYZ"]

@@ -13,15 +13,11 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sketchspace.web.access import Access, refusal
+from sketchspace.web.access import Access
+from sketchspace.web.exchange import AsciiJSON
+from sketchspace.web.monitoring import serving_visitor
 from sketchspace.web.rate_limits import RateLimits
-from sketchspace.web.settings import (
-    MAX_REQUEST_BYTES,
-    VISITOR_REQUEST_BYTES,
-    Settings,
-    stopping,
-)
-from sketchspace.web.watching import serving_visitor
+from sketchspace.web.settings import MAX_REQUEST_BYTES, VISITOR_REQUEST_BYTES, Settings, stopping
 
 _PATIENCE = 30
 _READ_AHEAD = 2**16
@@ -31,7 +27,7 @@ def guarded(app: ASGIApp, settings: Settings, shared: Path) -> ASGIApp:
     """`app` behind the guard. CORS lies outside it, so that a widget can read a refusal too."""
     return CORSMiddleware(
         _Guard(app, settings, shared),
-        allow_origins=settings.origins,
+        allow_origins=settings.allow_origin,
         allow_methods=("GET", "POST", "PUT", "DELETE"),
         allow_headers=("authorization",),
         expose_headers=("retry-after",),
@@ -43,7 +39,7 @@ class _Guard:
     def __init__(self, app: ASGIApp, settings: Settings, shared: Path) -> None:
         self._app, self._access = app, Access(settings, shared)
         self._limits = RateLimits(settings.rate)
-        framers = " ".join(settings.origins) or "'none'"
+        framers = " ".join(settings.allow_origin) or "'none'"
         self._headers = {
             "content-security-policy": "default-src 'self'; img-src 'self' blob: data:; "
             f"frame-ancestors {framers}; base-uri 'none'",
@@ -51,12 +47,11 @@ class _Guard:
             "referrer-policy": "same-origin",
             "x-content-type-options": "nosniff",
             "cache-control": "no-cache",
-        } | ({"vary": "origin"} if settings.origins else {})
+        } | ({"vary": "origin"} if settings.allow_origin else {})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
+            return await self._app(scope, receive, send)
         owner = scope["sketchspace.owner"] = self._access.is_owner(Request(scope))
         serving_visitor.set(not owner)
         body = _Body(receive, MAX_REQUEST_BYTES if owner else VISITOR_REQUEST_BYTES)
@@ -85,7 +80,7 @@ class _Guard:
                 answer = await self._access.intercept(request)
                 body.check(length * (answer is None))
             except HTTPException as error:
-                answer = refusal(error.status_code, error.detail, **error.headers or {})
+                answer = AsciiJSON({"detail": error.detail}, error.status_code, error.headers)
             except ClientDisconnect:
                 return
             await (answer or self._app)(scope, body, send_with_headers)

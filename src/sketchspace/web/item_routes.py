@@ -7,17 +7,15 @@ from fastapi import APIRouter, File, Form, Path, Query, UploadFile
 
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.index import Index, Item, ItemRecord
-from sketchspace.web import schemas
-from sketchspace.web.exchange import AsciiJSON
+from sketchspace.web.exchange import AsciiJSON, shape
 
 Key = Annotated[str, Path(description="Your own name for the item. It may hold slashes.")]
 
 
 def router(index: Index) -> APIRouter:
-    """The routes for `index`."""
     api = APIRouter(prefix="/api/items", tags=["items"])
 
-    @api.get("", response_model=schemas.Items)
+    @api.get("", response_model=shape("Items", items=[ItemRecord]))
     def list_items(
         where: Annotated[list[str] | None, Query(description="As in a search.")] = None,
     ) -> AsciiJSON:

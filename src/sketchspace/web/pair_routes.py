@@ -1,42 +1,100 @@
 """Routes that collect pairs and learn from them."""
 
 import io
+import json
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from filelock import FileLock, Timeout
 
+from sketchspace.common.files import write_atomically
+from sketchspace.common.jobs import Job
+from sketchspace.errors import BusyError, SketchspaceError
 from sketchspace.imaging.display.thumbnails import photo_thumbnail, sketch_thumbnail
-from sketchspace.index import Index, Retraining
-from sketchspace.web import schemas
-from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side, file_of
-from sketchspace.web.retraining import Retrainer
+from sketchspace.index import CollectedPair, Index, Retraining
+from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side, file_of, shape
+from sketchspace.web.settings import stopping
 from sketchspace.web.uploads import Upload, described_body
+
+_IDLE: dict[str, Any] = {"task": None, "done": 0, "total": 0, "seconds_left": None}
+_NO_VERDICT = {"outcome": None, "error": None}
+_PROGRESS = shape("Progress", task=str | None, done=int, total=int, seconds_left=float | None)
+_ACTIVITY = shape("Activity", _PROGRESS, running=bool, outcome=Retraining | None, error=str | None)
+
+
+class Retrainer:
+    """Keeps its progress and verdict where any worker, and a reloaded page, can find them."""
+
+    def __init__(self, index: Index, shared: Path) -> None:
+        self._index, self._note, self._lock = index, shared / "retraining.json", shared / "lock"
+
+    def run(self) -> Retraining:
+        job: Job = Job(lambda *_: self._report(job))
+        try:
+            with FileLock(self._lock, timeout=0.3):
+                self._write()
+                try:
+                    outcome = self._index.retrain(progress=job)
+                except SketchspaceError as error:
+                    self._write(error=str(error))
+                    raise
+                self._write(outcome=asdict(outcome))
+                return outcome
+        except Timeout:
+            raise BusyError("A retraining is under way already.") from None
+
+    def activity(self) -> dict[str, Any]:
+        try:
+            with FileLock(self._lock, timeout=0.1):
+                return self._read() | _IDLE | {"running": False}
+        except Timeout:
+            return self._read() | {"running": True}
+
+    def forget(self) -> None:
+        """After a change of the model or the pairs, the last verdict would mislead."""
+        with suppress(Timeout), FileLock(self._lock, timeout=0.1):
+            self._note.unlink(missing_ok=True)
+
+    def _report(self, job: Job) -> None:
+        if stopping.is_set():
+            raise BusyError("The server is stopping, so nothing changed.")
+        self._write(**{name: job.status()[name] for name in _IDLE})
+
+    def _read(self) -> dict[str, Any]:
+        with suppress(OSError):
+            return dict(json.loads(self._note.read_bytes()))
+        return _IDLE | _NO_VERDICT
+
+    def _write(self, **facts: Any) -> None:
+        with suppress(SketchspaceError):
+            write_atomically(self._note, json.dumps(_IDLE | _NO_VERDICT | facts).encode())
 
 
 def router(index: Index, retrainer: Retrainer) -> APIRouter:
-    """The routes for `index`."""
     api = APIRouter(prefix="/api", tags=["pairs"])
 
-    @api.get("/pairs", response_model=schemas.Pairs)
+    @api.get("/pairs", response_model=shape("Pairs", pairs=[CollectedPair]))
     def list_pairs() -> AsciiJSON:
         """The collected pairs, oldest first."""
-        return AsciiJSON({"pairs": [asdict(pair) for pair in index.pairs()]})
+        return AsciiJSON({"pairs": index.pairs()})
 
     @api.post(
         "/pairs",
         status_code=201,
-        response_model=schemas.Pair,
+        response_model=CollectedPair,
         openapi_extra=described_body("sketch"),
     )
     def add_pair(sent: Upload, photo: Annotated[str, Query(pattern=ID_PATTERN)]) -> AsciiJSON:
         """Record that a sketch depicts the photo with this id."""
         pair = index.add_pair(sent.only_sketch(), photo)
         retrainer.forget()
-        return AsciiJSON(asdict(pair), 201)
+        return AsciiJSON(pair, 201)
 
-    @api.get("/pairs.zip", response_class=Response, responses=file_of("application/zip"))
+    @api.get("/pairs.zip", **file_of("application/zip"))
     def export_pairs() -> Response:
         """The collected pairs, as a zipped PAIRS folder."""
         data = io.BytesIO()
@@ -67,7 +125,7 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
         """Learn from the pairs, and adopt the model if it is better. Answers when finished."""
         return retrainer.run()
 
-    @api.get("/retrain", response_model=schemas.Activity)
+    @api.get("/retrain", response_model=_ACTIVITY)
     def retraining() -> AsciiJSON:
         """How far a retraining has come, or how the last one ended."""
         return AsciiJSON(retrainer.activity())

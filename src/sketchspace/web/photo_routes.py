@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NotRequired
 
 import numpy as np
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.imaging.display.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
@@ -14,30 +14,31 @@ from sketchspace.imaging.sketch.strokes import traced
 from sketchspace.imaging.sources import Loaded, load_photo, naming, only_drawing
 from sketchspace.imaging.synthetic.pseudo import pseudo_sketches
 from sketchspace.index import Index
-from sketchspace.web import schemas
-from sketchspace.web.access import is_owner
-from sketchspace.web.audience import Audience
-from sketchspace.web.exchange import AsciiJSON, Count, Folder, Jpeg, PhotoId, Side, ignored
+from sketchspace.web.audience import INFO, Viewer
+from sketchspace.web.exchange import AsciiJSON, Count, Folder, Jpeg, PhotoId, Side, ignored, shape
 from sketchspace.web.settings import VISITOR_RESULTS, Settings
 from sketchspace.web.uploads import Upload, described_body
 
 _LARGEST_KEPT, _MOST_KEPT = 480, 2048
+_STROKES = shape("Strokes", strokes=list[list[list[float]]])
+_TRACED = shape("Traced", _STROKES, kind=Literal["sketch", "photo"])
+_PHOTO = shape("Photo", path=str, id=str, offline=NotRequired[bool])
+_PHOTOS = shape("Photos", photos=[_PHOTO], warnings=NotRequired[list[str]])
 
 
-def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
-    """The routes for `index`."""
+def router(index: Index, settings: Settings) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["photos"])
 
     @lru_cache(maxsize=_MOST_KEPT)
     def thumbnail(photo: str, size: int) -> bytes:
         return jpeg(photo_thumbnail(index.read_photo(photo), size))
 
-    @api.get("/info", response_model=schemas.Info)
-    def info(request: Request) -> AsciiJSON:
+    @api.get("/info", response_model=INFO)
+    def info(viewer: Viewer) -> AsciiJSON:
         """What the index holds."""
-        return AsciiJSON(audience.info(request))
+        return AsciiJSON(viewer.info())
 
-    @api.post("/trace", response_model=schemas.Traced, openapi_extra=described_body("sketch"))
+    @api.post("/trace", response_model=_TRACED, openapi_extra=described_body("sketch"))
     def trace(sent: Upload) -> AsciiJSON:
         """Whether it looks like a sketch or photo, and its lines as strokes on a square of 256."""
         sketch, strokes = sent.only_sketch(), []
@@ -51,15 +52,15 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
     @api.post("/preview", response_class=Jpeg, openapi_extra=described_body("photo"))
     def preview(sent: Upload, size: Side = 1024) -> Jpeg:
         """An uploaded photo, upright and in a format that any browser shows."""
-        if sent.photo is None:
+        if not sent.photos:
             raise InputError("Send a file in the multipart field photo.")
-        with naming(sent.photo):
-            return Jpeg(photo_thumbnail(sent.photo, size))
+        with naming(sent.photos[0]):
+            return Jpeg(photo_thumbnail(sent.photos[0], size))
 
-    @api.get("/example", response_model=schemas.Strokes)
-    def example(request: Request) -> AsciiJSON:
+    @api.get("/example", response_model=_STROKES)
+    def example(viewer: Viewer) -> AsciiJSON:
         """A pseudo-sketch of a random indexed photo, as strokes on a square of 256."""
-        if not (found := audience.random(request, 1)):
+        if not (found := viewer.random(1, None, False)):
             raise NotFoundError("There is no photo to make an example of.")
         photo = found[0][1]
         data = (index.thumbnail if index.details(photo)["offline"] else index.read_photo)(photo)
@@ -68,35 +69,34 @@ def router(index: Index, audience: Audience, settings: Settings) -> APIRouter:
             lines = normalise_sketch(sketch_thumbnail(drawn, 256), on_paper=False)
         return AsciiJSON({"strokes": traced(lines)})
 
-    @api.get("/photos", response_model=schemas.Photos)
+    @api.get("/photos", response_model=_PHOTOS)
     def random_photos(
-        request: Request, k: Count = 10, folder: Folder = None, unpaired_first: bool = False
+        viewer: Viewer, k: Count = 10, folder: Folder = None, unpaired_first: bool = False
     ) -> AsciiJSON:
         """Indexed photos, chosen at random."""
-        owner = is_owner(request)
-        count = k if owner else min(k, VISITOR_RESULTS)
-        found = audience.random(request, count, folder, unpaired_first)
+        count = k if viewer.is_owner else min(k, VISITOR_RESULTS)
+        found = viewer.random(count, folder, unpaired_first)
         records: list[dict[str, Any]] = [
-            {"path": audience.path(request, path, photo), "id": photo} for path, photo in found
+            {"path": viewer.path(path, photo), "id": photo} for path, photo in found
         ]
-        for record in records if owner else ():
+        for record in records if viewer.is_owner else ():
             record |= {"offline": True} if index.details(record["path"])["offline"] else {}
-        unknown = request.query_params.keys() - {"k", "folder", "unpaired_first"}
+        unknown = viewer.request.query_params.keys() - {"k", "folder", "unpaired_first"}
         warnings = [notice.message for notice in ignored(unknown)]
         warnings += [f"No photo is in the folder {folder!r}."] if folder and not found else []
         answer = {"photos": records}
         return AsciiJSON(answer | {"warnings": warnings} if warnings else answer)
 
     @api.get("/photos/{photo}", response_class=Jpeg)
-    def get_photo(request: Request, photo: PhotoId, size: Side = 320) -> Response:
+    def get_photo(viewer: Viewer, photo: PhotoId, size: Side = 320) -> Response:
         """An indexed photo. An id is a hash of the content, so the answer never changes."""
         index.path_of(photo)  # One that has left the index is no longer shown.
-        audience.require_shown(request, photo)
+        viewer.require_shown(photo)
         # A shared cache must not hand a visitor what only the owner may see.
-        scope = "public" if settings.public and not is_owner(request) else "private"
+        scope = "public" if settings.public and not viewer.is_owner else "private"
         tag = f'"{photo}-{size}"'
         headers = {"etag": tag, "cache-control": f"{scope}, max-age=86400"}
-        if tag in request.headers.get("if-none-match", ""):
+        if tag in viewer.request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
         make = thumbnail if size <= _LARGEST_KEPT else thumbnail.__wrapped__
         try:

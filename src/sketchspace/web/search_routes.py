@@ -1,25 +1,25 @@
 """Routes that search the catalogue."""
 
-from collections.abc import Collection
 from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from sketchspace.errors import InputError, LimitError
-from sketchspace.index import Hits, Index
+from sketchspace.index import CollectedPair, Hits, HitsRecord, Index
 from sketchspace.options import SearchRequest, flag_of, is_repeated
-from sketchspace.web import schemas
 from sketchspace.web.access import is_owner
-from sketchspace.web.audience import Audience
-from sketchspace.web.counting import VISIT, Counting, begin_search
-from sketchspace.web.exchange import MOST_RESULTS, AsciiJSON, Count, PhotoId, ignored
+from sketchspace.web.analytics import Counting, begin_search
+from sketchspace.web.audience import Audience, Viewer
+from sketchspace.web.exchange import MOST_RESULTS, AsciiJSON, Count, PhotoId, ignored, shape
 from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
 from sketchspace.web.uploads import NO_SKETCH, Sent, Upload, described_body
 
 _CLIENT_HAS_GONE = 499
 _JSON_TYPES: dict[Any, str] = {int: "integer", bool: "boolean"}
 _PARAMETERS = {n: f for n, f in SearchRequest.model_fields.items() if flag_of(f).in_api}
+_RESULTS = shape("Results", HitsRecord, query=str)
+_SKETCHES = shape("Sketches", query=str, results=[shape("Sketch", CollectedPair, score=float)])
 
 
 async def _request_of(request: Request) -> SearchRequest:
@@ -53,15 +53,8 @@ def _described() -> dict[str, Any]:
             schema = {"type": "array", "items": schema}
         elif schema["type"] != "string":
             schema["default"] = field.default
-        parameters.append(
-            {
-                "name": name,
-                "in": "query",
-                "required": False,
-                "description": field.description,
-                "schema": schema,
-            }
-        )
+        described = {"name": name, "description": field.description, "schema": schema}
+        parameters.append(described | {"in": "query", "required": False})
     return {"parameters": parameters}
 
 
@@ -69,54 +62,51 @@ Asked = Annotated[SearchRequest, Depends(_request_of)]
 ProductId = Annotated[str, Query(max_length=1000, description="Its id, or a variant's SKU.")]
 
 
-def router(index: Index, audience: Audience, counting: Counting) -> APIRouter:
-    """The routes for `index`."""
+def router(index: Index, counting: Counting) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["photos"], dependencies=[Depends(begin_search)])
-    found: dict[str, Any] = {"response_model": schemas.Results}
 
-    def answer(
-        request: Request, query: str, hits: Hits, sent: Sent, own: Collection[str] = ()
-    ) -> AsciiJSON:
-        unknown = [n for n in request.query_params if n not in (*_PARAMETERS, VISIT, *own)]
-        hits = audience.hits(request, hits)
+    def answer(viewer: Audience, query: str, hits: Hits, sent: Sent, *own: str) -> AsciiJSON:
+        request, hits = viewer.request, viewer.hits(hits)
+        unknown = [n for n in request.query_params if n not in (*_PARAMETERS, "visit", *own)]
         hits.notices += ignored(unknown + sent.unknown)
         body = {"query": query, **hits.as_record()}
         return AsciiJSON(body, background=counting.search(request, hits, sent))
 
-    @api.post("/search", **found, openapi_extra=_described() | described_body("sketch", "photo"))
-    async def search(request: Request, asked: Asked, sent: Upload) -> Response:
+    described = _described() | described_body("sketch", "photo")
+
+    @api.post("/search", response_model=_RESULTS, openapi_extra=described)
+    async def search(viewer: Viewer, asked: Asked, sent: Upload) -> Response:
         """Find items by any mix of a sketch, words, a photo and a colour."""
-        said = asked.text or asked.color or "".join(asked.where) or asked.folder
-        said = said or ", ".join(asked.like)
-        if sent.sketch is None and sent.photo is None and not said:
+        wording = asked.text or asked.color or "".join(asked.where) or asked.folder
+        wording = wording or ", ".join(asked.like)
+        if sent.sketch is None and not sent.photos and not wording:
             raise InputError(f"{NO_SKETCH[:-1]}; or a photo, text, color or where.")
-        sketch = None if sent.sketch == [] and said else sent.sketch
-        photos = [sent.photo, *sent.more_photos] if sent.photo is not None else None
+        sketch = None if sent.sketch == [] and wording else sent.sketch
 
         def work() -> AsciiJSON:
-            hits = index.search(sketch, photo=photos, request=audience.narrowed(request, asked))
-            return answer(request, sent.name or said, hits, sent)
+            hits = index.search(sketch, photo=sent.photos, request=viewer.narrowed(asked))
+            return answer(viewer, sent.name or wording, hits, sent)
 
         # A search that a newer stroke replaced while it waited its turn is never run.
-        async with request.app.state.searching:
-            if await request.is_disconnected():
+        async with viewer.request.app.state.searching:
+            if await viewer.request.is_disconnected():
                 return Response(status_code=_CLIENT_HAS_GONE)
             return await to_thread.run_sync(work)
 
-    @api.get("/photos/{photo}/similar", **found, openapi_extra=_described())
-    def similar_photos(request: Request, photo: PhotoId, asked: Asked) -> AsciiJSON:
+    @api.get("/photos/{photo}/similar", response_model=_RESULTS, openapi_extra=_described())
+    def similar_photos(viewer: Viewer, photo: PhotoId, asked: Asked) -> AsciiJSON:
         """The items most like this photo, or like its region at `box`."""
-        audience.require_shown(request, photo)
-        hits = index.similar(photo, request=audience.narrowed(request, asked))
-        return answer(request, photo, hits, Sent())
+        viewer.require_shown(photo)
+        hits = index.similar(photo, request=viewer.narrowed(asked))
+        return answer(viewer, photo, hits, Sent())
 
-    @api.get("/products/similar", **found, openapi_extra=_described())
-    def similar_products(request: Request, product: ProductId, asked: Asked) -> AsciiJSON:
+    @api.get("/products/similar", response_model=_RESULTS, openapi_extra=_described())
+    def similar_products(viewer: Viewer, product: ProductId, asked: Asked) -> AsciiJSON:
         """The products most like this one."""
-        hits = index.similar(product=product, request=audience.narrowed(request, asked))
-        return answer(request, product, hits, Sent(), own=["product"])
+        hits = index.similar(product=product, request=viewer.narrowed(asked))
+        return answer(viewer, product, hits, Sent(), "product")
 
-    @api.get("/photos/{photo}/sketches", response_model=schemas.SketchResults)
+    @api.get("/photos/{photo}/sketches", response_model=_SKETCHES)
     def similar_sketches(photo: PhotoId, k: Count = 10) -> AsciiJSON:
         """The collected sketches most like this photo."""
         results = [vars(pair) | {"score": score} for pair, score in index.search_sketches(photo, k)]

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -28,6 +28,9 @@ _GRACE = 20
 _BACKLOG = 2048
 _SECONDS_BETWEEN_STARTS = 0.5
 
+_Ready = Callable[[], None]
+_Tell = Callable[[str], None] | None
+
 log = logging.getLogger("sketchspace")
 
 
@@ -41,8 +44,9 @@ class Running:
     sessions: Sessions
 
 
-def run(settings: Settings, host: str, port: int, announce: Callable[[Running], None]) -> None:
+def run(settings: Settings, announce: Callable[[Running], None]) -> None:
     """Serve until interrupted, and call `announce` once the page can be opened."""
+    host, port = settings.host, settings.port
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
@@ -53,11 +57,11 @@ def run(settings: Settings, host: str, port: int, announce: Callable[[Running], 
     name = _own_address() if host in ("", "0.0.0.0", "::") else host
     url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/"
     signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    with listener, tempfile.TemporaryDirectory(prefix="sketchspace-") as shared:
-        token, file = _token(settings, Path(shared))
-        settings = replace(settings, token=token, shared=Path(shared))
-        ready = partial(announce, Running(url, token, file, Sessions(Path(shared), token)))
-        (_serve if settings.workers == 1 else _supervise)(settings, listener, ready)
+    with listener, tempfile.TemporaryDirectory(prefix="sketchspace-") as folder:
+        token, file = _token(settings, shared := Path(folder))
+        settings = settings.model_copy(update={"token": token})
+        ready = partial(announce, Running(url, token, file, Sessions(shared, token)))
+        (_serve if settings.workers == 1 else _supervise)(settings, listener, shared, ready)
 
 
 def _token(settings: Settings, shared: Path) -> tuple[str, Path | None]:
@@ -83,7 +87,7 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None] | None) -> None:
+def _serve(settings: Settings, listener: socket.socket, shared: Path, ready: _Ready | None) -> None:
     """Without `ready`, it replaces a worker, and answers 503 for as long as the index is away."""
     import cv2
     from threadpoolctl import threadpool_limits
@@ -108,7 +112,7 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
     with suppress(BusyError):  # `Audience` refuses visitors for as long as there is no feed.
         if ready and settings.public and not settings.show_unlisted and index.storefront is None:
             raise InputError(NO_FEED)
-    config = _config(create_app(settings, index), settings.proxies)
+    config = _config(create_app(settings, index, shared), settings.trust_proxy)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     if not stopping.is_set():
         if ready:
@@ -116,7 +120,7 @@ def _serve(settings: Settings, listener: socket.socket, ready: Callable[[], None
         _Server(config).run([listener])
 
 
-def _config(app: ASGIApp, proxies: tuple[str, ...]) -> uvicorn.Config:
+def _config(app: ASGIApp, proxies: list[str]) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         http=Connection,
@@ -129,16 +133,17 @@ def _config(app: ASGIApp, proxies: tuple[str, ...]) -> uvicorn.Config:
     )
 
 
-def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], None]) -> None:
+def _supervise(settings: Settings, listener: socket.socket, shared: Path, ready: _Ready) -> None:
     """Keep that many workers running. Each maps the same vector files."""
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(settings.shared)
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(shared)
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // settings.workers)))
     context = multiprocessing.get_context("spawn")
     news, workers = context.SimpleQueue(), list[BaseProcess]()
 
-    def start(tell: Callable[[str], None] | None) -> None:
+    def start(tell: _Tell) -> None:
         while len(workers) < settings.workers:
-            (worker := context.Process(target=_work, args=(settings, listener, tell))).start()
+            worker = context.Process(target=_work, args=(settings, listener, shared, tell))
+            worker.start()
             workers.append(worker)
 
     try:
@@ -166,7 +171,7 @@ def _supervise(settings: Settings, listener: socket.socket, ready: Callable[[], 
             worker.kill()
 
 
-def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], None] | None) -> None:
+def _work(settings: Settings, listener: socket.socket, shared: Path, tell: _Tell) -> None:
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
@@ -175,7 +180,7 @@ def _work(settings: Settings, listener: socket.socket, tell: Callable[[str], Non
     threading.Thread(target=follow_parent, daemon=True).start()
     try:
         with suppress(KeyboardInterrupt):
-            _serve(settings, listener, partial(tell, "") if tell else None)
+            _serve(settings, listener, shared, partial(tell, "") if tell else None)
     except SketchspaceError as error:
         (tell or log.warning)(str(error))
         sys.exit(1)

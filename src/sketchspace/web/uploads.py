@@ -26,7 +26,6 @@ NO_SKETCH = "Send a file in the multipart field sketch, or strokes as JSON."
 _QUICK_BYTES, _QUICK_PIXELS = 2**18, 4_000_000
 _LONGEST_WAIT = 8
 _MOST_WAITING, _MOST_WAITING_VISITORS = 32, 4
-_FILES = ("sketch", "photo")
 
 _STROKES = {
     "type": "array",
@@ -46,13 +45,12 @@ def described_body(*files: str) -> dict[str, Any]:
 
 @dataclass
 class Sent:
-    """The sketch and photo in a request, what to call them, and the parts that mean nothing."""
+    """The sketch and photos in a request, what to call them, and the parts that mean nothing."""
 
     name: str = ""
     sketch: bytes | Sequence[Any] | None = None
-    photo: bytes | None = None
+    photos: list[bytes] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
-    more_photos: list[bytes] = field(default_factory=list)
 
     def only_sketch(self) -> bytes | Sequence[Any]:
         if self.sketch is None:
@@ -75,29 +73,22 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
             form = await stack.enter_async_context(parsing)
         except FormParserError:  # Older releases of Starlette let it through.
             raise InputError("The multipart body is malformed.") from None
-        uploads = {name: form.getlist(name)[0] for name in _FILES if name in form}
-        uploads |= {f"photo {n}": part for n, part in enumerate(form.getlist("photo")) if n}
-        files = {name: part for name, part in uploads.items() if isinstance(part, UploadFile)}
-        if len(files) < len(uploads):
-            raise InputError(NO_SKETCH if "sketch" not in files else "The photo must be a file.")
-        for part, upload in () if is_owner(request) else files.items():
-            await _require_safe_format(part, upload)
-        if any([await _is_slow(upload) for upload in files.values()]):
+        files: list[tuple[str, UploadFile]] = []
+        for part, most in (("sketch", 1), ("photo", None)):
+            for file in form.getlist(part)[:most]:
+                if not isinstance(file, UploadFile):
+                    raise InputError(NO_SKETCH if part == "sketch" else "The photo must be a file.")
+                files.append((part, file))
+        if any([await _is_slow(part, file, is_owner(request)) for part, file in files]):
             await stack.enter_async_context(_slow_lane(request))
-        contents = {name: await upload.read() for name, upload in files.items()}
-        for content in () if is_owner(request) else contents.values():
+        contents = [await file.read() for _, file in files]
+        for content in () if is_owner(request) else contents:
             if web_format(io.BytesIO(content)) and (pixel_count(content) or 0) > VISITOR_PIXELS:
-                raise LimitError(
-                    f"The picture is over the limit of {VISITOR_PIXELS // 10**6} megapixels."
-                )
-        name = next((upload.filename or part for part, upload in files.items()), "")
-        yield Sent(
-            name,
-            contents.get("sketch"),
-            contents.get("photo"),
-            [n for n in form if n not in _FILES],
-            [content for part, content in contents.items() if part not in _FILES],
-        )
+                limit = f"{VISITOR_PIXELS // 10**6} megapixels"
+                raise LimitError(f"The picture is over the limit of {limit}.")
+        name = next((file.filename or part for part, file in files), "")
+        sketch = contents.pop(0) if "sketch" in form else None
+        yield Sent(name, sketch, contents, [n for n in form if n not in ("sketch", "photo")])
 
 
 def _from_json(body: bytes) -> Sent:
@@ -108,30 +99,22 @@ def _from_json(body: bytes) -> Sent:
         if not isinstance(strokes, list) and ("strokes" in given or unknown):
             raise ValueError
     except (ValueError, AttributeError, RecursionError):
-        raise InputError(
-            'The body must be JSON like {"strokes": [[[x, ...], [y, ...]], ...]}.'
-        ) from None
-    return Sent("" if strokes is None else "strokes", strokes, None, unknown)
+        layout = '{"strokes": [[[x, ...], [y, ...]], ...]}'
+        raise InputError(f"The body must be JSON like {layout}.") from None
+    return Sent("" if strokes is None else "strokes", strokes, [], unknown)
 
 
-async def _require_safe_format(part: str, upload: UploadFile) -> None:
-    """A stranger's file must reach no decoder in this process but the three best tried ones."""
-    start = await upload.read(_QUICK_BYTES)
-    await upload.seek(0)
-    kind = kind_of(start)
-    is_confined, is_strokes = kind in ("SVG", "PDF"), (part, kind) == ("sketch", "strokes")
-    if not (is_confined or is_strokes or web_format(io.BytesIO(start))):
-        raise InputError("That is not a picture that can be used here; send a JPEG, PNG or WebP.")
-
-
-async def _is_slow(upload: UploadFile) -> bool:
+async def _is_slow(part: str, upload: UploadFile, is_trusted: bool) -> bool:
+    """Told from its first bytes. Raises InputError for a format that a stranger may not send."""
     start = await upload.read(_QUICK_BYTES + 1)
     await upload.seek(0)
-    kind = kind_of(start)
-    is_large = len(start) > _QUICK_BYTES or (
-        kind == "raster" and (pixel_count(start) or 0) > _QUICK_PIXELS
-    )
-    return is_large or kind in ("SVG", "PDF")
+    if (kind := kind_of(start)) in ("SVG", "PDF"):  # These are drawn in a confined process.
+        return True
+    # A stranger's file must reach no decoder in this process but the three best tried ones.
+    if not (is_trusted or (part, kind) == ("sketch", "strokes") or web_format(io.BytesIO(start))):
+        raise InputError("That is not a picture that can be used here; send a JPEG, PNG or WebP.")
+    is_large = len(start) > _QUICK_BYTES
+    return is_large or (kind == "raster" and (pixel_count(start) or 0) > _QUICK_PIXELS)
 
 
 @asynccontextmanager
