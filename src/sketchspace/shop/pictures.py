@@ -23,9 +23,7 @@ class FeedPictures:
     `hidden` are the files of unpublished products. `withheld` are those and all resized copies.
     """
 
-    def __init__(
-        self, products: Sequence[Product], roots: Iterable[Path], state: ShopState
-    ) -> None:
+    def __init__(self, products: list[Product], roots: Iterable[Path], state: ShopState) -> None:
         wanted = dict.fromkeys(n for p in products if p.published for n in p.all_pictures())
         hidden = [name for p in products if not p.published for name in p.all_pictures()]
         hidden += [name for product in products for name in product.hidden_pictures]

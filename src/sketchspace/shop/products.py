@@ -1,21 +1,22 @@
-"""A feed's product as an item: its record, its variants' fields, and its texts."""
+"""A feed's product as an item: its record, its texts, and its fields for filters and facets."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
-from sketchspace.common.names import composed
-from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Offer, Product, distinct
+from sketchspace.common.names import as_number, composed, folded
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, Offer, Product
 from sketchspace.shop.feeds.pictures import is_address
-from sketchspace.shop.feeds.states import IN_STOCK
+from sketchspace.shop.feeds.rows import IN_STOCK, distinct
 from sketchspace.store.catalog.items import FieldValue, Label, Scope, StoredItem, Variant
 from sketchspace.store.catalog.photos import Entry
 from sketchspace.store.catalog.texts import Texts
 
-_LONGEST_VALUE = 200
+_LONGEST_VALUE, _MOST_VALUES = 200, 200
 _NO_LABELS = {"id", "price", "availability"}
 # Shops name these in many ways, such as style_bottom, and they are written for shoppers.
 _DESCRIPTIVE = {"style", "fit", "fabric", "features", "activity", "occasion", "season", "climate"}
@@ -99,6 +100,29 @@ class Converter:
             if link and not re.search(r"^[^/?#]*:|^[/\\]{2}|[\x00-\x1f]", link):
                 return urljoin(self.shop_url, link.lstrip("/")) if self.shop_url else link
         return None
+
+
+def facets(items: Sequence[StoredItem], shown: Set[str]) -> dict[str, dict[str, Any]]:
+    """Every field's range, or its commonest values, among the items that have a photo."""
+    counts: dict[str, Counter[Any]] = defaultdict(Counter)
+    spelling: dict[tuple[str, object], Any] = {}
+    for item in (item for item in items if item.photos):
+        held = dict.fromkeys((n, v) for o in item.variants for n in o.fields for v in o.fields[n])
+        spelt = ((name, spelling.setdefault((name, folded(str(v))), v)) for name, v in held)
+        for name, value in dict.fromkeys(spelt):
+            counts[name][value] += 1
+    described = {}
+    for name in sorted({name for item in items for one in item.variants for name in one.fields}):
+        values = counts[name]
+        numbers = [as_number(value) for value in values]
+        facts: dict[str, Any] = {"shown": name in shown}
+        if numbers and all(number == number for number in numbers) and name != "id":
+            facts |= {"min": min(numbers), "max": max(numbers)}
+        if name not in ("id", "price") and ("min" not in facts or len(values) <= 30):
+            common = values.most_common(_MOST_VALUES)
+            facts |= {"values": [str(v) for v, _ in common], "counts": [n for _, n in common]}
+        described[name] = facts
+    return described
 
 
 def _codes_of(product: Product, offer: Offer) -> list[str]:

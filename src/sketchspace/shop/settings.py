@@ -1,9 +1,5 @@
 """What an index remembers of a shop between feeds."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
-from sketchspace.common.languages import language_tag
 from sketchspace.store.catalog.state import Json, Value
 from sketchspace.store.database.rows import Tables
 
@@ -23,13 +19,3 @@ class ShopState(Tables):
     # The whole paths of the files that unpublished products show, and that published ones do.
     withheld = Json[list[str]]([])
     pictured = Json[list[str] | None](None)
-
-
-def remembered(sources: Mapping[str, str], views: set[str]) -> dict[str, str]:
-    """With files as absolute paths, since a later run may start elsewhere."""
-    return {
-        tag: str(Path(source).absolute())
-        if source and language_tag(source) not in views
-        else source
-        for tag, source in sources.items()
-    }

@@ -3,31 +3,34 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sketchspace.common.files import make_folder
+from sketchspace.common.files import make_folder, write_atomically
+from sketchspace.common.languages import language_tag
 from sketchspace.common.names import field_name
 from sketchspace.common.work import Progress
-from sketchspace.errors import InputError
+from sketchspace.errors import InputError, StorageError
 from sketchspace.indexing.source import Source
 from sketchspace.options import UpdateOptions
-from sketchspace.shop.feeds import fields
 from sketchspace.shop.feeds.fetching import delete_unused
-from sketchspace.shop.feeds.items import STOREFRONT_FIELDS, distinct
+from sketchspace.shop.feeds.items import STOREFRONT_FIELDS
 from sketchspace.shop.feeds.reading import Export, read_feed
+from sketchspace.shop.feeds.rows import distinct
 from sketchspace.shop.feeds.synonyms import read_synonyms
 from sketchspace.shop.feeds.translations import store_views, translate
-from sketchspace.shop.loss import check_products, keep_feed
 from sketchspace.shop.pictures import FeedPictures, still_withheld
-from sketchspace.shop.products import Converter
-from sketchspace.shop.settings import SOURCE, ShopState, remembered
+from sketchspace.shop.products import Converter, facets
+from sketchspace.shop.settings import SOURCE, ShopState
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.conditions import InFolder
 from sketchspace.store.catalog.items import StoredItem
 from sketchspace.store.catalog.photos import Difference, Entry
-from sketchspace.store.database.formats import DOWNLOADED_PICTURES
+from sketchspace.store.database.formats import DOWNLOADED_PICTURES, FEEDS
+
+_USUAL_MAX_LOSS, _A_FEW = 20, 3
 
 log = logging.getLogger("sketchspace")
 
@@ -103,10 +106,13 @@ class ShopSource(Source):
         self.switches_at_once = feed is not None
         self.report: FeedReport | None = None
         if feed:
-            products, given = feed.export.products, options.languages
+            products, views = feed.export.products, store_views(feed.export.products)
+            given = options.languages
             sources = self._state.language_sources if given is None else given
-            self._languages = remembered(sources, store_views(products))
             translate(products, {tag: source for tag, source in sources.items() if source})
+            # A later run may start in another folder.
+            files = {t: s for t, s in sources.items() if s and language_tag(s) not in views}
+            self._languages = sources | {t: str(Path(file).absolute()) for t, file in files.items()}
             self._products = [product for product in products if product.published]
 
     @property
@@ -115,14 +121,17 @@ class ShopSource(Source):
 
     def find_pictures(self, roots: Collection[Path], progress: Progress) -> set[str]:
         """Match and download the feed's pictures. Return the files that must stay out."""
-        if self._feed is None:
+        if (feed := self._feed) is None:
             return still_withheld(self._state, self.catalog.folders.roots(), roots)
-        self._pictures = pictures = FeedPictures(self._feed.export.products, roots, self._state)
-        if not any(map(_is_absent, roots)):  # Otherwise the cause is the disk, and not the feed.
-            self._check_loss(
-                {product.id for product in self._products if pictures.may_show(product)}
+        self._pictures = pictures = FeedPictures(feed.export.products, roots, self._state)
+        if all(map(os.path.isdir, roots)):  # Otherwise the cause is the disk, and not the feed.
+            self._check_loss(feed, {p.id for p in self._products if pictures.may_show(p)})
+        # A table that lacks its last line end may be whole, but not if products are gone too.
+        if feed.export.ends_unterminated and self._before - {p.id for p in feed.export.products}:
+            raise InputError(
+                f"{feed.path} seems cut short: it lacks some of the index's products, and its last "
+                "line end. Export it again or, if it is whole, end that line. Nothing was changed."
             )
-        self._check_ending(self._feed)
         if pictures.addresses:
             make_folder(self._downloads, private=True)
         pictures.download(self._downloads, self._shop_url, progress)
@@ -155,7 +164,7 @@ class ShopSource(Source):
     def clean_up(self) -> None:
         if self._feed and self._pictures:
             delete_unused(self._downloads, self._pictures.downloaded.values())
-            keep_feed(self.catalog.home, self._feed.content, self._feed.exported, self._lost)
+            self._keep(self._feed)
 
     def _publish_products(self, feed: Feed, pictures: FeedPictures) -> bool:
         catalog, state = self.catalog, self._state
@@ -169,20 +178,20 @@ class ShopSource(Source):
         photos, others = self._photos(pictures), sorted(store_views(self._products))
         converter = Converter(photos, ["", *others], self._shop_url, state.search_fields)
         items = list(map(converter.item, self._products))
-        self._check_loss({item.key for item in items if item.photos})
-        self.report = self._reported(feed, pictures, photos, items)
-        is_first, state.products, state.feed_time = (
-            state.products is None,
-            len(items),
-            feed.exported,
-        )
+        self._check_loss(feed, {item.key for item in items if item.photos})
+        self.report = self._reported(feed.export, items, photos, pictures.reasons)
+        is_first = state.products is None
+        state.products, state.feed_time = len(items), feed.exported
         state.shop_url, state.language_sources = self._shop_url, self._languages
         state.withheld = sorted(map(str, pictures.hidden))
         state.pictured = sorted(set(map(str, pictures.local.values())))
         own = next((tag for tag, source in self._languages.items() if not source), "")
         before = catalog.state.languages, catalog.state.fields
         catalog.state.languages = {"": own} | {language: language for language in others}
-        catalog.state.fields = self._summary(items)
+        shown = STOREFRONT_FIELDS.union(*(product.options for product in self._products))
+        catalog.state.fields = fields = facets(items, shown)
+        for name in sorted(set(state.search_fields) - fields.keys()):
+            log.warning("The feed has no field %r to search; sketchspace info lists them.", name)
         is_changed = catalog.items.replace(SOURCE, items)
         # A word that has left must not be offered for a slip, so the text index is made afresh.
         if catalog.documents.stale("items") or before[0] != catalog.state.languages:
@@ -193,64 +202,59 @@ class ShopSource(Source):
         paths = {name: self.catalog.folders.stored(file) for name, file in pictures.local.items()}
         paths |= {name: self._stored(file) for name, file in pictures.downloaded.items()}
         entries = {name: self.catalog.photos.at(path or b"") for name, path in paths.items()}
-        pictures.reasons |= {
-            name: "its file cannot be read" for name in entries if not entries[name]
-        }
+        pictures.reasons |= {n: "its file cannot be read" for n in entries if not entries[n]}
         return {name: entry for name, entry in entries.items() if entry}
 
     def _stored(self, download: Path) -> bytes:
         return self.folders[0].prefix + os.fsencode(download.name)
 
-    def _check_loss(self, after: set[str]) -> None:
-        assert self._feed is not None
-        check_products(self._feed.path, self._before, after, self._options.max_loss)
-        self._lost = len(self._before - after)
-
-    def _check_ending(self, feed: Feed) -> None:
-        """A table that lacks its last line end may be whole, but not if products are gone too."""
-        listed = {product.id for product in feed.export.products}
-        if feed.export.ends_unterminated and self._before - listed:
+    def _check_loss(self, feed: Feed, after: set[str]) -> None:
+        """`after` has the ids of the products that would have a photo."""
+        before, percent, spared = self._before, self._options.max_loss, 0
+        lost = self._lost = len(before - after)
+        if percent is None:  # New products then make up for those that go.
+            lost, percent, spared = len(before) - len(after), _USUAL_MAX_LOSS, _A_FEW
+        if lost > max(percent * len(before) / 100, spared):
             raise InputError(
-                f"{feed.path} seems cut short: it lacks some of the index's products, and its last "
-                "line end. Export it again or, if it is whole, end that line. Nothing was changed."
+                f"{feed.path} drops {lost:,} of the index's {len(before):,} products, or their "
+                f"pictures, which is over the limit of {percent:g}%; nothing was changed. If the "
+                "export is whole, raise --max-loss."
             )
 
-    def _summary(self, items: Sequence[StoredItem]) -> dict[str, dict[str, object]]:
-        names = {name for item in items for variant in item.variants for name in variant.fields}
-        for name in sorted(set(self._state.search_fields) - names):
-            log.warning("The feed has no field %r to search; sketchspace info lists them.", name)
-        findable = ([variant.fields for variant in item.variants] for item in items if item.photos)
-        shown = STOREFRONT_FIELDS.union(*(product.options for product in self._products))
-        return fields.summary(findable, names, shown)
+    def _keep(self, feed: Feed) -> None:
+        """The feed in use becomes `current`, and the one before it `previous`, if they differ."""
+        current, previous = (self.catalog.home / FEEDS / name for name in ("current", "previous"))
+        try:
+            make_folder(current.parent, private=True)
+            with suppress(FileNotFoundError):
+                if current.read_bytes() == feed.content:
+                    return
+                current.replace(previous)
+            write_atomically(current, feed.content)
+            os.utime(current, (feed.exported, feed.exported))
+        except (OSError, StorageError) as error:
+            log.warning("No copy of the feed could be kept: %s", error)
+        if self._lost and previous.exists():
+            log.info(
+                "Products that have left: %d. To undo, give --products %s.", self._lost, previous
+            )
 
     def _reported(
-        self,
-        feed: Feed,
-        pictures: FeedPictures,
-        photos: dict[str, Entry],
-        items: Sequence[StoredItem],
+        self, export: Export, items: list[StoredItem], photos: dict[str, Entry], why: dict[str, str]
     ) -> FeedReport:
         matched, products = len({entry.path for entry in photos.values()}), self._products
-        names = (
-            name for product in products for name in product.all_pictures() if name not in photos
-        )
-        has_bare_prices = any(
-            item.record["price"] and not item.record["currency"] for item in items
-        )
+        names = (name for p in products for name in p.all_pictures() if name not in photos)
+        has_bare_prices = any(i.record["price"] and not i.record["currency"] for i in items)
         return FeedReport(
-            feed.export.format,
+            export.format,
             len(items),
             sum(product.variant_count for product in products),
-            len(feed.export.products) - len(products),
+            len(export.products) - len(products),
             matched,
             self.catalog.photos.count() - matched,
             [item.key for item in items if not item.photos],
             [item.key for item in items if item.record["price"] is None],
-            {name: pictures.reasons.get(name, "no one file has its name") for name in names},
+            {name: why.get(name, "no one file has its name") for name in names},
             dict(Counter(language for product in products for language in product.translations)),
             has_bare_prices and not self._state.currency,
         )
-
-
-def _is_absent(root: Path) -> bool:
-    return not os.path.isdir(root)  # noqa: PTH112 (it never raises)

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from sketchspace.common.tables import Record
+from sketchspace.common.names import field_name
 from sketchspace.errors import InputError, LimitError
-from sketchspace.shop.feeds.items import Offer, Product, distinct, field_name, levels, plain_text
+from sketchspace.shop.feeds.items import Offer, Product
+from sketchspace.shop.feeds.rows import Row, distinct, levels, plain_text
 from sketchspace.shop.feeds.sales import read_sale
-from sketchspace.shop.feeds.states import availability
 
 _TEXTS = {"title", "description", "summary", "structured_title", "structured_description"}
 _SINGLE = _TEXTS | {"id", "item_group_id", "link", "price", "sale_price", "currency"}
@@ -28,7 +28,7 @@ def may_repeat(heading: str) -> bool:
     return _attribute(heading) not in _SINGLE
 
 
-def xml_records(path: Path) -> Iterator[Record]:
+def xml_rows(path: Path) -> Iterator[Row]:
     """Each item or entry, numbered in place of a line. Repeated values each end a line."""
     from defusedxml import DefusedXmlException, ElementTree
 
@@ -53,7 +53,7 @@ def xml_records(path: Path) -> Iterator[Record]:
                     name: "".join(values[:1] if name in _SINGLE else (f"{v}\n" for v in values))
                     for name, values in cells.items()
                 }
-                yield Record(number := number + 1, joined)
+                yield Row(number := number + 1, joined)
                 node.clear()
     except DefusedXmlException:
         raise InputError(f"{path} declares XML entities, which a feed must not.") from None
@@ -63,24 +63,26 @@ def xml_records(path: Path) -> Iterator[Record]:
         raise InputError(f"{path} is not valid XML: {error}.") from None
 
 
-def products(records: Iterable[Record]) -> list[Product]:
+def products(rows: Iterable[Row]) -> list[Product]:
     found: dict[tuple[bool, str], Product] = {}
     name_of = cache(_attribute)
-    for line, given in records:
-        cells = {name_of(heading): value for heading, value in given.items() if value}
-        if "id" not in cells:
-            if cells.keys() & {"image_link", "link"}:
-                raise InputError(f"row {line} has no id")
+    for given in rows:
+        row = Row(given.line, {name_of(heading): cell for heading, cell in given.items() if cell})
+        if "id" not in row:
+            if row.keys() & {"image_link", "link"}:
+                raise InputError(f"row {row.line} has no id")
             continue
-        group, title = cells.get("item_group_id"), _text(cells, "title")
-        if (key := (bool(group), group or cells["id"])) not in found:
-            text = plain_text(_text(cells, "description") or cells.get("summary", ""))
-            found[key] = Product(key[1], title, text, cells.get("link", ""))
+        group, title = row.get("item_group_id"), _text(row, "title")
+        if (key := (bool(group), group or row["id"])) not in found:
+            text = plain_text(_text(row, "description") or row["summary"])
+            found[key] = Product(key[1], title, text, row["link"])
         elif not group and found[key].title not in ("", title or found[key].title):
             first = found[key].offers[0].line
-            raise InputError(f"rows {first} and {line} have the id {key[1]}, but different titles")
+            raise InputError(
+                f"rows {first} and {row.line} have the id {key[1]}, but different titles"
+            )
         found[key].title = _shared_title(found[key].title, title)
-        found[key].offers.append(_offer(line, cells))
+        found[key].offers.append(_offer(row))
     return list(found.values())
 
 
@@ -89,13 +91,13 @@ def _attribute(heading: str) -> str:
     return field_name(re.sub(r"(?i)^(structured.\w+)\s*\(.*", r"\1", heading))
 
 
-def _text(cells: dict[str, str], name: str) -> str:
+def _text(row: Row, name: str) -> str:
     """The plain attribute goes before the structured one, which is SOURCE:"TEXT"."""
-    structured = cells.get(f"structured_{name}", "")
+    structured = row[f"structured_{name}"]
     text = re.sub(r"^(default|trained_algorithmic_media)?\s*:\s*", "", structured)
     if quoted := re.fullmatch(r'(?s)"(.*)"', text):
         text = quoted[1].replace('""', '"')
-    return cells.get(name, text)
+    return row.get(name, text)
 
 
 def _product_types(cell: str) -> list[str]:
@@ -110,24 +112,24 @@ def _product_types(cell: str) -> list[str]:
     return [path.strip(', "') for path in paths]
 
 
-def _offer(line: int, cells: dict[str, str]) -> Offer:
-    start, _, end = cells.get("sale_price_effective_date", "").partition("/")
-    amounts = cells.get("price"), cells.get("sale_price")
-    fields = {n: distinct(cell.split("\n")) for n, cell in cells.items() if n not in _NO_FIELDS}
+def _offer(row: Row) -> Offer:
+    start, _, end = row["sale_price_effective_date"].partition("/")
+    amounts = row.get("price"), row.get("sale_price")
+    fields = {name: row.listed(name, "\n") for name in row if name not in _NO_FIELDS}
     for name in fields.keys() & {"color", "material"}:
         fields[name] = distinct([*fields[name], *levels(fields[name], "/")])
-    if paths := distinct(_product_types(cells.get("product_type", ""))):
+    if paths := distinct(_product_types(row["product_type"])):
         fields["product_type"] = distinct([*paths, *levels(paths, ">")])
-    if "tag" in cells:
-        fields["tag"] = distinct(re.split("[,;\n]", cells["tag"]))
-    if "availability" in cells:
-        fields["availability"] = [availability(cells["availability"])]
-    more = cells.get("additional_image_link", "")  # An address may hold commas of its own.
-    others = re.split(r"\n|,\s*(?=(?:https?:)?//)" if "//" in more else "[,\n]", more)
-    pictures = distinct([cells.get("image_link", ""), *others])
-    price, reduced = (f"{a} {cells.get('currency', '')}".strip() if a else "" for a in amounts)
-    sale = read_sale(line, reduced, start, end)
-    return Offer(cells["id"], line, price, fields, pictures, cells.get("link", ""), sale)
+    if "tag" in row:
+        fields["tag"] = row.listed("tag", "[,;\n]")
+    if "availability" in row:
+        fields["availability"] = row.stock("availability")
+    # An address may hold commas of its own.
+    between = r"\n|,\s*(?=(?:https?:)?//)" if "//" in row["additional_image_link"] else "[,\n]"
+    pictures = distinct([row["image_link"], *row.listed("additional_image_link", between)])
+    price, reduced = (f"{a} {row.get('currency', '')}".strip() if a else "" for a in amounts)
+    sale = read_sale(row.line, reduced, start, end)
+    return Offer(row["id"], row.line, price, fields, pictures, row["link"], sale)
 
 
 def _shared_title(first: str, second: str) -> str:

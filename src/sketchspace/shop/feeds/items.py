@@ -1,15 +1,12 @@
-"""Products and offers, which every kind of feed is read into, and the readers' text helpers."""
+"""Products and offers, which every kind of feed is read into."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from html.parser import HTMLParser
 from typing import NamedTuple
 
-from sketchspace.common.names import composed
 from sketchspace.shop.feeds.prices import Price
+from sketchspace.shop.feeds.rows import distinct
 
 Fields = dict[str, list[str]]
 Period = tuple[float | None, float | None]
@@ -108,47 +105,3 @@ class Product:
 def group_offers(members: Iterable[Offer]) -> list[Offer]:
     """A grouped product has its members' prices and stock; their pictures stay their own."""
     return [replace(offer, fields=dict(offer.fields), pictures=[]) for offer in members]
-
-
-def written_prices(offers: Iterable[Offer]) -> list[str]:
-    """Every price and sale price, as it is written."""
-    return [text for o in offers for text in (o.price, o.sale.price if o.sale else "")]
-
-
-def filled(cells: Mapping[str, str], *kept: str) -> dict[str, str]:
-    """A row without its blank cells, except those of the columns `kept`."""
-    return {name: value for name, value in cells.items() if value or name in kept}
-
-
-def field_name(heading: str) -> str:
-    name = re.sub(r"\W+", "_", composed(heading).strip().lower().removeprefix("g:")).strip("_")
-    return {"colour": "color", "tags": "tag"}.get(name, name)
-
-
-def distinct(values: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, values))))
-
-
-def levels(paths: Iterable[str], separator: str) -> list[str]:
-    """Each name in paths of categories, so that a filter can ask for any level."""
-    return distinct(name for path in paths for name in path.split(separator))
-
-
-def plain_text(html: str) -> str:
-    if "<" not in html and "&" not in html:
-        return " ".join(html.split())
-    parser = _Text()
-    with suppress(AssertionError):  # What HTMLParser raises for some broken declarations.
-        parser.feed(html)
-        parser.close()
-    return " ".join(" ".join(parser.parts).split())
-
-
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem not in ("script", "style"):
-            self.parts.append(data)

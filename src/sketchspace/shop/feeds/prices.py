@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, partial
 from typing import NamedTuple
 
 from sketchspace.errors import InputError
@@ -21,19 +20,6 @@ _THREE_DECIMALS = re.compile(r"\b(KWD|BHD|OMR|JOD|TND|IQD|LYD)\b")
 class Price(NamedTuple):
     amount: float
     currency: str | None
-
-
-class Prices:
-    """Reads a feed's prices, each in the light of all the others."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._read = cache(partial(price_of, mark=decimal_mark(texts)))
-
-    def payable(self, line: int, regular: str, sale: str = "") -> Price | None:
-        try:
-            return _payable(self._read(regular), self._read(sale))
-        except InputError as error:
-            raise InputError(f"row {line}: {error}") from None
 
 
 def decimal_mark(prices: Iterable[str]) -> str | None:
@@ -59,13 +45,6 @@ def price_of(text: str, mark: str | None = None) -> Price | None:
 
     currency = Parsed.fromstring(text).currency if _NUMBER.sub("", text).strip() else None
     return Price(readings.get(mark or "", next(iter(readings.values()))), currency)
-
-
-def _payable(regular: Price | None, sale: Price | None) -> Price | None:
-    """Feeds write 0 where there is no sale, and a sale never raises the price."""
-    if sale is None or not 0 < sale.amount < (regular.amount if regular else float("inf")):
-        return regular
-    return Price(sale.amount, sale.currency or (regular.currency if regular else None))
 
 
 def _readings(text: str) -> dict[str, float]:

@@ -12,10 +12,9 @@ from sketchspace.common.tables import Record, find_records, read_text
 from sketchspace.errors import InputError
 from sketchspace.imaging.io.limits import check_file
 from sketchspace.shop.feeds import google, magento, shopify, woocommerce
-from sketchspace.shop.feeds.items import Product, written_prices
-from sketchspace.shop.feeds.prices import Prices
-from sketchspace.shop.feeds.sales import priced
-from sketchspace.shop.feeds.states import AVAILABILITIES
+from sketchspace.shop.feeds.items import Product
+from sketchspace.shop.feeds.rows import AVAILABILITIES, Row
+from sketchspace.shop.feeds.sales import Prices
 
 _TABLES = {"Shopify": shopify, "WooCommerce": woocommerce, "Magento": magento, "Google": google}
 _NO_TITLE = re.compile(r"(?i)((grand |sub)?(total[se]?|totaal|sum|summe|gesamt):?)?")
@@ -59,7 +58,7 @@ def read_export(path: Path) -> Export:
         raise InputError(f"Cannot read the feed {path}: {reason}.") from None
     if start.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<")):
         with _naming(path):
-            return Export("Google", google.products(google.xml_records(path)), False)
+            return Export("Google", google.products(google.xml_rows(path)), False)
     return _read_table(path)
 
 
@@ -67,10 +66,10 @@ def settle_offers(products: Iterable[Product], path: Path) -> None:
     """Price the offers of the published products, and refuse stock that is not understood."""
     published = [product for product in products if product.published]
     offers = [offer for product in published for offer in product.offers]
-    prices = Prices(written_prices(offers))
+    prices = Prices(offers)
     with _naming(path):
         for product in published:
-            product.offers = [o for offer in product.shown_offers() for o in priced(offer, prices)]
+            product.offers = [o for offer in product.shown_offers() for o in prices.priced(offer)]
         for offer in offers:
             if unknown := set(offer.fields.get("availability", ())).difference(AVAILABILITIES):
                 raise InputError(
@@ -80,14 +79,16 @@ def settle_offers(products: Iterable[Product], path: Path) -> None:
 
 
 def _read_table(path: Path) -> Export:
-    kinds: list[str] = []
+    kind, blank = "", dict[str, str]()
 
     def is_header(header: list[str]) -> bool:
-        kinds[:] = [name for name, reader in _TABLES.items() if reader.fits(header)]
-        return bool(kinds)
+        nonlocal kind, blank
+        kind = next((name for name, reader in _TABLES.items() if reader.fits(header)), "")
+        blank = dict.fromkeys(header, "")
+        return bool(kind)
 
     def may_repeat(heading: str) -> bool:
-        return kinds[0] == "Google" and google.may_repeat(heading)
+        return kind == "Google" and google.may_repeat(heading)
 
     text = read_text(path)
     records = find_records(text, path, is_header, may_repeat, is_export=True)
@@ -98,10 +99,11 @@ def _read_table(path: Path) -> Export:
         )
     is_unterminated = not text.endswith(("\n", "\r"))
     if is_unterminated and not text.endswith('"'):
-        _check_last_cell(rows := list(records), path)
-        records = iter(rows)
+        _check_last_cell(whole := list(records), path)
+        records = iter(whole)
+    rows = (Row(line, blank | cells) for line, cells in records)  # It may omit its last cells.
     with _naming(path):
-        return Export(kinds[0], _TABLES[kinds[0]].products(records), is_unterminated)
+        return Export(kind, _TABLES[kind].products(rows), is_unterminated)
 
 
 def _check_last_cell(records: list[Record], path: Path) -> None:

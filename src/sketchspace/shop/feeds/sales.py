@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cache, partial
 from itertools import pairwise
 from math import inf
 
 from sketchspace.errors import InputError
 from sketchspace.shop.feeds.items import Offer, Period, Sale
-from sketchspace.shop.feeds.prices import Price, Prices
+from sketchspace.shop.feeds.prices import Price, decimal_mark, price_of
 
 _CLEAR: tuple[str, ...] = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%y", "%d.%m.%Y")
 _CLEAR += ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y", "%d-%b-%Y")
@@ -64,22 +65,35 @@ def sale_price(offer: Offer, period: Period) -> str:
     return sale.price if sale and (sale.since or -inf) <= start < (sale.until or inf) else ""
 
 
-def price_in(offer: Offer, period: Period, prices: Prices) -> Price | None:
-    """What a buyer pays during one of `periods`."""
-    return prices.payable(offer.line, offer.price, sale_price(offer, period))
+class Prices:
+    """Reads these offers' prices, each in the light of all the others."""
 
+    def __init__(self, offers: Iterable[Offer]) -> None:
+        texts = (text for o in offers for text in (o.price, o.sale.price if o.sale else ""))
+        self._read = cache(partial(price_of, mark=decimal_mark(texts)))
 
-def priced(offer: Offer, prices: Prices) -> list[Offer]:
-    """The offer with its `payable`; or one each for before, during and after a dated sale."""
-    if not (offer.price or offer.sale):
-        return [offer]
-    amounts = {period: price_in(offer, period, prices) for period in periods([offer])}
-    if len(set(amounts.values())) == 1:
-        return [replace(offer, payable=amounts.popitem()[1])]
-    return [
-        replace(offer, payable=payable, since=since, until=until)
-        for (since, until), payable in amounts.items()
-    ]
+    def read(self, line: int, text: str) -> Price | None:
+        try:
+            return self._read(text)
+        except InputError as error:
+            raise InputError(f"row {line}: {error}") from None
+
+    def during(self, offer: Offer, period: Period) -> Price | None:
+        """What a buyer pays. Feeds write 0 for no sale, and a sale never raises the price."""
+        regular = self.read(offer.line, offer.price)
+        sale = self.read(offer.line, sale_price(offer, period))
+        if sale is None or not 0 < sale.amount < (regular.amount if regular else inf):
+            return regular
+        return Price(sale.amount, sale.currency or (regular.currency if regular else None))
+
+    def priced(self, offer: Offer) -> list[Offer]:
+        """The offer with its `payable`; or one each for before, during and after a dated sale."""
+        if not (offer.price or offer.sale):
+            return [offer]
+        costs = {period: self.during(offer, period) for period in periods([offer])}
+        if len(set(costs.values())) == 1:
+            return [replace(offer, payable=costs.popitem()[1])]
+        return [replace(offer, payable=c, since=p[0], until=p[1]) for p, c in costs.items()]
 
 
 def _still_to_come(sale: Sale, now: float) -> tuple[float, float] | None:

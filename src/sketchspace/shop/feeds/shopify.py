@@ -3,19 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from sketchspace.common.tables import Record
+from sketchspace.common.names import field_name
 from sketchspace.errors import InputError
-from sketchspace.shop.feeds.items import (
-    Fields,
-    Offer,
-    Product,
-    distinct,
-    field_name,
-    filled,
-    levels,
-    plain_text,
-)
-from sketchspace.shop.feeds.states import BACKORDER, IN_STOCK, OUT_OF_STOCK, YES, is_on
+from sketchspace.shop.feeds.items import Fields, Offer, Product
+from sketchspace.shop.feeds.rows import BACKORDER, IN_STOCK, OUT_OF_STOCK, YES, Row, distinct
 
 # Today's headings, and those of the same columns in older exports.
 _OLDER = {
@@ -31,6 +22,9 @@ _OLDER = {
     "product image url": "image src",
     "variant image url": "variant image",
 }
+# Each field's column, and what parts its values.
+_FIELDS = {"brand": ("vendor", ""), "product_type": ("type", "")}
+_FIELDS |= {"category": ("product category", ">"), "tag": ("tags", ",")}
 # A metafield's label is in the shop's language, but its key is not.
 _ATTRIBUTE = re.compile(
     r"product\.metafields\.[^.]+\.([\w-]+)|^google shopping / (gender|age group|condition)$"
@@ -44,30 +38,27 @@ def fits(header: list[str]) -> bool:
     return {"handle", "title"} <= names and bool(names & own)
 
 
-def products(records: Iterable[Record]) -> list[Product]:
+def products(rows: Iterable[Row]) -> list[Product]:
     found: dict[str, Product] = {}
     options: dict[str, list[str]] = {}
-    for line, given in records:
-        cells = filled({_OLDER.get(n, n): cell for n, cell in given.items()}, "published", "status")
-        if not (handle := cells.get("handle")):
+    for given in rows:
+        row = Row(given.line, {_OLDER.get(name, name): cell for name, cell in given.items()})
+        if not (handle := row["handle"]):
             continue
-        item = found.setdefault(
-            handle, Product(handle, link=f"/products/{handle}", published=False)
-        )
-        if "title" in cells and not item.title:
-            _describe(item, line, cells)
-            options[handle] = [field_name(cells.get(f"option{n} name", "")) for n in (1, 2, 3)]
-        item.pictures += distinct([cells.get("image src", "")])
-        if cells.keys() & {"option1 value", "variant price", "variant sku"}:
-            offer = Offer(cells.get("variant sku", ""), line, cells.get("variant price", ""))
-            offer.pictures = distinct([cells.get("variant image", "")])
-            offer.fields = {"availability": _availability(cells)}
-            offer.fields["gtin"] = distinct([cells.get("variant barcode", "").lstrip("'")])
+        item = found.setdefault(handle, Product(handle, published=False))
+        if row["title"] and not item.title:
+            _describe(item, row)
+            options[handle] = [field_name(row[f"option{n} name"]) for n in (1, 2, 3)]
+        item.pictures += row.listed("image src")
+        if row["option1 value"] or row["variant price"] or row["variant sku"]:
+            barcode = row["variant barcode"].lstrip("'")
+            fields = {"availability": _availability(row), "gtin": distinct([barcode])}
             for number, name in enumerate(options.get(handle, ()), start=1):
                 if name not in ("", "title"):
-                    offer.fields[name] = distinct([cells.get(f"option{number} value", "")])
+                    fields[name] = row.listed(f"option{number} value")
                     item.options.add(name)
-            item.offers.append(offer)
+            price, pictures = row["variant price"], row.listed("variant image")
+            item.offers.append(Offer(row["variant sku"], row.line, price, fields, pictures))
     offers = (offer for item in found.values() if item.published for offer in item.offers)
     if unknown := [offer.line for offer in offers if not offer.fields["availability"]]:
         raise InputError(
@@ -80,34 +71,26 @@ def products(records: Iterable[Record]) -> list[Product]:
     return list(found.values())
 
 
-def _describe(item: Product, line: int, cells: dict[str, str]) -> None:
-    item.title, item.description = cells["title"], plain_text(cells.get("body (html)", ""))
-    is_active = cells.get("status", "active").lower() == "active"
-    item.published = is_on(line, cells, "published") and is_active
-    own = {
-        "brand": distinct([cells.get("vendor", "")]),
-        "product_type": distinct([cells.get("type", "")]),
-        "category": levels([cells.get("product category", "")], ">"),
-        "tag": distinct(cells.get("tags", "").split(",")),
-    }
-    item.fields = _attributes(cells) | {name: values for name, values in own.items() if values}
-
-
-def _attributes(cells: dict[str, str]) -> Fields:
+def _describe(item: Product, row: Row) -> None:
+    item.title, item.description = row["title"], row.text("body (html)")
+    item.link = f"/products/{item.id}"
+    is_active = row.get("status", "active").lower() == "active"
+    item.published = row.is_published("published") and is_active
     fields: Fields = {}
-    for heading, cell in cells.items():
+    for heading in filter(row.get, row):
         if found := _ATTRIBUTE.search(heading):
             name = field_name(found[1] or found[2])
-            fields.setdefault(_USUAL_NAMES.get(name, name), []).extend(re.split("[;\n]", cell))
-    return {name: distinct(values) for name, values in fields.items() if name != "availability"}
+            fields.setdefault(_USUAL_NAMES.get(name, name), []).extend(row.listed(heading, "[;\n]"))
+    fields |= {name: row.listed(*cell) for name, cell in _FIELDS.items() if row.listed(*cell)}
+    item.fields = {name: distinct(some) for name, some in fields.items() if name != "availability"}
 
 
-def _availability(cells: dict[str, str]) -> list[str]:
+def _availability(row: Row) -> list[str]:
     """Stock that Shopify does not track never runs out."""
-    if "variant inventory tracker" not in cells:
+    if not row["variant inventory tracker"]:
         return [IN_STOCK]
-    goes_on = cells.get("variant inventory policy", "").lower() in {"continue", *YES}
-    if (quantity := cells.get("variant inventory qty")) is None:
+    goes_on = row["variant inventory policy"].lower() in {"continue", *YES}
+    if not (quantity := row["variant inventory qty"]):
         return [IN_STOCK] if goes_on else []
     if not re.fullmatch(r"[-−(].*|[0.,]+", quantity):
         return [IN_STOCK]

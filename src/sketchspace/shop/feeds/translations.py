@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from sketchspace.common.languages import language_tag, nearest_language
-from sketchspace.common.tables import Record, find_records, read_text
+from sketchspace.common.tables import find_records, read_text
 from sketchspace.errors import InputError
-from sketchspace.shop.feeds.items import Offer, Product, distinct, plain_text
+from sketchspace.shop.feeds.items import Offer, Product
 from sketchspace.shop.feeds.reading import read_export, settle_offers
+from sketchspace.shop.feeds.rows import Row
 
 _SHOPIFY = {"type", "identification", "field", "locale", "default content", "translated content"}
 
@@ -108,9 +109,7 @@ def _from_file(path: Path, language: str, items: Sequence[Product]) -> dict[str,
     if not found:
         raise InputError(f"{path} has texts in {language} for none of the feed's products.")
     if strangers:
-        log.warning(
-            "%s: %r is no product of the feed (%d such).", path, strangers[0], len(strangers)
-        )
+        log.warning("%s: %r is not in the feed (%d such).", path, strangers[0], len(strangers))
     return found
 
 
@@ -121,28 +120,24 @@ def _translations(path: Path, language: str) -> list[Product]:
         rows = find_records(read_text(path), path, _SHOPIFY.issubset, is_export=True)
         if rows is None:
             raise
-    return _from_shopify(list(rows), language)
+    return _from_shopify([Row(*row) for row in rows], language)
 
 
-def _from_shopify(rows: Sequence[Record], language: str) -> list[Product]:
+def _from_shopify(rows: Sequence[Row], language: str) -> list[Product]:
     """A row is one field in one language. Only the row of its handle says which product it is."""
-    locales = {language_tag(cells.get("locale", "")) for _, cells in rows}
-    locale, products = nearest_language(language, locales), dict[str, dict[str, str]]()
-    for _, cells in rows:
-        is_wanted = language_tag(cells.get("locale", "")) == locale and not cells.get("market")
-        if is_wanted and cells["type"].upper() == "PRODUCT":
-            texts = products.setdefault(cells["identification"], {})
-            texts[cells.get("field", "")] = cells.get("translated content", "")
-            if cells.get("field") == "handle":
-                texts["id"] = cells.get("default content", "")
-    return [
-        Product(
-            texts["id"],
-            texts.get("title", ""),
-            plain_text(texts.get("body_html", "")),
-            f"/{locale}/products/{texts['handle'] or texts['id']}",
-            {"product_type": distinct([texts.get("product_type", "")])},
-        )
-        for texts in products.values()
-        if "id" in texts
-    ]
+    locale = nearest_language(language, {language_tag(row["locale"]) for row in rows})
+    texts, handles = dict[str, Row](), dict[str, str]()
+    for row in rows:
+        is_wanted = language_tag(row["locale"]) == locale and not row["market"]
+        if is_wanted and row["type"].upper() == "PRODUCT":
+            own = texts.setdefault(row["identification"], Row(row.line, {}))
+            own[row["field"]] = row["translated content"]
+            if row["field"] == "handle":
+                handles[row["identification"]] = row["default content"]
+    products = []
+    for number, handle in handles.items():
+        own = texts[number]
+        link = f"/{locale}/products/{own['handle'] or handle}"
+        fields = {"product_type": own.listed("product_type")}
+        products.append(Product(handle, own["title"], own.text("body_html"), link, fields))
+    return products

@@ -5,21 +5,11 @@ import re
 from collections.abc import Iterable
 from html import unescape
 
-from sketchspace.common.tables import Record
+from sketchspace.common.names import field_name
 from sketchspace.errors import InputError
-from sketchspace.shop.feeds.items import (
-    Fields,
-    Offer,
-    Product,
-    distinct,
-    field_name,
-    filled,
-    group_offers,
-    levels,
-    plain_text,
-)
+from sketchspace.shop.feeds.items import Fields, Offer, Product, group_offers
+from sketchspace.shop.feeds.rows import Row, distinct, levels, plain_text
 from sketchspace.shop.feeds.sales import is_month_first, read_sale
-from sketchspace.shop.feeds.states import IN_STOCK, availability, is_on
 
 _SALE_DATES = ("date sale price starts", "date sale price ends")
 
@@ -30,96 +20,84 @@ def fits(header: list[str]) -> bool:
     return "name" in header and bool({"regular price", "in stock?"} & set(header))
 
 
-def products(records: Iterable[Record]) -> list[Product]:
-    rows = [Record(line, filled(cells, "published")) for line, cells in records]
-    if rows and all(_is_variation(cells) for _, cells in rows):
+def products(given: Iterable[Row]) -> list[Product]:
+    if (rows := list(given)) and all(map(_is_variation, rows)):
         raise InputError(
             "it has only variations, which do not say whether their products are published; "
             "export the variable products too"
         )
-    month_first = is_month_first(cells.get(date, "") for _, cells in rows for date in _SALE_DATES)
-    found, named, on_sale = dict[int, Product](), dict[str | None, int](), set[int]()
-    for line, cells in rows:
-        if is_on(line, cells, "published"):
-            on_sale.add(line)
-        if not _is_variation(cells):
-            found[line] = _item(line, cells, month_first, line in on_sale)
-            named |= dict.fromkeys((cells.get("sku"), f"id:{cells.get('id')}"), line)
-    has_variations, orphans = set(), []
-    for line, cells in filter(lambda row: _is_variation(row.cells), rows):
-        if (above := named.get(cells.get("parent", ""))) is None:
-            # A private product's variations call themselves published.
-            found[line] = _item(line, cells, month_first, is_on_sale=False)
-            orphans.append(line)
-            continue
-        parent = found[above]
-        if above not in has_variations:
-            has_variations.add(above)
-            parent.offers.clear()
-        if line in on_sale:
-            parent.offers.append(offer := _offer(line, cells, month_first))
-            offer.fields |= (choices := _attributes(cells)[0])
+    month_first = is_month_first(row[date] for row in rows for date in _SALE_DATES)
+    on_sale = {row.line for row in rows if row.is_published("published")}
+    parents = [row for row in rows if not _is_variation(row)]
+    found = {row.line: _item(row, month_first, row.line in on_sale) for row in parents}
+    named = {name: row.line for row in parents for name in (row["sku"], f"id:{row['id']}") if name}
+    variations, orphans = list(filter(_is_variation, rows)), []
+    for line in {named[row["parent"]] for row in variations if row["parent"] in named}:
+        found[line].offers.clear()
+    for row in variations:
+        if row["parent"] not in named:  # A private product's variations call themselves published.
+            found[row.line] = _item(row, month_first, is_on_sale=False)
+            orphans.append(row.line)
+        elif row.line in on_sale:
+            parent, choices = found[named[row["parent"]]], _attributes(row)[0]
+            parent.offers.append(_offer(row, month_first, choices, _listed(row["images"])))
             parent.options |= choices.keys()
         else:
-            parent.hidden_pictures += _listed(cells.get("images", ""))
-    for line, cells in rows:
-        if line in found and (names := _listed(cells.get("grouped products", ""))):
+            found[named[row["parent"]]].hidden_pictures += _listed(row["images"])
+    for row in parents:
+        if names := _listed(row["grouped products"]):
             members = [found[named[name]] for name in names if named.get(name) in on_sale]
-            found[line].offers = group_offers(o for member in members for o in member.offers)
+            found[row.line].offers = group_offers(o for member in members for o in member.offers)
     if orphans:
         what = "is a variation of a product that the feed lacks, and is left out"
         log.warning("Row %d %s (%d such).", orphans[0], what, len(orphans))
     return list(found.values())
 
 
-def _is_variation(cells: dict[str, str]) -> bool:
+def _is_variation(row: Row) -> bool:
     """Extensions have kinds of their own, such as subscription_variation."""
-    return "variation" in cells.get("type", "").lower()
+    return "variation" in row["type"].lower()
 
 
-def _item(line: int, cells: dict[str, str], month_first: bool | None, is_on_sale: bool) -> Product:
-    text = f"{cells.get('short description', '')} {cells.get('description', '')}"
-    attributes, visible = _attributes(cells)
+def _item(row: Row, month_first: bool | None, is_on_sale: bool) -> Product:
+    attributes, visible = _attributes(row)
     fields = {
-        "category": levels(_listed(cells.get("categories", "")), ">"),
-        "tag": _listed(cells.get("tags", "")),
-        "brand": levels(_listed(cells.get("brands", "")), ">"),
+        "category": levels(_listed(row["categories"]), ">"),
+        "tag": _listed(row["tags"]),
+        "brand": levels(_listed(row["brands"]), ">"),
     }
     return Product(
-        cells.get("sku") or cells.get("id") or cells.get("name", f"line {line}"),
-        unescape(cells.get("name", "")),
-        plain_text(text.replace("\\n", " ")),
-        f"/?p={cells['id']}" if "id" in cells else cells.get("external url", ""),
+        row["sku"] or row["id"] or row["name"] or f"line {row.line}",
+        unescape(row["name"]),
+        plain_text(f"{row['short description']} {row['description']}".replace("\\n", " ")),
+        f"/?p={row['id']}" if row["id"] else row["external url"],
         fields | attributes,
-        _listed(cells.get("images", "")),
-        [_offer(line, cells, month_first)],
+        _listed(row["images"]),
+        [_offer(row, month_first, {}, [])],
         visible,
-        is_on_sale and cells.get("visibility in catalog", "").lower() not in ("hidden", "catalog"),
-        other_ids=distinct([cells.get("id", "")]),
+        is_on_sale and row["visibility in catalog"].lower() not in ("hidden", "catalog"),
+        other_ids=row.listed("id"),
     )
 
 
-def _offer(line: int, cells: dict[str, str], month_first: bool | None) -> Offer:
-    start, end = (cells.get(date, "") for date in _SALE_DATES)
-    sale = read_sale(line, cells.get("sale price", ""), start, end, month_first)
-    price = cells.get("regular price") or cells.get("meta: _subscription_price", "")
-    fields = {
-        "availability": [availability(cells.get("in stock?", IN_STOCK))],
-        "gtin": distinct([cells.get("gtin, upc, ean, or isbn", "")]),
-    }
-    pictures = _listed(cells.get("images", "")) if _is_variation(cells) else []
-    return Offer(cells.get("sku", ""), line, price, fields, pictures, sale=sale)
+def _offer(row: Row, month_first: bool | None, choices: Fields, pictures: list[str]) -> Offer:
+    start, end = (row[date] for date in _SALE_DATES)
+    sale = read_sale(row.line, row["sale price"], start, end, month_first)
+    price = row["regular price"] or row["meta: _subscription_price"]
+    fields = {"availability": row.stock("in stock?"), "gtin": row.listed("gtin, upc, ean, or isbn")}
+    return Offer(row["sku"], row.line, price, fields | choices, pictures, sale=sale)
 
 
-def _attributes(cells: dict[str, str]) -> tuple[Fields, set[str]]:
+def _attributes(row: Row) -> tuple[Fields, set[str]]:
     """Also those that the shop shows. One that a variation leaves empty may be any of them."""
     fields, visible = {}, set()
-    for heading, name in cells.items():
-        if found := re.fullmatch(r"(attribute \d+) name", heading):
-            if values := _listed(cells.get(f"{found[1]} value(s)", "")):
-                fields[field_name(name.removeprefix("pa_"))] = values
-            if cells.get(f"{found[1]} visible") == "1":
-                visible.add(field_name(name.removeprefix("pa_")))
+    for heading, name in row.items():
+        if name and (found := re.fullmatch(r"(attribute \d+) name", heading)):
+            name = field_name(name.removeprefix("pa_"))
+            if values := _listed(row[f"{found[1]} value(s)"]):
+                fields[name] = values
+            if row[f"{found[1]} visible"] == "1":
+                visible.add(name)
     return fields, visible
 
 
