@@ -5,8 +5,14 @@ from playwright.sync_api import expect
 SQUARE = [[[90, 380, 380, 380, 90, 90, 90], [90, 90, 200, 380, 380, 200, 90]]]
 
 
+def box_of(element):
+    """Where it lies once it shows. `bounding_box` does not wait for that."""
+    expect(element).to_be_visible()
+    return element.bounding_box()
+
+
 def placed(page, stroke):
-    box = page.locator("canvas").bounding_box()
+    box = box_of(page.locator("canvas"))
     points = zip(*stroke, strict=True)
     return [
         (box["x"] + x / 480 * box["width"], box["y"] + y / 480 * box["height"]) for x, y in points

@@ -69,6 +69,8 @@ def test_the_api_describes_every_option_and_response_and_how_to_sign_in(demo):
     routes = [route for methods in document["paths"].values() for route in methods.values()]
     names = [route["operationId"] for route in routes]
     assert len(set(names)) == len(names) > 30 and "search" in names
+    assert all(name.isidentifier() and len(name) <= 24 for name in names)
+    assert all(route["security"] == [{"token": []}] for route in routes)
     assert document["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
     for route in routes:
         status, answer = min(route["responses"].items())

@@ -61,12 +61,6 @@ def test_bad_input_gets_one_sentence(command, complaint, demo, tmp_path):
     assert complaint in done.stderr
 
 
-def test_demo_finds_its_teapot(tmp_path):
-    done = cli("demo", "--no-serve", cwd=tmp_path)
-    assert done.stdout.splitlines()[2].endswith("teapots/teapot-01.jpg")
-    assert (tmp_path / "sketchspace-demo" / "result.png").exists()
-
-
 @pytest.mark.parametrize(
     ("module", "option", "extra"),
     [("torch", "--features=deep", "deep"), ("distributed", "--scheduler=127.0.0.1:1", "cluster")],

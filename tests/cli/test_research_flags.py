@@ -95,6 +95,14 @@ def test_the_flags_of_tuning(flags, goals, study):
     assert set(column("settings", "tuned_for")) == goals
 
 
+def test_force_replaces_a_file_of_the_users(study):
+    Path("out").mkdir()
+    Path("out/study.json").write_text("mine")
+    with pytest.raises(ValueError, match="--force"):
+        study()
+    assert list(study("--force")["methods"]) == ["CCA"]
+
+
 def test_the_flags_of_seeds_and_reuse(study):
     both = f"--methods CCA,{__name__}:Guess --seeds 3"
     assert study(both)["reused"] == {}

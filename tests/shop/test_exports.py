@@ -117,9 +117,9 @@ def test_magentos_visibility_in_any_language(read):
 @pytest.mark.parametrize(
     "text",
     [
-        "SKU,Name,Regular price,Published\na,A,5,1\nb,B,5,\n",
+        "SKU,Name,Regular price,Published\na,A,5,1\nb,B,5,\nc,C,5\n",
         "SKU,Name,Regular price,Type\na,A,5,simple\nb,B,5,variation\n",
-        "sku,name,product_online\na,A,1\nb,B,\n",
+        "sku,name,product_online\na,A,1\nb,B,\nc,C\n",
         "Handle,Title,Image Src,Status\na,A,a.jpg,active\nb,B,b.jpg,\nc,,c.jpg,\n",
         "Handle,Title,Image Src,Published\na,A,a.jpg,TRUE\nb,B,b.jpg,\n",
     ],

@@ -8,8 +8,22 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import cli, client, collect_misleading_pairs, owner, serving, strokes_of
+from fastapi.routing import APIRoute
+from helpers import (
+    OWNER,
+    cli,
+    client,
+    collect_misleading_pairs,
+    in_process,
+    owner,
+    serving,
+    strokes_of,
+)
 from PIL import Image
+from pydantic import TypeAdapter
+
+from sketchspace.index.background import BackgroundIndexer
+from sketchspace.web import folder_routes
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +112,42 @@ def test_openapi_describes_both_bodies(api):
         "content"
     ]
     assert set(content) == {"multipart/form-data", "application/json"}
+
+
+def test_every_json_answer_has_the_shape_that_its_route_declares(shop, home, sketch, monkeypatch):
+    declared, init = {}, APIRoute.__init__
+
+    def noting(route, *arguments, **options):
+        init(route, *arguments, **options)
+        if route.include_in_schema and route.response_model:
+            declared[route.name] = route
+
+    monkeypatch.setattr(APIRoute, "__init__", noting)
+    photo, strokes = shop.details("mugs/mug-01.jpg")["id"], strokes_of(sketch)
+    query = {"photo": photo, "name": "b", "product": "mug-01", "visit": "tab", "rank": 1}
+    bodies = {"put_item": {"files": {"photo": shop.read_photo(photo)}}}
+    bodies |= dict.fromkeys(("search", "trace", "add_pair"), {"json": {"strokes": strokes}})  # noqa: RUF024
+    shop.boards.add("b", [photo])
+    collect_misleading_pairs(shop, sketch.parents[1])
+    settings = {"analytics": True, "keep_drawings": True, "indexer": BackgroundIndexer(home)}
+    with in_process(home, public=False, **settings) as api:
+        api.headers.update(OWNER)
+        api.post("/api/search", params=query, **bodies["search"])
+        api.post("/api/clicks", params=query)
+        monkeypatch.setattr(folder_routes, "is_local", bool)
+        for name, route in declared.items():
+            path = route.path_format.format(photo=photo, key="mine", number=1)
+            body = bodies.get(name, {"json": {"photos": [photo], "path": str(home.parent)}})
+            answer = api.request(*route.methods, path, params=query, **body)
+            assert answer.is_success, name
+            TypeAdapter(route.response_model).validate_json(answer.text, extra="forbid")
+        described = api.get("/openapi.json").json()["paths"].values()
+    assert declared.keys() == {
+        route["operationId"]
+        for methods in described
+        for route in methods.values()
+        if "application/json" in min(route["responses"].items())[1].get("content", ())
+    }
 
 
 def test_a_token_guards_everything(demo):

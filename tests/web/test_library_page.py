@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, exif, opened, signed_in, wait_until
-from pages import SQUARE, best, draw, strokes_in
+from pages import SQUARE, best, box_of, draw, strokes_in
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -157,14 +157,14 @@ def test_on_a_phone_marks_show_toasts_spare_the_tabs_and_a_box_has_room(visit, i
     assert strokes_in(page) == 1
     (mark := page.locator("#results.ranked[aria-busy=false] .mark").first).click()
     expect(mark).to_have_text("✓ Saved")
-    toast, tabs = (page.locator(part).bounding_box() for part in ("#toast", "nav"))
+    toast, tabs = (box_of(page.locator(part)) for part in ("#toast", "nav"))
     assert toast["y"] + toast["height"] <= tabs["y"]
     mark.click()
     expect(mark).to_have_text("This is it")
     assert index.pairs() == []
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
     expect(page.locator("#query-frame")).to_be_in_viewport(ratio=0.99)
-    assert page.locator("#query-frame").bounding_box()["width"] > 340
+    assert box_of(page.locator("#query-frame"))["width"] > 340
 
 
 @pytest.mark.firefox

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
-from pages import SQUARE, best, draw, go, placed, strokes_in
+from pages import SQUARE, best, box_of, draw, go, placed, strokes_in
 from playwright.sync_api import expect
 
 
@@ -180,14 +180,17 @@ def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, p
     expect(page.locator("#query-frame img")).to_be_visible()
     with page.expect_request(lambda request: "box=0.1" in request.url):
         frame = page.locator("#query-frame")
-        side = frame.bounding_box()["width"]
+        side = box_of(frame)["width"]
         frame.drag_to(
             frame,
             source_position={"x": side / 7, "y": 9},
             target_position={"x": side - 9, "y": side - 9},
         )
-    page.click("#as-sketch")
+    with page.expect_response(lambda answer: "/search" in answer.url and "box" not in answer.url):
+        page.click("#as-sketch")
     expect(page.locator("#taken-as-sketch")).to_be_visible()
+    expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
+    assert "--photo" not in page.inner_text("#status")
     page.click("#as-photo")
     expect(page.locator("#query-photo")).to_be_visible()
     expect(page.locator("#hint")).to_be_visible()
@@ -314,11 +317,11 @@ def test_the_widget_holds_still_with_a_result_in_view(
         with browser.new_page(viewport={"width": size[0], "height": size[1]}) as page:
             page.goto(site)
             expect(page.get_by_placeholder("Add words")).to_be_visible()
-            before = page.locator("canvas").bounding_box()
+            before = box_of(page.locator("canvas"))
             draw(page, strokes_of(sketch))
             picture = page.locator(".cards[aria-busy=false] img").first
             expect(picture).to_be_in_viewport(ratio=1)
-            assert page.locator("canvas").bounding_box() == before
+            assert box_of(page.locator("canvas")) == before
             assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
 
 
@@ -327,9 +330,9 @@ def test_on_a_phone_undo_covers_no_other_control(visit, sketch):
     draw(page, strokes_of(sketch))
     page.locator("#results[aria-busy=false]").get_by_text("This is it").first.click()
     expect(page.locator("#pair-count")).to_have_text("1")
-    undo = page.locator("#toast button").bounding_box()
+    undo = box_of(page.locator("#toast button"))
     for control in page.locator("a:visible, main button:visible, canvas").all():
-        box = control.bounding_box()
+        box = box_of(control)
         assert box["x"] >= undo["x"] + undo["width"] or box["y"] >= undo["y"] + undo["height"]
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
 

@@ -175,6 +175,8 @@ def test_a_terminal_and_its_browser_need_no_typing(command, pages, plain, tmp_pa
     with start(*command.split(), "--port", 0, **options) as process, os.fdopen(screen) as lines:
         try:
             os.close(terminal)
+            if "demo" in command:  # Its query, a header, and then the best result.
+                assert [next(lines) for _ in range(3)][2].split()[-1] == "teapots/teapot-01.jpg"
             printed = (link for line in lines for link in line.split() if "http://" in link)
             for page, link in zip(pages, printed, strict=False):
                 with client(link.partition("?")[0], follow_redirects=True) as api:

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from helpers import serving, site_of
+from pages import box_of
 from playwright.sync_api import expect
 
 from sketchspace import Index
@@ -55,7 +56,7 @@ def titles(page):
 def tap_twice(page, button, meanwhile):
     """The second tap comes just after what the first one brought."""
     button.scroll_into_view_if_needed()
-    box = button.bounding_box()
+    box = box_of(button)
     # However slow this machine, it is then still "just after".
     page.context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0.001})
     for wait in (meanwhile, lambda: page.wait_for_timeout(200)):

@@ -26,6 +26,7 @@ NO_SKETCH = "Send a file in the multipart field sketch, or strokes as JSON."
 _QUICK_BYTES, _QUICK_PIXELS = 2**18, 4_000_000
 _LONGEST_WAIT = 8
 _MOST_WAITING, _MOST_WAITING_VISITORS = 32, 4
+_CONFINED = ("SVG", "PDF")  # These are drawn in a process of their own.
 
 _STROKES = {
     "type": "array",
@@ -79,9 +80,12 @@ async def _sent(request: Request) -> AsyncIterator[Sent]:
                 if not isinstance(file, UploadFile):
                     raise InputError(NO_SKETCH if part == "sketch" else "The photo must be a file.")
                 files.append((part, file))
-        if any([await _is_slow(part, file, is_owner(request)) for part, file in files]):
+        starts = [await file.read(_QUICK_BYTES + 1) for _, file in files]
+        if not (is_owner(request) or all(map(_is_safe, (part for part, _ in files), starts))):
+            raise InputError("That is not a picture that can be used; send a JPEG, PNG or WebP.")
+        if any(map(_is_slow, starts)):
             await stack.enter_async_context(_slow_lane(request))
-        contents = [await file.read() for _, file in files]
+        contents = [starts[n] + await file.read() for n, (_, file) in enumerate(files)]
         for content in () if is_owner(request) else contents:
             if web_format(io.BytesIO(content)) and (pixel_count(content) or 0) > VISITOR_PIXELS:
                 limit = f"{VISITOR_PIXELS // 10**6} megapixels"
@@ -104,17 +108,16 @@ def _from_json(body: bytes) -> Sent:
     return Sent("" if strokes is None else "strokes", strokes, [], unknown)
 
 
-async def _is_slow(part: str, upload: UploadFile, is_trusted: bool) -> bool:
-    """Told from its first bytes. Raises InputError for a format that a stranger may not send."""
-    start = await upload.read(_QUICK_BYTES + 1)
-    await upload.seek(0)
-    if (kind := kind_of(start)) in ("SVG", "PDF"):  # These are drawn in a confined process.
+def _is_safe(part: str, start: bytes) -> bool:
+    """A stranger's file must reach no decoder in this process but the three best tried ones."""
+    is_strokes = (kind := kind_of(start)) == "strokes" and part == "sketch"
+    return kind in _CONFINED or is_strokes or bool(web_format(io.BytesIO(start)))
+
+
+def _is_slow(start: bytes) -> bool:
+    if (kind := kind_of(start)) in _CONFINED or len(start) > _QUICK_BYTES:
         return True
-    # A stranger's file must reach no decoder in this process but the three best tried ones.
-    if not (is_trusted or (part, kind) == ("sketch", "strokes") or web_format(io.BytesIO(start))):
-        raise InputError("That is not a picture that can be used here; send a JPEG, PNG or WebP.")
-    is_large = len(start) > _QUICK_BYTES
-    return is_large or (kind == "raster" and (pixel_count(start) or 0) > _QUICK_PIXELS)
+    return kind == "raster" and (pixel_count(start) or 0) > _QUICK_PIXELS
 
 
 @asynccontextmanager
