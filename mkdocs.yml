@@ -8,6 +8,7 @@ theme:
   name: material
   font: false # The site, like the product, loads nothing from another host.
   features: [navigation.sections, content.code.copy]
+extra_css: [style.css]
 
 nav:
   - Home: index.md
@@ -50,7 +51,7 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - toc: {permalink: true, toc_depth: 3}
+  - toc: {permalink: true, toc_depth: 4}
   - pymdownx.details
   - pymdownx.superfences
 
@@ -63,6 +64,7 @@ plugins:
           options:
             heading_level: 3
             show_root_heading: true
+            group_by_category: false
             show_source: false
             show_bases: false
             separate_signature: true

@@ -1,7 +1,7 @@
 """MkDocs hooks that fill in the reference from the code, wherever a page says `generated:`."""
 
 import re
-from itertools import groupby
+from collections import defaultdict
 from pathlib import Path
 from textwrap import indent
 
@@ -64,7 +64,7 @@ def option_table(model, command=None):
 def routes():
     nowhere = Path("no.index")
     settings = Settings(nowhere, analytics=True, indexer=BackgroundIndexer(nowhere, None))
-    shared, rows = options.SearchRequest.model_fields.keys(), []
+    shared, groups = options.SearchRequest.model_fields.keys(), defaultdict(list)
     for path, methods in create_app(settings).openapi()["paths"].items():
         for method, route in methods.items():
             names = [p["name"] for p in route.get("parameters", []) if p["in"] == "query"]
@@ -72,11 +72,9 @@ def routes():
             own = [f"`{name}`" for name in names if not (is_search and name in shared)]
             parameters = ", ".join(["search options"] * is_search + own)
             cells = f"`{method.upper()} {path}`", parameters, route["description"]
-            rows.append((route["tags"][0], cells))
-    return "\n".join(
-        f"## {tag.title()}\n\n{_table(('Route', 'Query', 'Purpose'), [row for _, row in some])}"
-        for tag, some in groupby(sorted(rows, key=lambda row: row[0]), key=lambda row: row[0])
-    )
+            groups[route["tags"][0].title()].append(cells)
+    header = "Route", "Query", "Purpose"
+    return "\n".join(f"## {tag}\n\n{_table(header, rows)}" for tag, rows in groups.items())
 
 
 def schema():

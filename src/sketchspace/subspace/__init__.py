@@ -1,13 +1,14 @@
 """Cross-modal subspace learning, as scikit-learn estimators.
 
->>> import numpy as np
->>> from sketchspace.subspace import CCA
->>> rng = np.random.default_rng(0)
->>> X = rng.normal(size=(50, 8))
->>> y = X[:, :3] @ rng.normal(size=(3, 5))
->>> cca = CCA(n_components=3).fit(X, y)
->>> cca.transform(X).shape, cca.transform_y(y).shape
-((50, 3), (50, 3))
+Examples:
+    >>> import numpy as np
+    >>> from sketchspace.subspace import CCA
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(50, 8))
+    >>> y = X[:, :3] @ rng.normal(size=(3, 5))
+    >>> cca = CCA(n_components=3).fit(X, y)
+    >>> cca.transform(X).shape, cca.transform_y(y).shape
+    ((50, 3), (50, 3))
 """
 
 import sys
