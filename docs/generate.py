@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import indent
+from unittest.mock import Mock
 
 from mkdocs.structure.files import File
 from typer.main import get_command
 
-from sketchspace import options
+from sketchspace import Index, options
 from sketchspace.cli import app
-from sketchspace.index.background import BackgroundIndexer
 from sketchspace.web.app import create_app
 from sketchspace.web.settings import Settings
 
@@ -62,10 +63,11 @@ def option_table(model, command=None):
 
 
 def routes():
-    nowhere = Path("no.index")
-    settings = Settings(nowhere, analytics=True, indexer=BackgroundIndexer(nowhere, None))
+    with TemporaryDirectory() as folder:
+        settings = Settings(folder=folder, analytics=True, indexer=Mock())
+        paths = create_app(settings, Index(folder), Path(folder)).openapi()["paths"]
     shared, groups = options.SearchRequest.model_fields.keys(), defaultdict(list)
-    for path, methods in create_app(settings).openapi()["paths"].items():
+    for path, methods in paths.items():
         for method, route in methods.items():
             names = [p["name"] for p in route.get("parameters", []) if p["in"] == "query"]
             is_search = "offset" in names
