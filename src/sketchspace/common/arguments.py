@@ -1,7 +1,7 @@
 """Validating what a caller gives with pydantic, and saying what is wrong in one of our errors."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -48,6 +48,7 @@ Texts = Annotated[list[Text], BeforeValidator(one_or_many)]
 FilePath = Annotated[
     Path, GetPydanticSchema(lambda _, schema: schema(Text)), AfterValidator(_as_path)
 ]
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 @contextmanager
@@ -60,9 +61,7 @@ def explained(name: str = "") -> Iterator[None]:
         kind, facts = first["type"], first.get("ctx", {})
         if isinstance(cause := facts.get("error"), InputError):
             raise cause from None
-        what = " ".join(
-            filter(None, [name, *(part for part in first["loc"] if isinstance(part, str))])
-        )
+        what = " ".join(part for part in (name, *first["loc"]) if part and isinstance(part, str))
         if kind.endswith("too_long"):
             unit = " characters" * kind.startswith("string")
             raise LimitError(
@@ -88,8 +87,7 @@ def validated(kind: Any, value: object, name: str) -> Any:
 
 
 def as_path(value: object, name: str) -> Path:
-    path: Path = validated(FilePath, value, name)
-    return path
+    return Path(validated(FilePath, value, name))
 
 
 def as_text(value: object, name: str) -> str:
@@ -113,8 +111,3 @@ def as_many(value: Iterable[T], name: str) -> Iterable[T]:
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise ArgumentError(f"{name} must be a list, not {type(value).__name__}.")
     return value
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -20,7 +20,7 @@ class FetchError(InputError):
         self.status = status
 
 
-def session(retries: int = 4) -> "Session":
+def session() -> "Session":
     """It waits and tries again when a server is busy, for as long as `Retry-After` asks."""
     from requests import Session
     from requests.adapters import HTTPAdapter
@@ -38,7 +38,7 @@ def session(retries: int = 4) -> "Session":
                 return 0
 
     policy = Lenient(
-        retries,
+        total=4,
         connect=1,
         backoff_factor=0.5,
         status_forcelist=(429, 500, 502, 503, 504),

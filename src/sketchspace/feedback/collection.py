@@ -1,4 +1,4 @@
-"""Pairs collected from users: saving, deleting and exporting them."""
+"""Pairs collected from users: saving, deleting, searching and exporting them."""
 
 import json
 import os
@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import cv2
+import numpy as np
 
 from sketchspace.common.files import write_folder
 from sketchspace.common.tables import csv_bytes
+from sketchspace.common.types import Array
 from sketchspace.errors import DamagedError, InputError
+from sketchspace.features.blocks import Rows, stacked
+from sketchspace.features.extractor import Extractor
 from sketchspace.imaging.sources import (
     Drawing,
     SketchSource,
@@ -21,7 +25,8 @@ from sketchspace.imaging.sources import (
     require_a_shape,
 )
 from sketchspace.model.examples import pair_key
-from sketchspace.model.model import Model
+from sketchspace.model.model import Model, read_sketch
+from sketchspace.model.projection import SKETCHES
 from sketchspace.store.work.pairs import Pairs, StoredPair
 
 
@@ -47,12 +52,13 @@ class Collection:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._features: dict[tuple[Extractor, CollectedPair], Rows] = {}  # A pair never changes.
 
     def add(self, sketch: SketchSource, path: str, photo: bytes) -> CollectedPair:
         with naming(sketch):
             require_a_shape(drawing := only_drawing(sketch))
         with Pairs.writing(self._folder) as pairs:
-            return listed(pairs.add(*_encoded(drawing), path, photo))
+            return _listed(pairs.add(*_encoded(drawing), path, photo))
 
     def delete(self, number: int) -> None:
         with Pairs.reading(self._folder) as pairs:
@@ -74,7 +80,7 @@ class Collection:
     def pairs(self) -> list[CollectedPair]:
         """Every pair, oldest first."""
         with Pairs.reading(self._folder) as pairs:
-            return [listed(pair) for pair in pairs]
+            return [_listed(pair) for pair in pairs]
 
     def photo_ids(self) -> set[str]:
         """Of the photos that have a pair; none if the pairs are damaged."""
@@ -96,6 +102,20 @@ class Collection:
         with Pairs.reading(self._folder) as pairs:
             return pairs.photo(pairs.get(number).digest)
 
+    def nearest(self, model: Model, photo: Array, k: int) -> list[tuple[CollectedPair, float]]:
+        """The `k` pairs whose sketches are most like an embedded photo, with their scores."""
+        pairs = []
+        with Pairs.reading(self._folder) as stored:
+            for pair in stored:
+                pairs.append(_listed(pair))
+                if (key := (model.extractor, pairs[-1])) not in self._features:
+                    self._features[key] = model.extractor.sketches([read_sketch(pair.sketch)])
+        if not pairs:
+            return []
+        features = stacked(self._features[model.extractor, pair] for pair in pairs)
+        scores = model.projection.with_offsets(features, SKETCHES) @ np.append(photo, -1)
+        return [(pairs[row], float(scores[row])) for row in np.argsort(-scores, kind="stable")[:k]]
+
     def files(self) -> Iterator[tuple[str, bytes]]:
         """The names and contents of a PAIRS folder."""
         table, photos = [("sketch", "photo", "source")], dict[bytes, str]()
@@ -115,7 +135,7 @@ class Collection:
         write_folder(folder, self.files())
 
 
-def listed(pair: StoredPair) -> CollectedPair:
+def _listed(pair: StoredPair) -> CollectedPair:
     return CollectedPair(pair.id, pair.created, os.fsdecode(pair.path), pair.digest.hex())
 
 

@@ -1,6 +1,7 @@
 """Whether held-out ranks show that one model is better than another."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +13,7 @@ _FEWEST_FOUND = 5
 _BEYOND_CHANCE = 2.5
 _BEYOND_NOISE = 1.0
 
-BETTER, NO_BETTER, TOO_LITTLE = "better", "no better", "too little evidence"
+Verdict = Literal["better", "no better", "too little evidence", "unlearned"]
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ class Evidence:
         return not self.finds_photos or self.gain < -_BEYOND_NOISE
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         before, after = summary(self.before), summary(self.after)
         if len(self.after) < FEWEST_PAIRS or not self.finds_photos:
-            return TOO_LITTLE
+            return "too little evidence"
         if after["mrr"] <= before["mrr"] or after["acc@1"] < before["acc@1"]:
-            return NO_BETTER
-        return BETTER if self.gain > _BEYOND_NOISE else TOO_LITTLE
+            return "no better"
+        return "better" if self.gain > _BEYOND_NOISE else "too little evidence"
 
     def _by_photo(self, values: Array) -> Array:
         photos = np.unique(self.groups, return_inverse=True)[1]

@@ -13,25 +13,15 @@ from sketchspace.common.work import Progress, blas_threads_for
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.features.describe import Describer
 from sketchspace.feedback.collection import Collection
-from sketchspace.feedback.evidence import (
-    BETTER,
-    FEWEST_PAIRS,
-    NO_BETTER,
-    TOO_LITTLE,
-    Evidence,
-    summary,
-)
+from sketchspace.feedback.evidence import FEWEST_PAIRS, Evidence, Verdict, summary
 from sketchspace.indexing.choice import Choice, fitted, in_use, photos_only
 from sketchspace.indexing.history import restore, switch_to
-from sketchspace.indexing.sample import Sample
 from sketchspace.model.model import Model
 from sketchspace.model.validation import FOLDS
 from sketchspace.store.catalog.catalog import Catalog
 
 if TYPE_CHECKING:
     from sketchspace.feedback.trial import Learner, Trial
-
-UNLEARNED = "unlearned"
 
 log = logging.getLogger("sketchspace")
 
@@ -106,15 +96,15 @@ def _retrain(catalog: Catalog, progress: Progress) -> Retraining:
         raise InputError(f"Retraining needs pairs for at least {FOLDS} different photos.")
     if past.seen.all():
         evidence = trial.compare(_relearning(model, trial), past.seen)
-        unchanged = "collected" in model.training
-        verdict = TOO_LITTLE if past.foreign else NO_BETTER if unchanged else evidence.verdict
+        verdict = "no better" if "collected" in model.training else evidence.verdict
+        verdict = "too little evidence" if past.foreign else verdict
         note = " The model in use has seen every pair, so it was scored by learning it again."
     else:
         evidence = trial.compare(lambda rows: model.projection, ~past.seen)
         verdict, note = evidence.verdict, ""
     if model.seen is None and "collected" not in model.training:
         note += " The model in use does not record its pairs: if it saw these, it is flattered."
-    if verdict == BETTER:
+    if verdict == "better":
         _adopt(catalog, trial, describer)
     elif past.deleted:
         note += " It learned from deleted pairs too; only training it again can unlearn those."
@@ -123,9 +113,7 @@ def _retrain(catalog: Catalog, progress: Progress) -> Retraining:
 
 def _unlearn(catalog: Catalog, trial: "Trial", describer: Describer, deleted: int) -> Retraining:
     """The model in use has to go, so the new one need only be no worse than none at all."""
-    sample = Sample(catalog, "photos", trial.extractor)
-    choice = photos_only(catalog, trial.extractor)
-    choice = fitted(choice, sample, describer)
+    choice = fitted(photos_only(catalog, trial.extractor), trial.sample, describer)
     assert choice.model is not None
     unpaired, evidence = choice.model.projection, Evidence.none(trial.gallery)
     if len(np.unique(trial.real.groups)) >= FOLDS:
@@ -139,7 +127,7 @@ def _unlearn(catalog: Catalog, trial: "Trial", describer: Describer, deleted: in
         message += "One learned from the other pairs is now in use."
     if len(evidence.after):
         message += " Before is the model of the photos alone."
-    return _outcome(trial, evidence, UNLEARNED, message)
+    return _outcome(trial, evidence, "unlearned", message)
 
 
 def _relearning(model: Model, trial: "Trial") -> "Learner":
@@ -159,10 +147,10 @@ def _adopt(catalog: Catalog, trial: "Trial", describer: Describer) -> None:
     switch_to(catalog, Choice(model.extractor, model), describer.progress)
 
 
-def _explained(verdict: str, evidence: Evidence, past: _Past) -> str:
-    if verdict == BETTER:
+def _explained(verdict: Verdict, evidence: Evidence, past: _Past) -> str:
+    if verdict == "better":
         return "The new model is better, and is now in use."
-    if verdict == NO_BETTER:
+    if verdict == "no better":
         return "The new model is no better, so nothing changed."
     reason = "the gain is small enough to be luck. Collect more pairs"
     if past.seen.all() and past.foreign:
@@ -174,8 +162,8 @@ def _explained(verdict: str, evidence: Evidence, past: _Past) -> str:
     return f"Too little evidence, so nothing changed: {reason}."
 
 
-def _outcome(trial: "Trial", evidence: Evidence, verdict: str, message: str) -> Retraining:
+def _outcome(trial: "Trial", evidence: Evidence, verdict: Verdict, message: str) -> Retraining:
     before, after = summary(evidence.before), summary(evidence.after)
-    adopted = verdict in (BETTER, UNLEARNED)
+    adopted = verdict in ("better", "unlearned")
     sizes = len(trial.real), trial.gallery
     return Retraining(*sizes, before, after, adopted, len(evidence.after), verdict, message)

@@ -35,8 +35,8 @@ class Trial:
     """It reads the pairs once, so those added or deleted later make no difference to it."""
 
     def __init__(self, catalog: Catalog, extractor: Extractor, describer: Describer) -> None:
-        self._sample = Sample(catalog, "photos", extractor)
-        self._progress, self.extractor = describer.progress, self._sample.extractor
+        self.sample = Sample(catalog, "photos", extractor)
+        self._progress, self.extractor = describer.progress, self.sample.extractor
         self._blocks, photos = catalog.features.blocks(self.extractor), dict[bytes, Rows]()
         describer = replace(describer, reader=self.extractor)
         with Pairs.reading(catalog.home) as stored:
@@ -56,7 +56,7 @@ class Trial:
         self._paired = [photos[digest] for digest in digests]
         self._distractors = [photo.id for photo in others if photo.digest not in photos]
         self.gallery = len(self._paired) + len(self._distractors)
-        self._pseudo = self._sample.pseudo_sketches(describer)
+        self._pseudo = self.sample.pseudo_sketches(describer)
 
     def learn(
         self, rows: Array, method: str = "SharedSubspace", settings: dict[str, Any] | None = None
@@ -65,7 +65,7 @@ class Trial:
         projection = fit(
             self.extractor, method, self.real.where(rows), self._pseudo, settings or {}
         )
-        return projection.adapted(self._sample.photos)
+        return projection.adapted(self.sample.photos)
 
     def compare(self, before: Learner, tested: Array) -> Evidence:
         """Rank the photos of the `tested` pairs with `before` and with a new model.

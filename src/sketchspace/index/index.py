@@ -12,7 +12,6 @@ from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, silent
 from sketchspace.feedback import retrain
 from sketchspace.feedback.collection import CollectedPair, Collection
-from sketchspace.feedback.lookup import SketchLookup
 from sketchspace.imaging.sources import PictureSource, SketchSource
 from sketchspace.index import facts, updating
 from sketchspace.index.facts import Details, Health, Info
@@ -52,7 +51,6 @@ class Index:
     def __init__(self, folder: PathLike) -> None:
         self._home = as_path(folder, "The index's folder")
         self._collection = Collection(self._home)
-        self._lookup = SketchLookup(self._home)
         self._searcher = Searcher(self._home)
 
     def update(
@@ -186,7 +184,7 @@ class Index:
         """The `k` collected sketches most like an indexed photo, with their scores."""
         with self._searcher.opened() as (catalog, snapshot):
             vectors = catalog.vectors.of_photo(_entry(catalog, photo).content)[1]
-        return self._lookup.nearest(snapshot.model, vectors[0, :-1], as_count(k, "k", least=0))
+        return self._collection.nearest(snapshot.model, vectors[0, :-1], as_count(k, "k", least=0))
 
     def vectors(self) -> export.Vectors:
         """Every region's vector, for a search of your own with `query_vectors`."""

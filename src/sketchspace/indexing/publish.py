@@ -51,7 +51,7 @@ def publish(
         if changed or waiting or renewed or is_another or embed_all:
             state = catalog.state
             state.photos, state.regions = catalog.photos.count(), catalog.vectors.count()
-            state.revision, state.mending = secrets.token_hex(8), False
+            state.revision, state.repairing = secrets.token_hex(8), False
     files.sweep(catalog)
     return Choice(choice.extractor, choice.model, catalog.models.in_use())
 

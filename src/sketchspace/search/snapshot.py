@@ -132,7 +132,7 @@ class Snapshot:
 
     def words(self, catalog: Catalog, corpus: Corpus, language: str = "") -> Words:
         index = self.kept(("text index", corpus), lambda: text_cache.load(catalog, corpus))
-        return index.within(language)
+        return index[language]
 
     def scopes(self, catalog: Catalog) -> dict[Scope, list[int]]:
         return self.kept("scopes", catalog.items.scopes)

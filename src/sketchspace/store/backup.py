@@ -12,16 +12,9 @@ from sketchspace.common.files import DRAFT, filling, make_folder, make_private
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.store.caches import files as caches
 from sketchspace.store.catalog.catalog import require_index
+from sketchspace.store.database import formats
 from sketchspace.store.database.connection import copy_database, opened
-from sketchspace.store.database.formats import (
-    CATALOG,
-    OUR_FILES,
-    SEARCHES,
-    SUBFOLDERS,
-    THUMBNAILS,
-    USERS_WORK,
-    Format,
-)
+from sketchspace.store.database.formats import CATALOG, Format
 from sketchspace.store.database.rows import Database
 
 
@@ -34,14 +27,14 @@ def back_up(folder: Path, out: Path) -> None:
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{out} is inside the index, and would be lost with it; choose another.")
     with filling(out) as draft:
-        make_private(draft, OUR_FILES)
+        make_private(draft, formats.OUR_FILES)
         out.chmod(0o700)
         _copy_catalog(folder, draft)
-        for kind in (*USERS_WORK, SEARCHES):
+        for kind in (*formats.USERS_WORK, formats.SEARCHES):
             _copy(folder, draft, kind)
         with suppress(DamagedError):  # They are made again unasked, so their damage is no loss.
-            _copy(folder, draft, THUMBNAILS)
-        for file in (file for name in SUBFOLDERS for file in (folder / name).rglob("*")):
+            _copy(folder, draft, formats.THUMBNAILS)
+        for file in (file for name in formats.SUBFOLDERS for file in (folder / name).rglob("*")):
             with suppress(FileNotFoundError):  # An update has just dropped it.
                 if file.is_file() and not DRAFT.fullmatch(file.name):
                     with file.open("rb") as original:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,18 +11,9 @@ from sketchspace.store.caches import files
 from sketchspace.store.catalog.catalog import Catalog, require_index
 from sketchspace.store.catalog.conditions import InFolder
 from sketchspace.store.catalog.texts import CORPORA
-from sketchspace.store.database import access, damage
+from sketchspace.store.database import access, damage, formats
 from sketchspace.store.database.connection import locked
-from sketchspace.store.database.formats import (
-    BOARDS,
-    CATALOG,
-    ITEMS,
-    LIBRARY,
-    PAIRS,
-    SEARCHES,
-    USERS_WORK,
-    Format,
-)
+from sketchspace.store.database.formats import CATALOG, USERS_WORK, Format
 from sketchspace.store.database.rows import Database
 from sketchspace.store.work.boards import BoardTables
 from sketchspace.store.work.library import Library
@@ -40,7 +32,7 @@ def check(home: Path) -> list[str]:
     if not problems:
         with access.reading(home, CATALOG) as db:
             catalog = Catalog(db, home)
-            if catalog.state.mending:
+            if catalog.state.repairing:
                 problems.append(f"The index at {home} is only half repaired: {CATALOG.remedy}.")
             else:
                 lost = (home / name for name in _lost_caches(catalog))
@@ -54,7 +46,7 @@ def check(home: Path) -> list[str]:
                 "or delete the backup too."
             )
         problems += _problems(home, work)
-    return problems + _problems(home, SEARCHES)
+    return problems + _problems(home, formats.SEARCHES)
 
 
 def repair_catalog(home: Path, *, model_may_go: bool) -> bool:
@@ -62,35 +54,31 @@ def repair_catalog(home: Path, *, model_may_go: bool) -> bool:
 
     The caller holds the lock. If the model is lost, only `model_may_go` allows going on.
     """
-    try:
-        with access.writing(home, CATALOG) as db:
-            bad, catalog = damage.bad_rows(db, CATALOG), Catalog(db, home)
-            if bad.keys() <= _FEATURES | _VECTORS:
-                for table in bad.keys() & _FEATURES:
-                    damage.drop_bad_rows(db, table)
-                if bad:
-                    log.warning("Repairing the catalogue, which has %s.", _described(bad))
-                _require_model(catalog, model_may_go)
-                if (lost_files := _lost_caches(catalog)) or "details" in bad:
-                    with catalog.transaction():
-                        _forget_caches(catalog, lost_files)
-                return bool(bad.keys() & _VECTORS or catalog.state.mending)
-    except DamagedError:
-        pass
+    with suppress(DamagedError), access.writing(home, CATALOG) as db:
+        bad, catalog = damage.bad_rows(db, CATALOG), Catalog(db, home)
+        if bad.keys() <= _FEATURES | _VECTORS:
+            for table in bad.keys() & _FEATURES:
+                damage.drop_bad_rows(db, table)
+            if bad:
+                log.warning("Repairing the catalogue, which has %s.", _described(bad))
+            _require_model(catalog, model_may_go)
+            if (lost_files := _lost_caches(catalog)) or "details" in bad:
+                with catalog.transaction():
+                    _forget_caches(catalog, lost_files)
+            return bool(bad.keys() & _VECTORS or catalog.state.repairing)
     with damage.salvaged(home, CATALOG) as (db, lossy):
         damage.drop_orphans(db)
         catalog = Catalog(db, home)
         state, known = catalog.state, catalog.models.entries()
-        state.model, state.previous = (
-            n if n in known else None for n in (state.model, state.previous)
-        )
-        state.mending = True
+        state.model = state.model if state.model in known else None
+        state.previous = state.previous if state.previous in known else None
+        state.repairing = True
         _require_model(catalog, model_may_go)
         lost = {
             "its model": state.model is None,
             "some products": any(table.startswith(_OF_ITEMS) for table in lossy),
+            "some tags": "tags" in lossy and not (home / formats.LIBRARY.file).exists(),
         }
-        lost["some tags"] = "tags" in lossy and not (home / LIBRARY.file).exists()
     names = " and ".join(name for name, is_lost in lost.items() if is_lost)
     loss = f" It may have lost {names}; give --model, --tags or --products again." if names else ""
     log.warning("The catalogue was damaged, and is being made again from what was whole.%s", loss)
@@ -99,14 +87,14 @@ def repair_catalog(home: Path, *, model_may_go: bool) -> bool:
 
 def repair_lists(home: Path) -> None:
     """Save what is whole of the tags, folders and added items. The catalogue has the rest."""
-    _salvage(home, LIBRARY, _save_library)
-    _salvage(home, ITEMS, lambda db, lossy: "The items that were whole were saved")
+    _salvage(home, formats.LIBRARY, _save_library)
+    _salvage(home, formats.ITEMS, lambda db, lossy: "The items that were whole were saved")
 
 
 def repair_collections(home: Path, find_photo: Callable[[bytes], bytes | None]) -> None:
     """Save what is whole of the pairs and boards, fetching lost photos by digest."""
-    _salvage(home, PAIRS, partial(_save_pairs, find_photo))
-    _salvage(home, BOARDS, _save_boards)
+    _salvage(home, formats.PAIRS, partial(_save_pairs, find_photo))
+    _salvage(home, formats.BOARDS, _save_boards)
 
 
 def _salvage(home: Path, kind: Format, save: Callable[[Database, set[str]], str]) -> None:
@@ -132,7 +120,7 @@ def _save_library(db: Database, lossy: set[str]) -> str:
 
 
 def _save_pairs(find_photo: Callable[[bytes], bytes | None], db: Database, lossy: set[str]) -> str:
-    lost, pairs = "pairs" in lossy or "pairs" in damage.bad_rows(db, PAIRS), Pairs(db)
+    lost, pairs = "pairs" in lossy or "pairs" in damage.bad_rows(db, formats.PAIRS), Pairs(db)
     for table in ("pairs", "photos"):
         damage.drop_bad_rows(db, table)
     for number, digest in pairs.without_photos():
@@ -154,9 +142,7 @@ def _save_boards(db: Database, lossy: set[str]) -> str:
 
 
 def _lost_caches(catalog: Catalog) -> list[str]:
-    return [
-        name for name in sorted(files.in_use(catalog)) if files.mapped(catalog.home, name) is None
-    ]
+    return sorted(n for n in files.in_use(catalog) if files.mapped(catalog.home, n) is None)
 
 
 def _forget_caches(catalog: Catalog, lost: list[str]) -> None:
@@ -193,7 +179,7 @@ def _described(bad: dict[str, int]) -> str:
 
 
 def _require_model(catalog: Catalog, may_go: bool) -> None:
-    if catalog.state.mending and catalog.state.model is None and not may_go:
+    if catalog.state.repairing and catalog.state.model is None and not may_go:
         raise DamagedError(
             f"The index at {catalog.home} is damaged, and its model is lost: give --model again, "
             "or --rebuild to start afresh. Pairs, tags, boards and added items are kept."

@@ -14,7 +14,6 @@ from sketchspace.store.catalog.catalog import Catalog
 
 # Its version, the generation of its vectors, the last region that it covers, and its CRC-32.
 NAME = re.compile(r"v1-[0-9a-f]{16}-(\d{12})-([0-9a-f]{8})\.(faiss|vectors|words)")
-_SUFFIXES = (".faiss", ".vectors", ".words")
 
 
 def name_for(catalog: Catalog, last_id: int, checksum: int, suffix: str) -> str:
@@ -47,7 +46,9 @@ def sweep(catalog: Catalog) -> None:
     used = in_use(catalog)
     for file in catalog.home.iterdir():
         draft = DRAFT.fullmatch(file.name)
-        ours = NAME.fullmatch(file.name) or (draft and draft[1] in (None, *_SUFFIXES))
+        ours = NAME.fullmatch(file.name) or (
+            draft and draft[1] in (None, ".faiss", ".vectors", ".words")
+        )
         if ours and file.name not in used:
             with suppress(OSError):
                 file.unlink()

@@ -67,7 +67,7 @@ def refresh(catalog: Catalog) -> bool:
     for space in vectors.spaces():
         start = last_id_of(catalog.state.cache) if space == SKETCH else 0  # FAISS has the rest.
         files = {n: size for n, size in vectors.segments(space).items() if last_id_of(n) > start}
-        newest = vectors.count(after=last_id_of(max(files)) if files else start)
+        newest = vectors.count(after=max(map(last_id_of, files), default=start))
         if sum(files.values()) + newest > (1 + _MOST_DEPARTED) * vectors.count(after=start):
             files, newest = {}, vectors.count(after=start)
         size = code.size if (code := vectors.code(space)) else 4 * vectors.width(space)
@@ -76,10 +76,9 @@ def refresh(catalog: Catalog) -> bool:
             merged = dict(files)
             while merged and merged[max(merged)] <= 2 * newest:
                 newest += merged.pop(max(merged))
+            after = max(map(last_id_of, merged), default=start)
             try:
-                files = merged | {
-                    _write(catalog, space, last_id_of(max(merged)) if merged else start): 0
-                }
+                files = merged | {_write(catalog, space, after): newest}
             except StorageError as error:
                 log.warning("%s Searches will take more memory.", error)
         vectors.drop_segments(vectors.segments(space).keys() - files)

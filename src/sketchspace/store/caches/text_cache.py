@@ -2,9 +2,8 @@
 
 import logging
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
@@ -15,17 +14,19 @@ from sketchspace.common.files import write_atomically
 from sketchspace.errors import StorageError
 from sketchspace.store.caches import text_index
 from sketchspace.store.caches.files import mapped, name_for
-from sketchspace.store.caches.text_index import TextIndex
+from sketchspace.store.caches.text_index import Words
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.texts import CORPORA, Corpus
 
 DOCUMENTS_WORTH_A_FILE = 1000
 _MOST_STALE = 0.02
+# Files that are open stay readable when it goes, or on Windows stay where they are.
+_scratch = partial(TemporaryDirectory, prefix="sketchspace-", ignore_cleanup_errors=True)
 
 log = logging.getLogger("sketchspace")
 
 
-def load(catalog: Catalog, corpus: Corpus) -> TextIndex:
+def load(catalog: Catalog, corpus: Corpus) -> dict[str, Words]:
     """tantivy takes locks in its folder, and the index's may be read-only, so it gets a copy."""
     documents, languages = catalog.documents, _languages(catalog, corpus)
     if (data := mapped(catalog.home, _file(catalog, corpus))) is not None:
@@ -75,10 +76,3 @@ def _languages(catalog: Catalog, corpus: Corpus) -> dict[str, str]:
 @cache
 def _version() -> str:
     return f"{text_index.VERSION} {version('tantivy')}"
-
-
-@contextmanager
-def _scratch() -> Iterator[str]:
-    """Files that are open stay readable when it goes, or on Windows stay where they are."""
-    with TemporaryDirectory(prefix="sketchspace-", ignore_cleanup_errors=True) as folder:
-        yield folder

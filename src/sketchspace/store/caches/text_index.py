@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property
 from itertools import groupby, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import tantivy
@@ -74,26 +74,8 @@ def code_of(words: Iterable[str]) -> str:
     return code.lstrip("0") if code.isdecimal() and len(code) >= 8 else code
 
 
-class TextIndex:
-    """`languages` has the language of each set of texts, by its key; their own is ''."""
-
-    def __init__(self, index: tantivy.Index, languages: Mapping[str, str]) -> None:
-        index.config_reader("manual")
-        searcher, numbered = index.searcher(), enumerate(sorted(languages.items()))
-        self._texts = {
-            key: _Texts(searcher, index.schema, number, language)
-            for number, (key, language) in numbered
-        }
-        self._searcher, self._schema = searcher, index.schema
-
-    def within(self, language: str) -> "Words":
-        """The documents' own texts count in every language."""
-        texts = [self._texts[key] for key in dict.fromkeys((language, ""))]
-        return Words(self._searcher, self._schema, texts)
-
-
 class Words:
-    """The index as it is in one language."""
+    """The index as it is in one language, whose `texts` come first."""
 
     def __init__(
         self, searcher: tantivy.Searcher, schema: tantivy.Schema, texts: Sequence["_Texts"]
@@ -124,19 +106,20 @@ class Words:
         """The documents that have any meaning of any of the words."""
         scale = _RELEVANCE / max(len(wanted), 1)
         query = _any([clause for some in wanted for clause in self._clauses(some, scale)])
-        limit = max(1, min(limit, self._searcher.num_docs))
-        hits = self._searcher.search(query, limit, count=False).hits
-        numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
-        relevance, whole = np.modf(np.array([score for score, _ in hits]))
+        numbers, scores = self._best(query, max(1, min(limit, self._searcher.num_docs)))
+        relevance, whole = np.modf(np.array(scores))
         found, named = np.divmod(whole.astype(int), _FOUND)
         return Matches(np.array(numbers, int), found, named, relevance)
 
     def named(self, name: str) -> list[int]:
         """The documents with that very name, whatever its case."""
-        query = Query.term_query(self._schema, "names", plain(name))
-        hits = self._searcher.search(query, _MOST_NAMESAKES, count=False).hits
+        return self._best(Query.term_query(self._schema, "names", plain(name)), _MOST_NAMESAKES)[0]
+
+    def _best(self, query: Query, limit: int) -> tuple[list[Any], list[float]]:
+        """Documents' numbers, and their scores."""
+        hits = self._searcher.search(query, limit, count=False).hits
         numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
-        return [int(number or 0) for number in numbers]
+        return numbers, [score for score, _ in hits]
 
     def _clauses(self, meanings: Iterable[Interpretation], scale: float) -> Iterator[Query]:
         """A word counts once, however many of its meanings a document has."""
@@ -164,19 +147,16 @@ class _Texts:
         self, searcher: tantivy.Searcher, schema: tantivy.Schema, number: int, language: str
     ) -> None:
         self._searcher, self._schema, self._number = searcher, schema, number
-        self._analyzer, self._without_stop_words = (
-            _analyzer(language),
-            _without_stop_words(language),
-        )
+        self._analyzer, self._filter = _analyzer(language), _without_stop_words(language)
 
     def field(self, part: str) -> str:
-        return _field(part, self._number)
+        return f"{part}_{self._number}"
 
     def stem(self, word: str) -> str:
         return "".join(self._analyzer.analyze(word))
 
     def is_stop_word(self, word: str) -> bool:
-        return not self._without_stop_words.analyze(word)
+        return not self._filter.analyze(word)
 
     def has(self, words: Sequence[str]) -> bool:
         queries = [query for _, query in self.queries(words)]
@@ -212,11 +192,13 @@ def build(
     rows: Iterable[tuple[int, Texts]],
     languages: Mapping[str, str],
     folder: str | None = None,
-    replaced: Sequence[int] | None = None,
-) -> TextIndex:
-    """In the folder, or in memory. A document's rows follow one another.
+    replaced: list[Any] | None = None,
+) -> dict[str, Words]:
+    """An index in the folder, or in memory, as it is for each key of `languages`.
 
-    With `replaced`, the folder holds an index already, and those documents leave it first.
+    That has the language of each set of texts. The documents' own, under '', count in all. A
+    document's rows follow one another. With `replaced`, the folder holds an index already, and
+    those documents leave it first.
     """
     numbers = {key: number for number, key in enumerate(sorted(languages))}
     builder = tantivy.SchemaBuilder().add_unsigned_field("number", indexed=True, fast=True)
@@ -225,26 +207,28 @@ def build(
     for number in numbers.values():
         for part in _WEIGHTS:
             kept, analyzer = ("freq", part) if part == "spelled" else ("position", str(number))
-            builder.add_text_field(_field(part, number), tokenizer_name=analyzer, index_option=kept)
+            builder.add_text_field(f"{part}_{number}", tokenizer_name=analyzer, index_option=kept)
     index = tantivy.Index(builder.build(), folder)
-    if replaced == []:
-        return TextIndex(index, languages)
     index.register_tokenizer("spelled", _analyzer(None))
-    for key, language in languages.items():
-        index.register_tokenizer(str(numbers[key]), _analyzer(language))
-    writer = index.writer(_WRITERS_MEMORY, num_threads=1)
-    if replaced:
-        writer.delete_documents_by_query(Query.term_set_query(index.schema, "number", [*replaced]))
-    for number, own in groupby(rows, key=lambda row: row[0]):
-        document = tantivy.Document()
-        document.add_unsigned("number", number)
-        for _, texts in own:
-            if texts.language in numbers:  # A repaired catalogue may have lost its languages.
-                _add(document, texts, numbers[texts.language])
-        writer.add_document(document)
-    writer.commit()
-    writer.wait_merging_threads()
-    return TextIndex(index, languages)
+    for key, number in numbers.items():
+        index.register_tokenizer(str(number), _analyzer(languages[key]))
+    if replaced != []:
+        writer = index.writer(_WRITERS_MEMORY, num_threads=1)
+        if replaced:
+            writer.delete_documents_by_query(Query.term_set_query(index.schema, "number", replaced))
+        for number, own in groupby(rows, key=lambda row: row[0]):
+            document = tantivy.Document()
+            document.add_unsigned("number", number)
+            for _, row in own:
+                if row.language in numbers:  # A repaired catalogue may have lost its languages.
+                    _add(document, row, numbers[row.language])
+            writer.add_document(document)
+        writer.commit()
+        writer.wait_merging_threads()
+    index.config_reader("manual")
+    shared = index.searcher(), index.schema
+    texts = {key: _Texts(*shared, number, languages[key]) for key, number in numbers.items()}
+    return {key: Words(*shared, [texts[k] for k in dict.fromkeys((key, ""))]) for key in texts}
 
 
 def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
@@ -252,18 +236,14 @@ def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
     for part in ("title", "labels", "description"):
         text = getattr(texts, part)
         for line in (lines := plain(text).splitlines()):
-            document.add_text(_field(part, number), line)
-            document.add_text(_field("spelled", number), line)
+            document.add_text(f"{part}_{number}", line)
+            document.add_text(f"spelled_{number}", line)
         for line in () if text.isascii() else set(accented(text).splitlines()) - set(lines):
-            document.add_text(_field(part, number), line)
+            document.add_text(f"{part}_{number}", line)
     for code in texts.codes.splitlines():
         document.add_text("codes", code_of(words_of(code)))
     for name in texts.names:
         document.add_text("names", plain(name))
-
-
-def _field(part: str, number: int) -> str:
-    return f"{part}_{number}"
 
 
 def _any(queries: Sequence[Query]) -> Query:

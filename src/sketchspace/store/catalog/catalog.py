@@ -59,7 +59,7 @@ class Catalog(Tables):
         return progress and progress | {"running": is_locked(self.home, CATALOG)}
 
     def require_whole(self) -> None:
-        if self.state.mending:
+        if self.state.repairing:
             raise DamagedError(f"The index at {self.home} is damaged: {CATALOG.remedy}.")
 
 

@@ -84,4 +84,4 @@ class State(Tables):
 
     progress = Json[dict[str, Any] | None](None)
     # A repair has begun, and no update has finished it.
-    mending = Value(False)
+    repairing = Value(False)

@@ -12,7 +12,7 @@ from sketchspace.store.migrations import catalog_1, catalog_2
 from sketchspace.store.migrations.old_tables import OldTables
 
 _DOWNLOADS = b"downloaded-pictures"
-_DROPPED_STATE = "flat refilled feed anchors scanned_root word_cache word_cache_by"
+_DROPPED_STATE = "flat refilled feed mending anchors scanned_root word_cache word_cache_by"
 
 
 def migrate_catalog(db: Database, home: Path, schema: str) -> None:
@@ -32,7 +32,7 @@ def migrate_catalog(db: Database, home: Path, schema: str) -> None:
     db.delete("state", "key", _DROPPED_STATE.split())
     # No release recorded whether `auto` had chosen the features, and it was the default.
     new = {"root": paths.root, "auto": 1, "untied_tags": json.dumps(_tie_tags(old, paths))}
-    db.put("state", new.items() if state else ())
+    db.put("state", [*new.items(), ("repairing", state.get("mending"))] if state else ())
     old.drop()
 
 
