@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -145,6 +147,16 @@ def test_workers_share_metrics_come_back_without_the_index_and_stop_together(hom
         assert get("/healthz").status_code == 200
         stop()
     assert not any(Path(f"/proc/{worker}").exists() for worker in last)
+
+
+def test_a_stop_just_as_the_address_is_printed_is_not_lost(demo):
+    script = f"""
+import signal
+from sketchspace.web import server, settings
+given = settings.Settings(folder={str(demo / "index")!r}, port=0, token="sesame")
+server.run(given, lambda _: signal.raise_signal(signal.SIGTERM))
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
 
 
 def test_dropped_and_half_sent_uploads_neither_log_nor_block_a_stop(home):

@@ -81,6 +81,7 @@ class _Server(uvicorn.Server):
         # asyncio has one number for how many it accepts at once, and how many may wait for that.
         for listener in sockets or ():
             listener.listen(_BACKLOG)
+        self.should_exit |= stopping.is_set()  # The signal came before uvicorn listened for it.
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         stopping.set()
@@ -114,10 +115,9 @@ def _serve(settings: Settings, listener: socket.socket, shared: Path, ready: _Re
             raise InputError(NO_FEED)
     config = _config(create_app(settings, index, shared), settings.trust_proxy)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    if not stopping.is_set():
-        if ready:
-            ready()
-        _Server(config).run([listener])
+    if ready and not stopping.is_set():
+        ready()
+    _Server(config).run([listener])
 
 
 def _config(app: ASGIApp, proxies: list[str]) -> uvicorn.Config:
