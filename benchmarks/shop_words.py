@@ -49,7 +49,7 @@ def indexes(place):
 
 
 if __name__ == "__main__":
-    items = read_feed(FEED)[1]
+    items = read_feed(FEED).products
     queries = TUNING if "--tuning" in sys.argv else REPORTED
     right = {text: right_products(items, conditions) for text, conditions in queries.items()}
     sketches = sorted((DATA / "shoes/test/sketches").iterdir())[:5]

@@ -24,7 +24,7 @@ def read(tmp_path):
                 writer = csv.DictWriter(file, list({name: 0 for row in rows for name in row}))
                 writer.writeheader()
                 writer.writerows(rows)
-        return {item.id: item for item in read_feed(tmp_path / "feed")[1] if item.published}
+        return {item.id: item for item in read_feed(tmp_path / "feed").products if item.published}
 
     return read
 

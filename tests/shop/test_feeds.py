@@ -107,9 +107,11 @@ def test_every_format_gives_the_same_shop(kind, index, photos, sketch, tmp_path)
 
 
 def test_the_real_exports(data):
-    kind, items, _ = read_feed(data / "luma" / "magento-export.csv")
+    feed = read_feed(data / "luma" / "magento-export.csv")
+    kind, items = feed.format, feed.products
     assert (kind, len(items), sum(len(item.offers) for item in items)) == ("Magento", 147, 1847)
-    kind, items, _ = read_feed(data / "feeds" / "shopify-apparel.csv")
+    feed = read_feed(data / "feeds" / "shopify-apparel.csv")
+    kind, items = feed.format, feed.products
     assert (kind, len(items), items[0].link) == ("Shopify", 20, "/products/ocean-blue-shirt")
 
 
@@ -159,7 +161,7 @@ def test_a_mangled_feed_is_read_or_refused(tmp_path_factory, kind, position, jun
     text = FEEDS[kind][:position] + junk + FEEDS[kind][position + 3 :]
     file = written(tmp_path_factory.mktemp("feed"), text)
     try:
-        assert all(item.id for item in read_feed(file)[1])
+        assert all(item.id for item in read_feed(file).products)
     except InputError as error:
         assert str(file) in str(error)
 
@@ -277,7 +279,7 @@ def test_a_sale_date_is_refused_if_its_readings_disagree(monkeypatch):
 )
 def test_a_product_has_the_title_that_its_variants_share(first, second, title, tmp_path):
     feed = written(tmp_path, f"id,item_group_id,title\n1,g,{first}\n2,g,{second}")
-    assert [item.title for item in read_feed(feed)[1]] == [title]
+    assert [item.title for item in read_feed(feed).products] == [title]
 
 
 @pytest.mark.parametrize(
@@ -311,9 +313,13 @@ def test_stray_quotes_in_a_tab_separated_feed_are_text(fifth, tmp_path):
 
 def test_a_spreadsheets_own_language_and_repeated_picture_columns(tmp_path):
     text = "Handle;Title;Published;Image Src\na;A;WAHR;a.jpg\nb;B;FALSCH;b.jpg"
-    assert [item.published for item in read_feed(written(tmp_path, text))[1]] == [True, False]
+    assert [item.published for item in read_feed(written(tmp_path, text)).products] == [True, False]
     text = "id,image_link,additional_image_link,additional_image_link\n1,a.jpg,b.jpg,c.jpg"
-    assert read_feed(written(tmp_path, text))[1][0].all_pictures() == ["a.jpg", "b.jpg", "c.jpg"]
+    assert read_feed(written(tmp_path, text)).products[0].all_pictures() == [
+        "a.jpg",
+        "b.jpg",
+        "c.jpg",
+    ]
 
 
 def test_one_file_is_not_two_products_pictures():

@@ -66,7 +66,7 @@ def test_a_feed_cut_inside_its_last_row_is_refused(tmp_path):
         with pytest.raises(InputError, match="cut short: line 3"):
             read_feed(written(tmp_path, [ROWS[0], ROWS[1][:length]]))
     for whole in (ROWS[1].rstrip(), ROWS[1].replace(",\n", "\n")):
-        assert len(read_feed(written(tmp_path, [ROWS[0], whole]))[1]) == 2
+        assert len(read_feed(written(tmp_path, [ROWS[0], whole])).products) == 2
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def sorted_out(tmp_path, files, shown, drafts=()):
     rows = [f"simple,{n},P,{int(n in shown)},5,{n},\n" for n in (*shown, *drafts)]
     (tmp_path / "feed").write_text(WOO + "".join(rows))
     pictures = FeedPictures(
-        read_feed(tmp_path / "feed").products, [tmp_path], SimpleNamespace(withheld=[])
+        read_feed(tmp_path / "feed").products, [tmp_path], [], SimpleNamespace(withheld=[])
     )
     return [name for name in files if str(tmp_path / name) not in pictures.withheld]
 

@@ -1,6 +1,7 @@
 """What an update keeps hidden, and what it refuses to lose."""
 
 import re
+import shutil
 
 import pytest
 from helpers import cli, paths
@@ -64,3 +65,13 @@ def test_drafts_stay_hidden_when_their_folder_moves(feed, index, photos, sketch)
     for _ in range(2):
         index.update(moved)
         assert not [path for path in paths(index.search(sketch, 99)) if "lamp" in path]
+
+
+def test_a_new_copy_of_the_media_folder_takes_over_the_products(feed, index, photos, tmp_path):
+    copy = shutil.copytree(photos, tmp_path / "release-2")
+    for named in ([copy], []):
+        report = index.update(named, products=feed).feed
+        assert (report.without_photo, report.unmatched) == ([], {})
+        hits = index.search(k=99, where="product")
+        assert [(index.root / hit.path).parents[1] for hit in hits] == [copy] * 16
+        assert not [path for path in paths(index.search(k=99, color="red")) if "lamp" in path]

@@ -20,7 +20,7 @@ from sketchspace.library.source import FolderSource
 from sketchspace.model.model import given_model
 from sketchspace.options import UpdateOptions
 from sketchspace.search.results import Item
-from sketchspace.shop.source import Feed, FeedReport, ShopSource
+from sketchspace.shop.source import FeedReport, ShopSource, feed_of
 from sketchspace.store import repair
 from sketchspace.store.catalog.catalog import Catalog, exists, require_index, writing
 from sketchspace.store.database.connection import locked
@@ -65,7 +65,7 @@ def update(
             raise InputError(
                 "Name at least one photo folder, or the features for an index that starts empty."
             )
-    options, feed = _prepared(options), Feed.given(options)
+    options, feed = _prepared(options), feed_of(options)
     with locked(home, CATALOG):
         may_go = options.rebuild or options.model is not None
         repaired = repair.repair_catalog(home, model_may_go=may_go)

@@ -23,12 +23,16 @@ class FeedPictures:
     `hidden` are the files of unpublished products. `withheld` are those and all resized copies.
     """
 
-    def __init__(self, products: list[Product], roots: Iterable[Path], state: ShopState) -> None:
+    def __init__(
+        self, products: list[Product], roots: Collection[Path], named: list[Path], state: ShopState
+    ) -> None:
         wanted = dict.fromkeys(n for p in products if p.published for n in p.all_pictures())
         hidden = [name for p in products if not p.published for name in p.all_pictures()]
         hidden += [name for product in products for name in product.hidden_pictures]
         files = Files(present := _photos_in(roots))
-        found = files.match(dict.fromkeys([*wanted, *hidden]))
+        found = files.match(names := dict.fromkeys([*wanted, *hidden]))
+        if len(roots) > 1 and len(found) < len(names):  # One folder may be a copy of another.
+            found = Files(_photos_in(_preferred(roots, named, state))).match(names) | found
         self.local = {name: found[name] for name in wanted if name in found}
         self.addresses = dict.fromkeys(n for n in wanted if n not in found and is_address(n))
         self.downloaded: dict[str, Path] = {}
@@ -69,6 +73,12 @@ def still_withheld(state: ShopState, before: Collection[Path], roots: Collection
     present = _photos_in(roots)
     shown = set(map(Path, state.pictured or ())).intersection(present)
     return _left_out(present, shown, set(map(Path, state.withheld)))
+
+
+def _preferred(roots: Iterable[Path], named: list[Path], state: ShopState) -> list[Path]:
+    """The folders that this run names, or else those that had the last feed's pictures."""
+    within = [path.resolve() for path in named] or list(map(Path, state.pictured or ()))
+    return [root for root in roots if any(path.is_relative_to(root) for path in within)]
 
 
 def _with_namesakes(files: list[str], moves: Sequence[tuple[Path, Path]]) -> list[str]:

@@ -17,7 +17,7 @@ from sketchspace.indexing.source import Source
 from sketchspace.options import UpdateOptions
 from sketchspace.shop.feeds.fetching import delete_unused
 from sketchspace.shop.feeds.items import STOREFRONT_FIELDS
-from sketchspace.shop.feeds.reading import Export, read_feed
+from sketchspace.shop.feeds.reading import Feed, read_feed
 from sketchspace.shop.feeds.rows import distinct
 from sketchspace.shop.feeds.synonyms import read_synonyms
 from sketchspace.shop.feeds.translations import store_views, translate
@@ -66,22 +66,11 @@ class FeedReport:
     lacks_currency: bool = False
 
 
-@dataclass(frozen=True)
-class Feed:
-    """A feed, read and checked whole before anything is downloaded or changed."""
-
-    path: Path
-    export: Export
-    content: bytes
-    exported: int
-
-    @classmethod
-    def given(cls, options: UpdateOptions) -> "Feed | None":
-        if path := options.products:
-            return cls(path, read_feed(path), path.read_bytes(), int(path.stat().st_mtime))
-        if options.languages is not None or options.search_fields is not None:
-            raise InputError("Languages and searched fields go with a feed: give --products too.")
-        return None
+def feed_of(options: UpdateOptions) -> Feed | None:
+    """It is read and checked whole before anything is downloaded or changed."""
+    if not options.products and (options.languages, options.search_fields) != (None, None):
+        raise InputError("Languages and searched fields go with a feed: give --products too.")
+    return read_feed(options.products) if options.products else None
 
 
 class ShopSource(Source):
@@ -106,7 +95,7 @@ class ShopSource(Source):
         self.switches_at_once = feed is not None
         self.report: FeedReport | None = None
         if feed:
-            products, views = feed.export.products, store_views(feed.export.products)
+            products, views = feed.products, store_views(feed.products)
             given = options.languages
             sources = self._state.language_sources if given is None else given
             translate(products, {tag: source for tag, source in sources.items() if source})
@@ -123,11 +112,13 @@ class ShopSource(Source):
         """Match and download the feed's pictures. Return the files that must stay out."""
         if (feed := self._feed) is None:
             return still_withheld(self._state, self.catalog.folders.roots(), roots)
-        self._pictures = pictures = FeedPictures(feed.export.products, roots, self._state)
+        pictures = self._pictures = FeedPictures(
+            feed.products, roots, self._options.add, self._state
+        )
         if all(map(os.path.isdir, roots)):  # Otherwise the cause is the disk, and not the feed.
             self._check_loss(feed, {p.id for p in self._products if pictures.may_show(p)})
         # A table that lacks its last line end may be whole, but not if products are gone too.
-        if feed.export.ends_unterminated and self._before - {p.id for p in feed.export.products}:
+        if feed.ends_unterminated and self._before - {p.id for p in feed.products}:
             raise InputError(
                 f"{feed.path} seems cut short: it lacks some of the index's products, and its last "
                 "line end. Export it again or, if it is whole, end that line. Nothing was changed."
@@ -179,7 +170,7 @@ class ShopSource(Source):
         converter = Converter(photos, ["", *others], self._shop_url, state.search_fields)
         items = list(map(converter.item, self._products))
         self._check_loss(feed, {item.key for item in items if item.photos})
-        self.report = self._reported(feed.export, items, photos, pictures.reasons)
+        self.report = self._reported(feed, items, photos, pictures.reasons)
         is_first = state.products is None
         state.products, state.feed_time = len(items), feed.exported
         state.shop_url, state.language_sources = self._shop_url, self._languages
@@ -240,16 +231,16 @@ class ShopSource(Source):
             )
 
     def _reported(
-        self, export: Export, items: list[StoredItem], photos: dict[str, Entry], why: dict[str, str]
+        self, feed: Feed, items: list[StoredItem], photos: dict[str, Entry], why: dict[str, str]
     ) -> FeedReport:
         matched, products = len({entry.path for entry in photos.values()}), self._products
         names = (name for p in products for name in p.all_pictures() if name not in photos)
         has_bare_prices = any(i.record["price"] and not i.record["currency"] for i in items)
         return FeedReport(
-            export.format,
+            feed.format,
             len(items),
             sum(product.variant_count for product in products),
-            len(export.products) - len(products),
+            len(feed.products) - len(products),
             matched,
             self.catalog.photos.count() - matched,
             [item.key for item in items if not item.photos],

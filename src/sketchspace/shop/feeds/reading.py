@@ -5,8 +5,8 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from sketchspace.common.tables import Record, find_records, read_text
 from sketchspace.errors import InputError
@@ -24,28 +24,34 @@ _PRICE_ENDING, _SUFFIX = re.compile(r"(?<=\d)([.,]\d*)?\D*$"), re.compile(r"\.\w
 log = logging.getLogger("sketchspace")
 
 
-class Export(NamedTuple):
-    """A feed's format and products. A table that `ends_unterminated` lacks its last line end."""
+@dataclass
+class Feed:
+    """A feed's products. A table that `ends_unterminated` lacks its last line end."""
 
+    path: Path
     format: str
     products: list[Product]
-    ends_unterminated: bool
+    ends_unterminated: bool = False
+
+    def __post_init__(self) -> None:
+        # The next export may replace the file while this one is being indexed.
+        self.content, self.exported = self.path.read_bytes(), int(self.path.stat().st_mtime)
 
 
-def read_feed(path: Path) -> Export:
+def read_feed(path: Path) -> Feed:
     """Read a feed, with what each offer of a published product costs.
 
     Raises InputError, with the row, for a feed that is broken, ambiguous or without products.
     """
-    export = read_export(path)
-    products = _without_remarks(export.products, path)
-    if not products:
+    feed = read_export(path)
+    feed.products = _without_remarks(feed.products, path)
+    if not feed.products:
         raise InputError(f"{path} lists no products.")
-    settle_offers(products, path)
-    return export._replace(products=products)
+    settle_offers(feed.products, path)
+    return feed
 
 
-def read_export(path: Path) -> Export:
+def read_export(path: Path) -> Feed:
     """Read every row of a feed, with its prices as they are written."""
     try:
         check_file(path)
@@ -58,7 +64,7 @@ def read_export(path: Path) -> Export:
         raise InputError(f"Cannot read the feed {path}: {reason}.") from None
     if start.startswith((b"<", b"\xff\xfe<\0", b"\xfe\xff\0<")):
         with _naming(path):
-            return Export("Google", google.products(google.xml_rows(path)), False)
+            return Feed(path, "Google", google.products(google.xml_rows(path)))
     return _read_table(path)
 
 
@@ -78,7 +84,7 @@ def settle_offers(products: Iterable[Product], path: Path) -> None:
                 )
 
 
-def _read_table(path: Path) -> Export:
+def _read_table(path: Path) -> Feed:
     kind, blank = "", dict[str, str]()
 
     def is_header(header: list[str]) -> bool:
@@ -103,7 +109,7 @@ def _read_table(path: Path) -> Export:
         records = iter(whole)
     rows = (Row(line, blank | cells) for line, cells in records)  # It may omit its last cells.
     with _naming(path):
-        return Export(kind, _TABLES[kind].products(rows), is_unterminated)
+        return Feed(path, kind, _TABLES[kind].products(rows), is_unterminated)
 
 
 def _check_last_cell(records: list[Record], path: Path) -> None:
