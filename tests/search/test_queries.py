@@ -222,7 +222,7 @@ def test_wrong_types_get_a_sentence(index, sketch):
 
 
 def test_the_contact_sheet_spells_any_name_whole(index, home, photos, sketch, tmp_path):
-    from sketchspace.imaging.display.lettering import wrapped
+    from sketchspace.imaging.display.sheets import wrapped
 
     name = "théière-чайник-" + "long" * 20 + "\u202e.jpg"
     (photos / "teapots/teapot-01.jpg").rename(photos / name)

@@ -76,7 +76,7 @@ def read_label_columns(spec: str, count: int) -> Columns:
 
 
 def checked_features(values: ArrayLike, name: str) -> Array:
-    matrix = np.asarray(values.toarray() if sparse.issparse(values) else values)  # type: ignore[union-attr]
+    matrix = _dense(values)
     if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.size:
         raise InputError(f"{name} must be a matrix of numbers, not {matrix.dtype} {matrix.shape}.")
     if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
@@ -90,7 +90,7 @@ def checked_labels(
     if isinstance(values, list | tuple) and _are_lists_of_labels(values):
         classes = sorted({str(label) for row in values for label in row})
         values = [[name in map(str, row) for name in classes] for row in values]
-    labels = np.squeeze(values.toarray() if sparse.issparse(values) else values)  # type: ignore[union-attr]
+    labels = np.squeeze(_dense(values))
     is_marks = labels.ndim == 2 and any(np.isin(labels, (no, 1)).all() for no in (0, -1))
     if is_marks and len(labels) == count:
         labels = labels == 1
@@ -150,7 +150,11 @@ def _stored_array(path: Path, key: str | None) -> Array:
         (key,) = arrays
     if key not in arrays:
         raise InputError(f"Choose an array in {path} as {path.name}:KEY, from {', '.join(arrays)}.")
-    return np.asarray(arrays[key].toarray() if sparse.issparse(arrays[key]) else arrays[key])
+    return _dense(arrays[key])
+
+
+def _dense(values: Any) -> Array:
+    return np.asarray(values.toarray() if sparse.issparse(values) else values)
 
 
 def _feature_sheet(path: Path, count: int | None) -> Sheet:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from sketchspace.common.names import composed
 from sketchspace.errors import InputError
-from sketchspace.imaging.io.folders import walk
+from sketchspace.imaging.io.folders import names_in
 from sketchspace.imaging.sources import PHOTO_SUFFIXES, SKETCH_SUFFIXES
 
 SPLITS = {
@@ -29,13 +29,8 @@ _SPLIT_FOLDER = re.compile(
 
 def match_by_name(root: Path) -> list[tuple[Path, Path, str | None]]:
     """Each sketch with its photo, and the split that its folders name."""
-
-    def refuse(name: str, error: OSError) -> None:
-        raise InputError(f"Cannot read {root / name}: {str(error.strerror).lower()}.")
-
     sketches, photos = [], defaultdict[str, list[PurePosixPath]](list)
-    for name, _ in walk(str(root), SKETCH_SUFFIXES, refuse):
-        path = PurePosixPath(name)
+    for path in map(PurePosixPath, names_in(root, SKETCH_SUFFIXES)):
         for folder in reversed(path.parent.parts):
             if _SKETCH_FOLDER.search(folder):
                 sketches.append(path)

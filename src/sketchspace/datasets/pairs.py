@@ -1,6 +1,5 @@
 """Reads PAIRS: a CSV, a folder that holds one, or a folder in the field's layout."""
 
-import hashlib
 import os
 import re
 from collections import Counter
@@ -114,19 +113,6 @@ def check_label_case(labels: Iterable[str]) -> None:
             f"These labels differ only in case: {listing(alike)}. Spell them alike or, if they "
             "are different classes, rename one."
         )
-
-
-def leaked_photos(pairs: Sequence[Pair], *, by_content: bool) -> list[str]:
-    """Test photos that are also training photos, by path or, if asked, by their bytes."""
-
-    def identity(photo: Path) -> object:
-        return hashlib.sha256(photo.read_bytes()).digest() if by_content else photo
-
-    photos = {
-        (p.photo, p.split == "test"): None for p in pairs if not by_content or p.photo.is_file()
-    }
-    training = {identity(photo) for photo, tested in photos if not tested}
-    return [str(photo) for photo, tested in photos if tested and identity(photo) in training]
 
 
 def listing(names: Sequence[str]) -> str:

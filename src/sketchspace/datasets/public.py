@@ -5,9 +5,7 @@ import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sketchspace.common.downloads import download, session
 from sketchspace.common.files import cache_folder, write_atomically
@@ -16,9 +14,6 @@ from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, ordered_map, silent
 from sketchspace.errors import InputError, StorageError
-
-if TYPE_CHECKING:
-    from requests import Session
 
 CREDIT = (
     'QMUL Shoe-V1 and Chair-V1: Yu et al., "Sketch Me That Shoe", CVPR 2016. '
@@ -125,13 +120,8 @@ def fetch(
     outputs = Outputs(force, root)
     for file in [*missing, "pairs.csv"] if missing else ():
         outputs.check(root / file)
-    if missing and source.endswith(".zip"):
-        _unpack(source, name, missing, root)
-    elif missing:
-        with session() as client, ThreadPoolExecutor(4) as pool:
-            work = partial(_download, client, f"{source.rstrip('/')}/{name}", root)
-            for done, _ in enumerate(ordered_map(work, missing, pool), start=1):
-                progress(f"Fetching {name}", done, len(missing))
+    if missing:
+        _download(source, name, missing, root, progress)
     digests = (hashlib.sha256((root / file).read_bytes()).digest() for file in files)
     if hashlib.sha256(b"".join(digests)).hexdigest() != chosen.sha256:
         raise StorageError(f"The files in {root} fail their checksum; delete them and fetch again.")
@@ -144,21 +134,25 @@ def fetch(
     return root
 
 
-def _fetched(client: "Session", url: str) -> bytes:
-    try:
-        return download(client, url, _MOST_BYTES)[1]
-    except InputError as error:
-        raise InputError(f"Cannot fetch {url}: {error}.") from None
+def _download(source: str, name: str, files: list[str], root: Path, progress: Progress) -> None:
+    def fetched(url: str) -> bytes:
+        try:
+            return download(client, url, _MOST_BYTES)[1]
+        except InputError as error:
+            raise InputError(f"Cannot fetch {url}: {error}.") from None
+
+    def fetch_one(file: str) -> None:
+        write_atomically(root / file, fetched(f"{source.rstrip('/')}/{name}/{file}"))
+
+    with session() as client, ThreadPoolExecutor(4) as pool:
+        if source.endswith(".zip"):
+            return _unpack(fetched(source), source, name, files, root)
+        for done, _ in enumerate(ordered_map(fetch_one, files, pool), start=1):
+            progress(f"Fetching {name}", done, len(files))
 
 
-def _download(client: "Session", base: str, root: Path, file: str) -> None:
-    write_atomically(root / file, _fetched(client, f"{base}/{file}"))
-
-
-def _unpack(url: str, name: str, files: list[str], root: Path) -> None:
+def _unpack(data: bytes, url: str, name: str, files: list[str], root: Path) -> None:
     """Take the files from one archive, in which they lie under some folder `name`."""
-    with session() as client:
-        data = _fetched(client, url)
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             names = sorted(archive.namelist(), key=len, reverse=True)

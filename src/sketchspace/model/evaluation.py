@@ -13,19 +13,12 @@ from sketchspace.common.arrays import cosine, shuffled
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
-from sketchspace.datasets.pairs import (
-    Pair,
-    as_pairs,
-    labels_of,
-    leaked_photos,
-    listing,
-    require_files,
-)
+from sketchspace.datasets.pairs import Pair, as_pairs, labels_of, listing, require_files
 from sketchspace.errors import InputError
 from sketchspace.features.auto import AUTO, named_or_suited
 from sketchspace.features.blocks import as_stored, firsts, joined
 from sketchspace.features.describe import describing, photo_rows
-from sketchspace.imaging.io.folders import walk
+from sketchspace.imaging.io.folders import names_in
 from sketchspace.imaging.sources import (
     PHOTO_SUFFIXES,
     drawing_digest,
@@ -81,9 +74,8 @@ def evaluate(
     with describing(extractor, 2 * len(chosen) + len(others), progress=progress) as describer:
         digests, photos = describer.photos(files)
         known = set(digests)
-        for file, row in zip(
-            others, describer.each(photo_rows, others, "Reading photos"), strict=True
-        ):
+        described = describer.each(photo_rows, others, "Reading photos")
+        for file, row in zip(others, described, strict=True):
             if row.regions is None:
                 log.warning("Skipped %s: %s.", file, row.problem)
             elif row.digest not in known:  # A copy of the right photo is no wrong answer.
@@ -106,6 +98,7 @@ def evaluate(
     if labels is not None:
         alike = metrics.relevance(labels, _photo_labels(files, [labels[row] for row in first]))
     backward = reverse[:paired], plain.T[:paired], own.T[:paired]
+    alike_back = None if alike is None else alike.T[:paired]
     return {
         "split": "test" if tested else "all",
         "sketches": len(chosen),
@@ -113,9 +106,7 @@ def evaluate(
         "left_out": len(scored) - len(chosen),
         "results": {
             "sketch_to_photo": _direction(learned, plain, own, alike, within_label),
-            "photo_to_sketch": _direction(
-                *backward, None if alike is None else alike.T[:paired], within_label
-            ),
+            "photo_to_sketch": _direction(*backward, alike_back, within_label),
         },
     }
 
@@ -130,9 +121,11 @@ def _held_out(model: Model, scored: Sequence[Pair], listed: Sequence[Pair]) -> S
             "The model is too old to record which pairs it learned from. Mark those that it did "
             "not see as test in a split column, or train it again."
         )
-    leaked = set(map(Path, leaked_photos(listed, by_content=True))) if is_split else set()
     digests = {photo: digest_of(file_bytes(photo)) for photo in {pair.photo for pair in scored}}
-    learned = {digests[photo] for photo in leaked}
+    others = {pair.photo for pair in listed if is_split and pair.split != "test"}
+    leaked = {digest_of(photo.read_bytes()) for photo in others if photo.is_file()}
+    leaked &= set(digests.values())
+    learned = set(leaked)
     for pair in scored:
         with naming(pair.sketch):
             key = pair_key(drawing_digest(only_drawing(pair.sketch)), digests[pair.photo])
@@ -152,10 +145,7 @@ def _held_out(model: Model, scored: Sequence[Pair], listed: Sequence[Pair]) -> S
 
 
 def _other_photos(folder: Path, paired: list[Path]) -> list[Path]:
-    def refuse(name: str, error: OSError) -> None:
-        raise InputError(f"Cannot read {folder / name}: {str(error.strerror).lower()}.")
-
-    found = [folder / name for name, _ in walk(str(folder), PHOTO_SUFFIXES, refuse)]
+    found = [folder / name for name in names_in(folder, PHOTO_SUFFIXES)]
     if not found:
         raise InputError(f"There are no photos in {folder}.")
     known = {file.resolve() for file in paired}

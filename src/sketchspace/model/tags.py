@@ -19,9 +19,3 @@ def tag_scores(query: Collection[str], photos: Sequence[Collection[str]]) -> Arr
         for t in photos
     ]
     return np.array(cosines, np.float32)
-
-
-def tag_matrix(rows: Sequence[Collection[str]]) -> Array:
-    """A column a distinct tag, 1 where the row has it."""
-    vocabulary = sorted({tag for tags in rows for tag in tags})
-    return np.array([[tag in tags for tag in vocabulary] for tags in rows], np.float64)

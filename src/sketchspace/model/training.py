@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from sketchspace.common.arrays import grouped_folds, shuffled
 from sketchspace.common.types import Array, PathLike
@@ -16,7 +17,6 @@ from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
     labels_of,
-    leaked_photos,
     listing,
     require_files,
     whole_numbers,
@@ -32,7 +32,6 @@ from sketchspace.model.model import Model
 from sketchspace.model.own_method import learn_own
 from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import score_table
-from sketchspace.model.tags import tag_matrix
 from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.subspace.external import as_json, class_name, instance, loaded, own_candidates
 from sketchspace.subspace.methods import METHODS, method_name, on_an_edge
@@ -77,7 +76,8 @@ def train(
     chosen = [pair for pair in listed if pair.split != "test"]
     if not chosen:
         raise InputError("Every pair is in the test split, so there is nothing to train on.")
-    if leaked := leaked_photos(listed, by_content=False):
+    tested = {str(pair.photo) for pair in listed if pair.split == "test"}
+    if leaked := sorted(tested & {str(pair.photo) for pair in chosen}):
         log.warning("These photos are in both train and test: %s.", listing(leaked))
     require_files(chosen)
     labels = _supervision(chosen, method)
@@ -140,9 +140,8 @@ def tune(
     best = int(means[:, 0].argmax())
     if edges := on_an_edge(candidates[best], candidates):
         log.warning("The best setting lies on the edge of those tried: %s.", ", ".join(edges))
-    return candidates[best], dict(
-        zip(("acc@1", "acc@10", "photos"), means[best, 1:].tolist(), strict=True)
-    )
+    cv = zip(("acc@1", "acc@10", "photos"), means[best, 1:].tolist(), strict=True)
+    return candidates[best], dict(cv)
 
 
 def _trial(
@@ -162,7 +161,7 @@ def _trial(
     ranks = match_ranks(scores, relevance(test.groups, gallery))
     # The mean reciprocal rank is steadier than acc@1 on a few hundred queries.
     goal = float(np.mean(1 / ranks))
-    if isinstance(method, str) and METHODS[method].finds_kinds and test.labels is not None:
+    if isinstance(method, str) and METHODS[method].is_tuned_for_map and test.labels is not None:
         goal = mean_average_precision(scores, relevance(test.labels, test.labels[first]))
     return goal, float(np.mean(ranks <= 1)), float(np.mean(ranks <= 10)), len(gallery)
 
@@ -176,7 +175,8 @@ def _supervision(pairs: Sequence[Pair], method: Any) -> Array | None:
         return None
     labels = labels_of(pairs)
     if method == "CCA3V" and any(pair.tags for pair in pairs):
-        return tag_matrix([(*pair.tags, f"label {pair.label}") for pair in pairs])
+        tags = [(*pair.tags, f"label {pair.label}") for pair in pairs]
+        return np.asarray(MultiLabelBinarizer().fit_transform(tags), np.float64)
     if labels is None:
         raise InputError(f"{method} needs labels, and the pairs have no label column.")
     return np.array(labels)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.base import PreprocessingEstimator
-from sketchspace.subspace.gma import ViewTerms, solve_gma
+from sketchspace.subspace.gma import GMA, ViewTerms
 from sketchspace.subspace.linalg import Axes
 
 
 @dataclass(eq=False, repr=False)
-class BLM(PreprocessingEstimator):
+class BLM(GMA):
     """GMA with Ai = Xi'Xi, Bi = I and the paired rows as exemplars (section 2.3.1).
 
     `n_components`, `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
@@ -30,5 +29,4 @@ class BLM(PreprocessingEstimator):
 
     def _solve(self, views: Sequence[Axes], labels: None) -> Sequence[Array]:
         a, b = (ViewTerms(view.scatter, None, view.scores) for view in views)
-        rows = views[0].rows
-        return solve_gma(a, b, self._count(views), rows=rows, coupling=self.coupling, mu=self.mu)
+        return self._solve_terms(a, b, self._count(views), views[0].rows)

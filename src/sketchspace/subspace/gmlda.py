@@ -8,14 +8,13 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.gma import ViewTerms, solve_gma
+from sketchspace.subspace.gma import GMA, ViewTerms
 from sketchspace.subspace.linalg import Axes
 
 
 @dataclass(eq=False, repr=False)
-class GMLDA(PreprocessingEstimator):
+class GMLDA(GMA):
     """GMA with Ai the between-class and Bi the within-class scatter (section 2.3.2).
 
     `coupling` and `mu` are as for `BLM`. `pca`, `scale`, `nystroem` and `gamma` are as for `CCA`.
@@ -46,16 +45,9 @@ class GMLDA(PreprocessingEstimator):
         if self.exemplars not in ("means", "samples"):
             raise InputError(f"exemplars must be 'means' or 'samples', not {self.exemplars!r}.")
         count = self._count(views, len(labels) - 1)
-        return solve_gma(
-            self._terms(views[0], labels),
-            self._terms(views[1], labels),
-            min(count, len(labels) - 1) if self.exemplars == "means" else count,
-            rows=len(labels.codes),
-            coupling=self.coupling,
-            mu=self.mu,
-            balance=self.balance,
-            ridge=self.ridge,
-        )
+        count = min(count, len(labels) - 1) if self.exemplars == "means" else count
+        a, b = (self._terms(view, labels) for view in views)
+        return self._solve_terms(a, b, count, views[0].rows)
 
     def _terms(self, view: Axes, classes: Classes) -> ViewTerms:
         sums = classes.sums(view.scores) if view.class_sums is None else view.class_sums

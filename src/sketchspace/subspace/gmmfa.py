@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from sketchspace.common.types import Array
-from sketchspace.subspace.base import PreprocessingEstimator
 from sketchspace.subspace.classes import Classes
-from sketchspace.subspace.gma import ViewTerms, solve_gma
+from sketchspace.subspace.gma import GMA, ViewTerms
 from sketchspace.subspace.graphs import graph_scatter, penalty_graph, within_class_graph
 from sketchspace.subspace.linalg import Axes
 
 
 @dataclass(eq=False, repr=False)
-class GMMFA(PreprocessingEstimator):
+class GMMFA(GMA):
     """GMA with Ai = Xi'Lap(Gp)Xi, Bi = Xi'Lap(Gw)Xi and the rows as exemplars (section 2.3.3).
 
     `coupling`, `mu`, `balance`, `ridge`, `pca`, `scale`, `nystroem` and `gamma` are as for `GMLDA`.
@@ -37,16 +36,8 @@ class GMMFA(PreprocessingEstimator):
     ridge: float | None = None
 
     def _solve(self, views: Sequence[Axes], labels: Classes) -> Sequence[Array]:
-        return solve_gma(
-            self._terms(views[0].scores, labels),
-            self._terms(views[1].scores, labels),
-            self._count(views, len(labels) - 1),
-            rows=len(labels.codes),
-            coupling=self.coupling,
-            mu=self.mu,
-            balance=self.balance,
-            ridge=self.ridge,
-        )
+        a, b = (self._terms(view.scores, labels) for view in views)
+        return self._solve_terms(a, b, self._count(views, len(labels) - 1), views[0].rows)
 
     def _terms(self, view: Array, classes: Classes) -> ViewTerms:
         margin = graph_scatter(view, penalty_graph(view, classes, self.n_penalty_pairs))

@@ -66,9 +66,8 @@ class PrincipalAxes(Axes):
     def of(cls, rows: Array, keep: int | float | None = None) -> "PrincipalAxes":
         """`keep` is a number of axes, a share of the variance below 1, or None for all."""
         is_share = isinstance(keep, float)
-        energies, vectors = spectrum(
-            rows, None if is_share or keep is None else int(keep), 0, solve
-        )
+        most = None if is_share or keep is None else int(keep)
+        energies, vectors = spectrum(rows, most, 0, solve)
         if is_share and len(energies):
             count = int(np.searchsorted(np.cumsum(energies) / energies.sum(), keep or 0)) + 1
             energies, vectors = energies[:count], np.ascontiguousarray(vectors[:, :count])

@@ -7,21 +7,10 @@ from typing import Any
 
 from sklearn.model_selection import ParameterGrid
 
+from sketchspace import subspace
 from sketchspace.common.arrays import cosine
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
-from sketchspace.subspace import (
-    BLM,
-    CCA,
-    CCA3V,
-    CDFE,
-    GMLDA,
-    GMMFA,
-    JFSSL,
-    LCFS,
-    PLS,
-    SharedSubspace,
-)
 from sketchspace.subspace.base import SubspaceEstimator
 from sketchspace.subspace.label_regression import LabelRegression, same_class
 
@@ -30,13 +19,13 @@ from sketchspace.subspace.label_regression import LabelRegression, same_class
 class Method:
     """An estimator class and its grids. None in a grid is the estimator's automatic value.
 
-    `compare` scores two views' embeddings. A method that `finds_kinds` is tuned for MAP.
+    `compare` scores two views' embeddings. By default it is tuned for the partner's rank.
     """
 
     estimator: type[SubspaceEstimator]
     grids: tuple[dict[str, list[Any]], ...]
     compare: Callable[[Array, Array], Array] = cosine
-    finds_kinds: bool = False
+    is_tuned_for_map: bool = False
 
     @property
     def needs_labels(self) -> bool:
@@ -50,24 +39,24 @@ class Method:
 _COMPONENTS = [4, 16, 48]
 _SPARSITY = [None, 0.2, 2.0, 80.0, 400.0]
 METHODS = {
-    "SharedSubspace": Method(SharedSubspace, ({"shrinkage": [8.0, 3.0, 20.0, 50.0]},)),
-    "CCA": Method(CCA, ({"n_components": _COMPONENTS, "ridge": [None, 1.0, 100.0]},)),
-    "PLS": Method(PLS, ({"n_components": [2, 4, 8, 16, 32]},)),
-    "BLM": Method(BLM, ({"n_components": _COMPONENTS, "coupling": [None, 1.0]},)),
+    "SharedSubspace": Method(subspace.SharedSubspace, ({"shrinkage": [8.0, 3.0, 20.0, 50.0]},)),
+    "CCA": Method(subspace.CCA, ({"n_components": _COMPONENTS, "ridge": [None, 1.0, 100.0]},)),
+    "PLS": Method(subspace.PLS, ({"n_components": [2, 4, 8, 16, 32]},)),
+    "BLM": Method(subspace.BLM, ({"n_components": _COMPONENTS, "coupling": [None, 1.0]},)),
     "GMLDA": Method(
-        GMLDA,
+        subspace.GMLDA,
         (
             {"ridge": [None, 3e4]},
             {"exemplars": ["samples"], "n_components": [16, 48], "ridge": [None, 3e4]},
         ),
     ),
-    "GMMFA": Method(GMMFA, ({"n_components": [None, 16, 48], "n_neighbors": [50, 5]},)),
-    "CDFE": Method(CDFE, ({"n_components": [None, 16], "beta": [0.05, 0.5, 0.0]},)),
-    "CCA3V": Method(CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
-    "LCFS": Method(LCFS, ({"l1": _SPARSITY, "l2": [0.001, 0.01, 0.0001]},)),
-    "JFSSL": Method(JFSSL, ({"l1": _SPARSITY, "l2": [None, 0.0, 0.01, 0.1, 1.0]},)),
+    "GMMFA": Method(subspace.GMMFA, ({"n_components": [None, 16, 48], "n_neighbors": [50, 5]},)),
+    "CDFE": Method(subspace.CDFE, ({"n_components": [None, 16], "beta": [0.05, 0.5, 0.0]},)),
+    "CCA3V": Method(subspace.CCA3V, ({"n_components": [2, 5, 16, 48], "power": [4.0, 1.0]},)),
+    "LCFS": Method(subspace.LCFS, ({"l1": _SPARSITY, "l2": [0.001, 0.01, 0.0001]},)),
+    "JFSSL": Method(subspace.JFSSL, ({"l1": _SPARSITY, "l2": [None, 0.0, 0.01, 0.1, 1.0]},)),
     "subclass": Method(
-        LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},), same_class, finds_kinds=True
+        LabelRegression, ({"shrinkage": [0.3, 0.1, 1.0]},), same_class, is_tuned_for_map=True
     ),
 }
 
@@ -87,14 +76,9 @@ def on_an_edge(settings: Mapping[str, Any], candidates: Sequence[Mapping[str, An
     """
     edges = []
     for name, value in settings.items():
-        tried = {
-            c[name] for c in candidates if isinstance(c.get(name), Real) and c[name] is not True
-        }
-        if (
-            isinstance(value, Real)
-            and value
-            and len(tried) > 1
-            and value in (min(tried), max(tried))
-        ):
+        others = (candidate.get(name) for candidate in candidates)
+        tried = {n for n in others if isinstance(n, Real) and not isinstance(n, bool)}
+        ends = (min(tried), max(tried)) if len(tried) > 1 else ()
+        if isinstance(value, Real) and value and value in ends:
             edges.append(f"{name}={value:g}")
     return edges

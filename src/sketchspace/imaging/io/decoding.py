@@ -17,7 +17,7 @@ from PIL import Image, ImageCms, TiffImagePlugin, UnidentifiedImageError
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.io import flaws
-from sketchspace.imaging.io.limits import LARGE_PIXELS, MAX_JPEG_SCANS, MAX_PIXELS
+from sketchspace.imaging.io.limits import LARGE_PIXELS, MAX_JPEG_SCANS, MAX_PIXELS, TOO_MANY_PIXELS
 from sketchspace.imaging.io.raw import read_raw
 
 pillow_heif.register_heif_opener()
@@ -32,7 +32,6 @@ TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "PSD")
 _WEB_SIGNATURES = re.compile(rb"(?P<JPEG>\xff\xd8)|(?P<PNG>\x89PNG)|(?P<WEBP>RIFF.{4}WEBP)", re.S)
-_TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 _ORIENTATION, _PHOTOMETRIC, _EXTRA_SAMPLES = 274, 262, 338
 _TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
 # Warning filters are global state, so threads take turns to change them.
@@ -55,14 +54,14 @@ def decode(file: IO[bytes], side: int) -> Array:
             raise
         except Exception:  # Each codec has its own exceptions for damaged data.
             file.seek(0)
-            mended = [_decoded(io.BytesIO(data), side) for data in flaws.mended(file.read())]
-            if not mended or not np.array_equal(mended[0], mended[-1]):
+            repaired = [_decoded(io.BytesIO(data), side) for data in flaws.repaired(file.read())]
+            if not repaired or not np.array_equal(repaired[0], repaired[-1]):
                 raise
-            return mended[0]
+            return repaired[0]
     except InputError:
         raise
     except Image.DecompressionBombError:
-        raise LimitError(_TOO_MANY_PIXELS) from None
+        raise LimitError(TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
         raise InputError("it is not a picture in a supported format") from None
     except MemoryError:
@@ -75,8 +74,8 @@ def pixel_count(data: bytes) -> int | None:
     """What a file's header claims; None if it is no raster picture."""
     with suppress(Exception), opened(io.BytesIO(data)) as image:
         return image.width * image.height
-    for mended in flaws.mended(data):  # As `decode` would read it.
-        with suppress(Exception), opened(io.BytesIO(mended)) as image:
+    for repaired in flaws.repaired(data):  # As `decode` would read it.
+        with suppress(Exception), opened(io.BytesIO(repaired)) as image:
             return image.width * image.height
     return None
 
@@ -120,7 +119,7 @@ def _decoded(file: IO[bytes], side: int, orientation: int = 1) -> Array:
         if orientation != 1:
             image.getexif()[_ORIENTATION] = orientation
         if image.width * image.height > MAX_PIXELS:
-            raise LimitError(_TOO_MANY_PIXELS)
+            raise LimitError(TOO_MANY_PIXELS)
         with _large_pictures if image.width * image.height > LARGE_PIXELS else nullcontext():
             if image.info.get("progressive") and flaws.scan_count(file) > MAX_JPEG_SCANS:
                 raise LimitError(f"the JPEG is over the limit of {MAX_JPEG_SCANS} scans")

@@ -10,7 +10,7 @@ _PNG_PIXELS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
 _JPEG_METADATA = {*range(0xE1, 0xEE), 0xEF, 0xFE}
 
 
-def mended(data: bytes) -> list[bytes]:
+def repaired(data: bytes) -> list[bytes]:
     """Versions without the metadata. The pixels are all there if they decode alike.
 
     A JPEG's two versions end in different filler, which only shows if it stands in for pixels.

@@ -3,6 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from sketchspace.errors import InputError
 
 # Bins, snapshots and sidecar copies of Windows, macOS, Linux, Synology, QNAP, Buffalo, Netgear
 # and NetApp, in lower case. Those whose names start with a dot are hidden anyway.
@@ -41,6 +44,15 @@ def is_passed_over(folder: str, name: str) -> bool:
         or f"{place}/{lower}".endswith(_PREVIEWS)
         or (place.endswith(".info") and lower.endswith("_thumbnail.png"))  # Eagle's.
     )
+
+
+def names_in(root: Path, suffixes: Collection[str]) -> list[str]:
+    """The paths that `walk` gives. Raises InputError if anything cannot be read."""
+
+    def refuse(name: str, error: OSError) -> None:
+        raise InputError(f"Cannot read {root / name}: {str(error.strerror).lower()}.")
+
+    return [name for name, _ in walk(str(root), suffixes, refuse)]
 
 
 def walk(

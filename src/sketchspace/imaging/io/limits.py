@@ -7,6 +7,7 @@ from sketchspace.errors import InputError, LimitError
 
 # Just under the size at which Pillow itself refuses, so no process-wide setting is needed.
 MAX_PIXELS = 175_000_000
+TOO_MANY_PIXELS = f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
 MAX_FILE_BYTES = 1024 * 2**20
 MAX_VECTOR_BYTES = 16 * 2**20
 MAX_PDF_BYTES = 64 * 2**20

@@ -3,12 +3,12 @@
 import io
 import struct
 from contextlib import suppress
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from PIL import Image
 
 from sketchspace.errors import LimitError
-from sketchspace.imaging.io.limits import MAX_PIXELS
+from sketchspace.imaging.io.limits import MAX_PIXELS, TOO_MANY_PIXELS
 
 RAW_SUFFIXES = frozenset(
     {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf", ".orf"}
@@ -28,7 +28,7 @@ class Raw(NamedTuple):
     size: tuple[int, int]
 
 
-def may_be_raw(file: IO[bytes]) -> bool:
+def _may_be_raw(file: IO[bytes]) -> bool:
     """Most kinds are TIFF files, whose first picture is a tiny one or cannot be shown."""
     start, tags = file.read(16), set()
     with suppress(KeyError, struct.error):
@@ -45,7 +45,7 @@ def may_be_raw(file: IO[bytes]) -> bool:
 
 def read_raw(file: IO[bytes], *, develop: bool) -> Raw | None:
     """None if it is no RAW file. With `develop`, the sensor stands in for a missing preview."""
-    if not may_be_raw(file):
+    if not _may_be_raw(file):
         return None
     import rawpy
 
@@ -53,23 +53,15 @@ def read_raw(file: IO[bytes], *, develop: bool) -> Raw | None:
     file.seek(0)
     with suppress(rawpy.LibRawError), rawpy.RawPy() as raw:
         raw.open_buffer(io.BytesIO(data))
-        sizes, preview = raw.sizes, _preview(raw)
+        sizes, preview = raw.sizes, None
+        with suppress(rawpy.LibRawError):
+            thumb = raw.extract_thumb().data
+            preview = thumb if isinstance(thumb, bytes) else Image.fromarray(thumb)
         if preview is None and develop:
             if sizes.width * sizes.height > MAX_PIXELS:
-                raise LimitError(
-                    f"the picture is over the limit of {MAX_PIXELS // 10**6} megapixels"
-                )
+                raise LimitError(TOO_MANY_PIXELS)
             raw.unpack()
             pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
             preview = Image.fromarray(pixels)
         return Raw(preview, _EXIF_ORIENTATIONS.get(sizes.flip, 1), (sizes.width, sizes.height))
-    return None
-
-
-def _preview(raw: Any) -> bytes | Image.Image | None:
-    import rawpy
-
-    with suppress(rawpy.LibRawError):
-        data = raw.extract_thumb().data
-        return data if isinstance(data, bytes) else Image.fromarray(data)
     return None

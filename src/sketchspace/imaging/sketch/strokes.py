@@ -65,12 +65,8 @@ def read_drawings(lines: Iterable[bytes]) -> Iterator[list[Array]]:
 
 def draw_strokes(strokes: list[Array], side: int = 512) -> Array:
     """Draw strokes in black on white, filling an RGB square."""
-    points = np.concatenate(strokes)
-    low, high = points.min(axis=0), points.max(axis=0)
-    scale = 0.9 * side / max(float((high - low).max()), 1e-9)
     canvas = np.full((side, side), 255, np.uint8)
-    for stroke in strokes:
-        placed = (stroke - (low + high) / 2) * scale + side / 2
+    for placed in _scaled(strokes, 0.9 * side, side / 2):
         # Repeating the last point makes a stroke of one point visible as a dot.
         line = np.rint(np.vstack([placed, placed[-1:]]) * 2**_SUBPIXEL_BITS).astype(np.int32)
         cv2.polylines(canvas, [line], False, (0,), 2, cv2.LINE_AA, _SUBPIXEL_BITS)
@@ -79,11 +75,14 @@ def draw_strokes(strokes: list[Array], side: int = 512) -> Array:
 
 def in_frame(strokes: list[Array]) -> list[Array]:
     """As the pixels at which a normalised sketch has them."""
+    return [np.rint(one).astype(np.int32) for one in _scaled(strokes, CONTENT - 1, (SIDE - 1) / 2)]
+
+
+def _scaled(strokes: list[Array], size: float, middle: float) -> list[Array]:
     points = np.concatenate(strokes)
     low, high = points.min(axis=0), points.max(axis=0)
-    scale = (CONTENT - 1) / max(float((high - low).max()), 1e-9)
-    placed = ((stroke - (low + high) / 2) * scale + (SIDE - 1) / 2 for stroke in strokes)
-    return [np.rint(stroke).astype(np.int32) for stroke in placed]
+    scale = size / max(float((high - low).max()), 1e-9)
+    return [(stroke - (low + high) / 2) * scale + middle for stroke in strokes]
 
 
 def lines_through(placed: list[Array]) -> Array:

@@ -1,7 +1,5 @@
 """Separating a drawing's lines from its colour shading: marker, pencil or a fill."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -19,22 +17,18 @@ _GRAIN, _DARK_GRAIN_PERCENTILE, _DARKEST_PENCIL = 0.85, 35, 64
 _LEAST_SPAN = 0.6
 
 
-class Unwashed(NamedTuple):
-    """The drawing with paper in place of its shading, and that shading's colour as #rrggbb."""
+def unwashed(rgb: Array) -> tuple[Array, str | None]:
+    """The drawing with paper in place of its shading, and that shading's colour as #rrggbb.
 
-    rgb: Array
-    colour: str | None = None
-
-
-def unwashed(rgb: Array) -> Unwashed:
-    """A drawing without shading, or with no lines under it, is returned as it is."""
+    A drawing without shading, or with no lines under it, is returned as it is.
+    """
     small = fit_within(rgb, _SIDE)
     if cv2.absdiff(small[..., 1:], small[..., :2]).max() < _PALEST_EDGE:
-        return Unwashed(rgb)
+        return rgb, None
     white = _paper_colour(small)
     shaded, hues = _shading(_as_hsv(small, white))
     if shaded.mean() < _LEAST_SHARE:
-        return Unwashed(rgb)
+        return rgb, None
     large = fit_within(rgb, _LARGEST_SIDE)
     hue, tint, light = cv2.split(_as_hsv(large, white))
     bins = _bin_of(hue)
@@ -45,13 +39,13 @@ def unwashed(rgb: Array) -> Unwashed:
     washed = cv2.dilate(has_hue.view(np.uint8), square(3)) > 0
     solid = has_hue & (tint > _LEAST_TINT) & (light > _LEAST_LIGHT)
     if not solid.any():
-        return Unwashed(rgb)
+        return rgb, None
     grey, paper = cv2.cvtColor(large, cv2.COLOR_RGB2GRAY), _paper_under(large, washed)
     lines = _lines_under(grey, np.where(solid, bins, _HUES), reach)
     clean = np.where(washed[..., None], paper * lines[..., None], large).astype(np.uint8)
     colour = "#" + _commonest(large[solid] / white, bins[solid]).hex()
     window = np.s_[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
-    return Unwashed(clean if _spans(clean[window], paper[window]) else rgb, colour)
+    return clean if _spans(clean[window], paper[window]) else rgb, colour
 
 
 def _paper_colour(small: Array) -> Array:
