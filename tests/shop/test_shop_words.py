@@ -124,7 +124,7 @@ def test_all_the_words_go_before_a_sketch_that_shows_something_else(store, demo)
 def test_picture_words_rank_behind_the_texts_and_are_spared_a_code(store, monkeypatch):
     """The sketch space stands in for the network's, with words that mean the women's jacket."""
     with store._searcher.opened() as (catalog, snapshot):
-        vector = catalog.vectors.of_photo(catalog.photos.find("bottles/bottle-03.jpg")[0].content)
+        vector = catalog.vectors.of_photo(catalog.photos.find("bottles/bottle-03.jpg").content)
         real, asked = snapshot.similarities, []
         monkeypatch.setattr(snapshot, "spaces", [*snapshot.spaces, "words"])
         monkeypatch.setattr(snapshot, "unread", lambda _: vector[1][0] > 9)

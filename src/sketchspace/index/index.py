@@ -380,4 +380,4 @@ class Index:
 
 
 def _entry(catalog: Catalog, photo: str) -> Entry:
-    return catalog.photos.find(as_text(photo, "photo"))[0]
+    return catalog.photos.find(as_text(photo, "photo"))

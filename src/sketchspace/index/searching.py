@@ -57,7 +57,7 @@ class Searcher:
             raise ArgumentError("There must be either a photo or a product.")
         with self.opened() as (catalog, snapshot):
             name = main_photo(catalog, snapshot, product or "") if photo is None else photo
-            entry = catalog.photos.find(name)[0]
+            entry = catalog.photos.find(name)
             search = Search(catalog, snapshot, request, _hooks(catalog, snapshot, request))
             search.add_indexed(entry, ShopHooks.source if photo is None else None)
             return search.hits()

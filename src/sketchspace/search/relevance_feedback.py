@@ -37,7 +37,7 @@ class RelevanceFeedback:
         if len(request.like) + len(request.unlike) > MOST_MARKS:
             raise LimitError(f"A search can have {MOST_MARKS} photos marked at most.")
         self.liked, self._unliked = (
-            {entry.digest: entry for photo in photos for entry in catalog.photos.find(photo)[:1]}
+            {entry.digest: entry for entry in map(catalog.photos.find, photos)}
             for photos in (request.like, request.unlike)
         )
         if self.liked.keys() & self._unliked.keys():

@@ -42,7 +42,7 @@ class Boards:
             pins, pictures = tables.pins(board), {}
             before, held = len(pins), {(pin.id, pin.file) for pin in resolved(catalog, pins)}
             for photo in _listed(photos):
-                entry = catalog.photos.find(photo)[0]
+                entry = catalog.photos.find(photo)
                 if (entry.id, file := catalog.folders.file(entry.path)) not in held:
                     pins.append(StoredPin(entry.digest, file))
                     held.add((entry.id, file))
@@ -96,7 +96,7 @@ class Boards:
     def thumbnail(self, photo: str) -> bytes:
         """A small JPEG, by a photo's id. A board keeps one even if the photo leaves the index."""
         with reading(self._folder) as catalog, suppress(NotFoundError):
-            return read_thumbnail(catalog, catalog.photos.find(photo)[0])
+            return read_thumbnail(catalog, catalog.photos.find(photo))
         with BoardTables.reading(self._folder) as tables, suppress(ValueError):
             if picture := tables.picture(bytes.fromhex(photo)):
                 return picture

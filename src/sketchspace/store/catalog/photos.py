@@ -52,10 +52,10 @@ class Photos(Tables):
         where, parameters = within.clause() if within else ("TRUE", ())
         return self._db.count(f"photos WHERE {where}", *parameters)
 
-    def find(self, photo: str) -> list[Entry]:
-        """The photo at a path, or every copy of the photo with an id."""
-        if found := self.with_id(photo) or self.named(photo)[:1]:
-            return found
+    def find(self, photo: str) -> Entry:
+        """The photo at a path, or the first copy of the photo with an id."""
+        if found := self.with_id(photo) or self.named(photo):
+            return found[0]
         raise NotFoundError(f"There is no photo {photo} in the index.")
 
     def named(self, name: str) -> list[Entry]:

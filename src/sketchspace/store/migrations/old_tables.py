@@ -30,23 +30,23 @@ class OldTables:
     def rows(self, table: str, where: str = "") -> Iterable[Row]:
         return self.db.execute(f"SELECT * FROM old_{table} {where}") if table in self._names else ()
 
-    def checked(self, rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
+    def _checked(self, rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
         """Each row's values, and whether they are sound. Version 1 had no checksums."""
         return ((row, True) if self.version == 1 else (row[:-1], is_sound(row)) for row in rows)
 
     def sound(self, table: str) -> Iterator[Row]:
-        return (values for values, sound in self.checked(self.rows(table)) if sound)
+        return (values for values, sound in self._checked(self.rows(table)) if sound)
 
     def drained(self, table: str) -> Iterator[Row]:
         """The same, each deleted as it is read, so that new rows can take its pages."""
         first = f"WHERE rowid IN (SELECT rowid FROM old_{table} ORDER BY rowid LIMIT {_AT_ONCE})"
         while rows := list(self.rows(table, first)):
             self.db.execute(f"DELETE FROM old_{table} {first}")
-            yield from (values for values, sound in self.checked(rows) if sound)
+            yield from (values for values, sound in self._checked(rows) if sound)
 
     def move(self, table: str, to: str, changed: Callable[..., Row] = lambda *row: row) -> None:
         """A row that was damaged stays so."""
-        rows = ((changed(*values), sound) for values, sound in self.checked(self.rows(table)))
+        rows = ((changed(*values), sound) for values, sound in self._checked(self.rows(table)))
         self.db.insert(to, ((*r, checksum(*r) if sound else None) for r, sound in rows), "IGNORE")
 
     def drop(self) -> None:
