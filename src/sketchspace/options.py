@@ -204,6 +204,9 @@ class SearchRequest(Options):
         [], "For each object drawn: its strokes or box, text and color.", NO_FLAG
     )
     mirror: Switch = option(True, "Also find it facing the other way.")
+    draft: Switch = option(
+        False, "Read the sketch with the small network alone: sooner, and less well.", NO_FLAG
+    )
     where: _Conditions = option(
         [], "An exact filter, such as price<50. All must hold.", "CONDITION"
     )

@@ -88,3 +88,12 @@ def test_a_region_takes_a_few_bits_a_value_and_can_be_retrained_without_its_phot
         index.add_pair(demo / f"sketches/{name.split('/')[1]}.ndjson", f"{name}.jpg")
     library.rename(tmp_path / "unplugged")
     assert (index.retrain().gallery, index.check()) == (24, [])
+
+
+def test_a_draft_needs_only_the_small_network(library, demo, sketch, passes, tmp_path):
+    (index := Index(tmp_path / "index")).update(library, features="scene")
+    passes.clear()
+    draft = index.search(sketch, 99, draft=True)
+    assert (set(passes), draft.draft, len(draft)) == ({"DINOv2"}, True, 24)
+    assert (index.search(sketch).draft, set(passes)) == (False, {"DINOv2", "SigLIP"})
+    assert not Index(demo / "index").search(sketch, draft=True).draft

@@ -8,7 +8,8 @@ import pytest
 from helpers import OWNER, cli, encoded, in_process, paths, strokes_of
 
 from benchmarks import shading
-from sketchspace import Index
+from sketchspace import Index, train
+from sketchspace.datasets import read_pairs
 from sketchspace.errors import InputError
 from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes
 from sketchspace.search import snapshot
@@ -137,3 +138,5 @@ def test_it_says_when_nothing_matches(data, tmp_path):
     told = [hits for hits in map(index.search, others) if hits.weak]
     assert len(told) > 0.1 * len(others)
     assert (len(told[0]), "Nothing" in told[0].warnings[0]) == (10, True)
+    index.update(model=train(read_pairs(data / "chairs")[:60]))
+    assert not any(index.search(sketch).weak for sketch in others)

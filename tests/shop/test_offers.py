@@ -8,6 +8,7 @@ import pytest
 from helpers import site_of
 
 from sketchspace import Index
+from sketchspace.errors import InputError
 
 DAY = 86400
 
@@ -95,3 +96,18 @@ def test_a_backup_at_another_path_has_its_own_downloads(photos, sketch, tmp_path
     assert copy.read_photo(hit.id) == (copy.root / hit.path).read_bytes()
     (copy.root / hit.path).unlink()
     assert "lacks 1 of its pictures" in copy.check()[0]
+
+
+def test_a_spreadsheet_that_never_ends_its_last_line_may_lose_a_product(index, tmp_path):
+    rows = [f"{number},Mug,mug-01.jpg,129" for number in range(10)]
+
+    def update(*rows):
+        (tmp_path / "feed.csv").write_text("\n".join(["id,title,image_link,price", *rows]))
+        return index.update(products=tmp_path / "feed.csv").feed.products
+
+    assert update(*rows) == 10
+    with pytest.raises(InputError, match="cut short"):
+        update(*rows[:8], rows[8][:-2])
+    assert set(prices(index).values()) == {129}
+    assert update(*rows[:9]) == 9
+    assert update(*rows[1:9], "new,Mug,mug-02.jpg,5") == 9

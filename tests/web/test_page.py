@@ -354,3 +354,18 @@ def test_a_drawing_begun_before_the_server_answers_is_kept(visit):
     draw(page, SQUARE)
     held[0].continue_()
     best(page).to_be_visible()
+
+
+def test_a_draft_follows_each_stroke_and_is_refined_when_the_pen_rests(tiny_networks, index, visit):
+    index.update(features="scene")
+    page, drafts = visit(), []
+    page.on("request", lambda r: "api/search" in r.url and drafts.append("draft" in r.url))
+    with page.expect_response("**/api/search*"):
+        draw(page, SQUARE)
+        page.mouse.down()
+    page.wait_for_timeout(1000)
+    assert drafts == [True]
+    with page.expect_response(lambda r: "api/search" in r.url and "draft" not in r.url):
+        page.mouse.up()
+    expect(page.locator("#more")).to_be_enabled()
+    assert drafts == [True, True, False]

@@ -131,6 +131,7 @@ class Search:
         hits.notices += notices + of_index
         if self._sketch:
             hits.things, hits.wash = self._sketch.objects, self._sketch.wash
+            hits.draft = self._sketch.is_draft
         return hits
 
     def _with_parts(self) -> Query:

@@ -101,6 +101,7 @@ class HitsRecord(TypedDict):
     weak: NotRequired[bool]
     things: NotRequired[list[ObjectRecord]]
     wash: NotRequired[str]
+    draft: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,7 @@ class Hits(list[Hit]):
         notices: Whatever there is to know about the search.
         things: The objects of the sketch, in the order of each hit's `boxes`.
         wash: The colour that the sketch is shaded with.
+        draft: Whether the same search without `draft` would rank otherwise.
     """
 
     def __init__(self, hits: Iterable[Hit] = ()) -> None:
@@ -164,6 +166,7 @@ class Hits(list[Hit]):
         self.notices: list[Notice] = []
         self.things: list[ObjectRecord] = []
         self.wash: str | None = None
+        self.draft = False
 
     @property
     def warnings(self) -> list[str]:
@@ -182,7 +185,8 @@ class Hits(list[Hit]):
             notices=[{"code": code, "message": message} for code, message in self.notices],
             warnings=self.warnings,
         )
-        record.update(_filled({"weak": self.weak, "things": self.things, "wash": self.wash}))
+        extras = ("weak", "things", "wash", "draft")
+        record.update(_filled({name: getattr(self, name) for name in extras}))
         return record
 
 

@@ -24,7 +24,7 @@ from sketchspace.imaging.sources import (
 )
 from sketchspace.model.scoring import Poses
 from sketchspace.options import SearchRequest, Thing
-from sketchspace.search import parts, terms
+from sketchspace.search import parts, terms, weak_match
 from sketchspace.search.multi_object import MultiObject
 from sketchspace.search.parts import Part
 from sketchspace.search.results import ObjectRecord
@@ -39,6 +39,7 @@ class SketchQuery(NamedTuple):
     objects: list[ObjectRecord]
     wash: str | None
     is_photo: bool
+    is_draft: bool
 
 
 class _Object(NamedTuple):
@@ -49,7 +50,9 @@ class _Object(NamedTuple):
 def sketch_query(
     catalog: Catalog, snapshot: Snapshot, sketch: SketchSource, request: SearchRequest
 ) -> SketchQuery:
-    groups, extractor = request.things, snapshot.model.extractor
+    groups, model = request.things, snapshot.model
+    extractor = model.extractor.up_to(0) if request.draft else model.extractor
+    is_draft = extractor != model.extractor
     with naming(sketch):
         drawing = only_drawing(sketch)
         if isinstance(drawing, list):
@@ -70,7 +73,7 @@ def sketch_query(
         rows = extractor.poses(
             [lines if objects[0].lines is framed else enlarged(objects[0].lines)]
         )
-    projection = snapshot.model.projection
+    projection, can_judge = model.projection, not is_draft and weak_match.can_judge(model, lines)
     # Only the whole is tried mirrored, since every pose lengthens the scan.
     whole, *each = (
         parts.sketch(
@@ -79,7 +82,7 @@ def sketch_query(
                 projection.pose_rule,
                 request.mirror and poses is rows[0],
             ),
-            projection.corrects_hubness,
+            can_judge,
         )
         for poses in rows
     )
@@ -92,7 +95,7 @@ def sketch_query(
     records = list(map(_record, objects, places))
     # A user who has grouped the objects knows that they are several.
     part = MultiObject(own, places, None if groups else Part(whole)) if each else own[0]
-    return SketchQuery(part, records, wash, _is_photo(snapshot, drawing))
+    return SketchQuery(part, records, wash, _is_photo(snapshot, drawing), is_draft)
 
 
 def looks_like_photo(snapshot: Snapshot, picture: SketchSource) -> bool:

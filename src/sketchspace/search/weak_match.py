@@ -3,15 +3,24 @@
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.features.views import KIND
+from sketchspace.model.model import Model
 from sketchspace.search.results import Notice
 
 NOTICE = Notice("weak_match", "Nothing here matches well. These are only the nearest.")
 
 # Cosines run higher between short vectors than between those of many cells.
-_LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.03, 2000
+_LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.026, 2000
 _SHARE_OF_USUAL, _FEWEST = 0.5, 8
 _WORDS_COSINE = 0.1
+_INK_OF_A_SCENE = 0.03  # As a share of the pixels. Few sketches of one object have so much.
 _MANY, _STRIDE = 20_000, 23  # A prime, so that it meets every kind of region.
+
+
+def can_judge(model: Model, lines: Array) -> bool:
+    """A trained model, or a sketch of a whole scene, would be judged weak wrongly too often."""
+    is_scene = KIND in model.extractor.blocks and np.mean(lines > 0) >= _INK_OF_A_SCENE
+    return model.projection.corrects_hubness and not (model.training["pairs"] or is_scene)
 
 
 def for_sketch(scores: Array, count: int, dimensions: int) -> float:

@@ -117,8 +117,7 @@ class ShopSource(Source):
         )
         if all(map(os.path.isdir, roots)):  # Otherwise the cause is the disk, and not the feed.
             self._check_loss(feed, {p.id for p in self._products if pictures.may_show(p)})
-        # A table that lacks its last line end may be whole, but not if products are gone too.
-        if feed.ends_unterminated and self._before - {p.id for p in feed.products}:
+        if self._seems_cut(feed):
             raise InputError(
                 f"{feed.path} seems cut short: it lacks some of the index's products, and its last "
                 "line end. Export it again or, if it is whole, end that line. Nothing was changed."
@@ -211,6 +210,16 @@ class ShopSource(Source):
                 f"pictures, which is over the limit of {percent:g}%; nothing was changed. If the "
                 "export is whole, raise --max-loss."
             )
+
+    def _seems_cut(self, feed: Feed) -> bool:
+        """Some programs never end the last line. A cut also loses products, and changes the end."""
+        if not (feed.ends_unterminated and self._before - {p.id for p in feed.products}):
+            return False
+        with suppress(OSError):
+            old = (self.catalog.home / FEEDS / "current").read_bytes().strip().splitlines()
+            new = feed.content.splitlines()
+            return old[-1] not in new and new[-1] not in old
+        return True
 
     def _keep(self, feed: Feed) -> None:
         """The feed in use becomes `current`, and the one before it `previous`, if they differ."""

@@ -52,7 +52,10 @@ class Counting:
         self._trouble = ""
 
     def search(self, request: Request, hits: Hits, sent: Sent) -> BackgroundTask | None:
-        """A filter alone is browsing, as is a product's page. A further page is no new search."""
+        """A filter alone is browsing, as is a product's page. A further page is no new search.
+
+        Nor is a draft, which the same search follows.
+        """
         given = request.query_params
         parts = {
             "sketch": sent.sketch,
@@ -62,9 +65,10 @@ class Counting:
             "similar": "photo" in request.path_params or given.get("like"),
         }
         kinds = tuple(kind for kind, part in parts.items() if part)
-        if not self._counts(request) or not kinds or given.get("offset", "0").strip("0"):
+        is_part = hits.draft or given.get("offset", "0").strip("0")
+        if not self._counts(request) or not kinds or is_part:
             return None
-        asked = [(name, value) for name, value in given.multi_items() if name != "k"]
+        asked = [(name, value) for name, value in given.multi_items() if name not in ("k", "draft")]
         # An uploaded file may show anything, so only what was drawn on the page can be kept.
         is_kept = self._settings.keep_drawings and isinstance(sent.sketch, list)
         query = ascii([request.scope["path"], asked, sent.sketch]).encode()

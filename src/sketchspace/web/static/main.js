@@ -85,7 +85,7 @@ function showView() {
   comeBack();
 }
 
-pad.addEventListener("change", () => view === "search" && !switching && dispatchEvent(new Event("sketchchange")));
+pad.addEventListener("change", () => view === "search" && !switching && dispatchEvent(new CustomEvent("sketchchange", { detail: "pad" })));
 pad.addEventListener("begin", () => dismissToast({ evenUndo: true }));
 for (const type of ["pointerdown", "keydown", "change", "drop", "paste", "hashchange"]) addEventListener(type, () => dismissToast(), { capture: true });
 addEventListener("close", () => document.body.append(byId("toast")), { capture: true });

@@ -36,6 +36,7 @@ export class Pad extends EventTarget {
 
   get sketch() { return this.#history[this.#position]; }
   get isBlank() { return this.sketch.strokes.length === 0; }
+  get isDrawing() { return this.#gesture !== null; }
   get isOnlyDots() {
     return this.sketch.strokes.every((line) => line.every(([x, y]) => Math.hypot(x - line[0][0], y - line[0][1]) < DOT_SIZE));
   }

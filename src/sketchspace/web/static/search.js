@@ -2,6 +2,7 @@
 
 import { call } from "./api.js";
 import { hasLibrary, photoCard } from "./cards.js";
+import { pad } from "./desk.js";
 import { byId, caption, element, once, say } from "./dom.js";
 import { asked, chooseColour, mirrors } from "./filters.js";
 import { canPair, markButton } from "./marks.js";
@@ -17,11 +18,13 @@ import { Visit } from "./visit.js";
 const PAGE = 30;
 const MOST_RESTORED = 3000;
 const RETRY_MS = 3000;
+const REST_MS = 400;
 const grid = byId("results");
 export const visit = new Visit("page");
 
 let asking = null;
 let retrying;
+let showsDraft = false;
 let shownDetour;
 let settled = null; // The name of the list on show, unless another is on its way.
 // For the search and each detour from it: how many results were loaded, and how far down.
@@ -41,12 +44,16 @@ function keepPlace(more = {}) {
 // Shows the list as it was left.
 export const comeBack = () => refresh(0, places[listName()]);
 
-function askAfresh() {
+function askAfresh(draft) {
   places = {};
-  refresh();
+  refresh(0, null, draft);
 }
 
-async function refresh(offset = 0, place = null) {
+function refineAtRest() {
+  retrying = setTimeout(() => (pad.isDrawing ? refineAtRest() : refresh()), REST_MS);
+}
+
+async function refresh(offset = 0, place = null, draft = false) {
   asking?.abort(); // A late answer never replaces a newer one.
   clearTimeout(retrying);
   if (grid.closest("section").hidden) return;
@@ -55,13 +62,16 @@ async function refresh(offset = 0, place = null) {
   if (!offset) settled = null;
   const k = Math.min(Math.max(place?.count ?? 0, PAGE), MOST_RESTORED);
   dispatchEvent(new Event("searching"));
-  grid.ariaBusy = byId("more").disabled = true;
+  byId("more").disabled = true;
+  grid.ariaBusy = draft || !showsDraft; // A draft stays bright while it is refined.
   byId("back").hidden = !detour();
-  const view = await fetchView({ k: document.body.classList.contains("visitor") ? Math.min(k, 90) : k, offset, ...asked(), ...askedMarks() }, place, signal).catch((error) => ({ title: "Matches", cards: [], error }));
+  const view = await fetchView({ k: document.body.classList.contains("visitor") ? Math.min(k, 90) : k, offset, draft: draft || "", ...asked(), ...askedMarks() }, place, signal).catch((error) => ({ title: "Matches", cards: [], error }));
   const hasDropped = view.error?.status === 404 && await dropMissing();
   if (signal.aborted) return;
   if (hasDropped) return refresh(offset, place);
-  grid.ariaBusy = byId("more").disabled = false;
+  grid.ariaBusy = false;
+  byId("more").disabled = showsDraft = Boolean(view.draft);
+  if (showsDraft) refineAtRest();
   byId("results-title").textContent = view.title;
   const notice = view.notices?.find(({ code }) => code === "weak_match")?.message;
   const trouble = view.error?.message ?? view.notices?.filter(({ code }) => code !== "weak_match").map(({ message }) => message).join(" ");
@@ -201,11 +211,11 @@ history.scrollRestoration = "manual"; // The browser would do it before the resu
 addEventListener("scroll", () => keepPlace(), { passive: true });
 addEventListener("click", () => keepPlace(), { capture: true });
 addEventListener("pagehide", () => remember("places", places));
-addEventListener("sketchchange", () => {
+addEventListener("sketchchange", ({ detail }) => {
   leaveDetour();
-  askAfresh();
+  askAfresh(detail === "pad");
 });
-addEventListener("querychange", askAfresh);
+addEventListener("querychange", () => askAfresh());
 byId("back").onclick = () => {
   leaveDetour();
   comeBack();
