@@ -67,6 +67,8 @@ def last_release():
             check=True,
         )
         shutil.unpack_archive(tar, folder)
+        # It imports a discontinued package, whose interface is the same.
+        Path(folder, "src/pi_heif.py").write_text("from pillow_heif import *")
         compileall.compile_dir(folder, quiet=1)
         yield os.environ | {"PYTHONPATH": str(Path(folder, "src"))}
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
+from benchmarks import made_up
 from benchmarks.common import DATA, header, median_seconds, resident, row, workplace
 from benchmarks.distortions import saved
 from benchmarks.pasted import side_by_side
@@ -34,16 +35,13 @@ def enlarge(home):
         real = {space: catalog.vectors.read(ids, space)[1] for space in catalog.vectors.spaces()}
         for copy in range(1, -(-ROOMS // rooms)):
             contents, others = (owners + copy * 10**6).tolist(), rng.permutation(len(ids))
-            names = {content: b"made/%d.jpg" % content for content in contents}
-            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
-            catalog._db.put("photos", [(name, n) for n, name in names.items()])
             blended = {space: 0.8 * rows + 0.4 * rows[others] for space, rows in real.items()}
-            catalog.vectors.add(contents, np.tile([0, 0, 1, 1], (len(ids), 1)), blended)
+            made_up.add_photos(catalog, contents, blended)
         flat.refresh(catalog)
-        counts = {"photos": catalog.photos.count(), "regions": catalog.vectors.count()}
-        catalog.state.update(revision="library", **counts)
-    files = sum(file.stat().st_size for file in home.glob("*.vectors")) / counts["photos"]
-    print(f"{counts}; the files of vectors take {files / 1e3:.1f} kB a room.")
+        made_up.publish(catalog)
+        photos, regions = catalog.state.photos, catalog.state.regions
+    files = sum(file.stat().st_size for file in home.glob("*.vectors")) / photos
+    print(f"{photos:,} rooms, {regions:,} regions; the vectors take {files / 1e3:.1f} kB a room.")
 
 
 if __name__ == "__main__":
@@ -61,19 +59,20 @@ if __name__ == "__main__":
             print(f"The server starts in {time.perf_counter() - start:.1f} s.")
             header("Query", "Median", "Memory")
 
-            def search(sketch, text):
-                reply = client.post(
-                    "/api/search", params={"k": 30, "text": text}, files={"sketch": sketch}
-                )
-                reply.raise_for_status()
+            def search(sketch, text, draft):
+                params = {"k": 30, "text": text, "draft": draft}
+                client.post(
+                    "/api/search", params=params, files={"sketch": sketch}
+                ).raise_for_status()
 
-            for name, drawn, text in (
-                ("A sketch", sketches, ""),
-                ("Three things", threes, ""),
-                ("With the same words", sketches, "a chair"),
-                ("With new words", sketches, "chair {}"),
+            for name, drawn, text, draft in (
+                ("A sketch", sketches, "", False),
+                ("A draft, while drawing", sketches, "", True),
+                ("Three things", threes, "", False),
+                ("With the same words", sketches, "a chair", False),
+                ("With new words", sketches, "chair {}", False),
             ):
-                asked = [(sketch, text.format(n)) for n, sketch in enumerate(drawn)]
+                asked = [(sketch, text.format(n), draft) for n, sketch in enumerate(drawn)]
                 seconds = statistics.median(
                     median_seconds(lambda q=q: search(*q), 1)[0] for q in asked
                 )

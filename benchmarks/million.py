@@ -13,6 +13,7 @@ import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks import made_up
 from benchmarks.common import (
     DATA,
     header,
@@ -30,13 +31,17 @@ from sketchspace.common.work import silent
 from sketchspace.features.blocks import SKETCH
 from sketchspace.model.model import read_sketch
 from sketchspace.model.scoring import Poses
-from sketchspace.search import parts, where
+from sketchspace.options import SearchRequest
+from sketchspace.search import parts
 from sketchspace.search.pipeline import search
 from sketchspace.search.query import Query
 from sketchspace.search.snapshot import Snapshot
+from sketchspace.search.where import Where
+from sketchspace.shop.hooks import ShopHooks
+from sketchspace.shop.settings import SOURCE
 from sketchspace.store.caches import shortlist
 from sketchspace.store.catalog.catalog import changing, reading
-from sketchspace.store.catalog.items import Product, Variant
+from sketchspace.store.catalog.items import StoredItem, Variant
 
 PRICES = np.random.default_rng(1).permutation(1_000_000) / 10_000
 SIZE, AT_ONCE = 1_000_000, 20_000
@@ -52,23 +57,22 @@ def build(folder):
             shares = rng.dirichlet([4, 1, 1], len(numbers)).astype(np.float32)
             mixed = np.einsum("nm,nmk->nk", shares, real[rng.integers(0, len(ids), shares.shape)])
             mixed[:, :-1] = unit_rows(mixed[:, :-1])
-            names = {n: f"made/{n}.jpg".encode() for n in numbers}
-            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
-            catalog._db.put("photos", [(name, n) for n, name in names.items()])
-            catalog.vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), {SKETCH: mixed})
-        paths = catalog._db.execute(
+            made_up.add_photos(catalog, numbers, {SKETCH: mixed})
+        paths = catalog._db.values(
             "SELECT path FROM regions JOIN photos USING (content) ORDER BY id"
         )
         products = [
-            Product(
+            StoredItem(
+                str(number),
                 {"photos": []},
-                [path.decode()],
+                [path],
                 [Variant({"price": price, "photos": []}, {"price": [price]})],
             )
-            for (path,), price in zip(paths, PRICES.tolist(), strict=True)
+            for number, (path, price) in enumerate(zip(paths, PRICES.tolist(), strict=True))
         ]
-        catalog.products.replace(products, {"price": {"shown": True}})
-        catalog.state.update(photos=SIZE, regions=SIZE, revision="million", spaces=None)
+        catalog.items.replace(SOURCE, products)
+        catalog.state.fields = {"price": {"shown": True}}
+        made_up.publish(catalog)
         seconds, _ = median_seconds(lambda: shortlist.refresh(catalog, silent), 1)
     print(f"Building the FAISS cache took {seconds:.0f} s.")
 
@@ -112,10 +116,11 @@ def compare(folder, sketches):
         exact = [query.scores(gallery) for query in queries]
 
         def ours(poses, *conditions):
-            query = Query(
-                (parts.Part(parts.shape(poses)),), filter=where.parse(conditions, ["price"])
-            )
-            return [hit.score for hit in search(catalog, snapshot, query)]
+            request = SearchRequest.of({"where": conditions})
+            hooks = [ShopHooks(catalog, snapshot, request)]
+            asked = Where(catalog, snapshot, request, hooks).filter
+            query = Query((parts.Part(parts.shape(poses)),), filter=asked)
+            return [hit.score for hit in search(catalog, snapshot, query, hooks)]
 
         header("Search", "Median", "Against ours, unfiltered", "recall@10", "First use")
         first, plain, recall = timed(ours, queries, exact)

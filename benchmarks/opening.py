@@ -50,7 +50,7 @@ def build(photos, home):
             (file := photos / f"roll {n // 100}/{n}.jpg").parent.mkdir(exist_ok=True)
             file.write_bytes(b"-")
             # The model is fitted to the lowest hashes, which must stay the real photos'.
-            digest, path = b"\xff" * 8 + rng.bytes(8), os.fsencode(file.relative_to(photos))
+            digest, path = b"\xff" * 8 + rng.bytes(8), b"1/" + os.fsencode(file.relative_to(photos))
             db.put("contents", [(n, digest, 1)])
             db.execute(
                 "INSERT INTO scanned VALUES (?, 1, ?, ?, NULL)", (path, file.stat().st_mtime_ns, n)

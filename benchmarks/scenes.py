@@ -94,10 +94,10 @@ def half_refined(index, photos, sketches, wanted):
     row("half refined", f"{ours(results, wanted)}; {fairness}", "")
 
 
-def part_of(name):
+def part_of(name, split=SPLIT):
     """Its photos' folder, its pairs, their sketches, and the path that each should find."""
-    photos = DATA / name / SPLIT / "photos"
-    pairs = [pair for pair in read_pairs(DATA / name) if pair.split == SPLIT]
+    photos = DATA / name / split / "photos"
+    pairs = [pair for pair in read_pairs(DATA / name) if pair.split == split]
     wanted = [pair.photo.relative_to(photos).as_posix() for pair in pairs]
     return photos, pairs, [pair.sketch for pair in pairs], wanted
 
@@ -113,6 +113,8 @@ def paired(name, folder):
     found = f"{ours(searched(index, sketches), wanted)}; {stored(home)}"
     row(f"{name}, no pairs", found, plain_siglip(photos, sketches, wanted))
     if name == "sketchy":
+        drafts = [index.search(sketch, draft=True) for sketch in sketches]
+        row("as a draft", ours(drafts, wanted), "")
         kinds = [pair.label.replace("_", " ") for pair in pairs]
         row("with the kind's name", ours(searched(index, sketches, kinds), wanted), "")
     if name == "sketchy" and SPLIT == "test":

@@ -7,6 +7,7 @@ query is asked once, and no answer comes from a cache.
 Usage: python -m benchmarks.shop_words_speed [FOLDER in which to keep the indexes]
 """
 
+import json
 import re
 import shutil
 import sqlite3
@@ -16,63 +17,63 @@ import numpy as np
 import tantivy
 from threadpoolctl import threadpool_limits
 
+from benchmarks import made_up
 from benchmarks.common import header, median_seconds, row, workplace
 from benchmarks.luma_queries import REPORTED
 from benchmarks.shop_words import indexes
 from sketchspace import Index
 from sketchspace.common.work import batches, silent
-from sketchspace.store.caches import flat, shortlist
-from sketchspace.store.caches import text_cache as word_cache
+from sketchspace.shop.settings import SOURCE
+from sketchspace.store.caches import flat, shortlist, text_cache
 from sketchspace.store.catalog.catalog import changing, reading
-from sketchspace.store.catalog.items import Product, Variant
+from sketchspace.store.catalog.items import Label, StoredItem, Variant
 
 SIZE = 100_000
 SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in ("a", "e", "i", "on", "ur")]
 
 
-def made_products(catalog):
-    rng, luma = np.random.default_rng(0), list(catalog.products.texts())
-    colours = catalog.products.fields()["color"]["values"]
-    for number in range(SIZE):
+def made_products(catalog, paths):
+    rng, luma = np.random.default_rng(0), list(catalog.documents.rows("items"))
+    colours = catalog.state.fields["color"]["values"]
+    for number, path in enumerate(paths):
         original, texts = luma[number % len(luma)]
-        record = catalog.products.record(original) | {"photos": [], "id": f"P{number}"}
+        record = json.loads(catalog.items.get(original).record) | {"photos": [], "id": f"P{number}"}
         title = f"{''.join(rng.choice(SYLLABLES, 3)).title()} {texts.title.partition(' ')[2]}"
         price, skus = float(rng.integers(1, 101)), [f"P{number}-{n}" for n in range(4)]
         variants = [
             Variant(
                 {"price": price, "photos": [], "codes": [sku]},
-                {"price": [price], "color": [colours[rng.integers(len(colours))]]},
+                {"price": [price], "color": [Label(colours[rng.integers(len(colours))])]},
             )
             for sku in skus
         ]
         own = texts._replace(title=title, codes="\n".join([record["id"], *skus]))
-        yield Product(record | {"title": title}, [f"made/{number}.jpg"], variants, [own])
+        yield StoredItem(record["id"], record | {"title": title}, [path], variants, [own])
 
 
 def enlarge(folder):
     with changing(folder) as catalog, catalog.transaction():
-        vectors, products = catalog.vectors, list(made_products(catalog))
+        vectors, paths = catalog.vectors, []
         real = {space: vectors.read(vectors.ids(), space)[1] for space in vectors.spaces()}
         for numbers in batches(range(SIZE, 2 * SIZE), 5000):
-            names = {n: f"made/{n - SIZE}.jpg".encode() for n in numbers}
-            catalog._db.put("contents", [(n, name, 0) for n, name in names.items()])
-            catalog._db.put("photos", [(name, n) for n, name in names.items()])
             copies = {space: rows[np.array(numbers) % len(rows)] for space, rows in real.items()}
-            vectors.add(numbers, np.tile([0, 0, 1, 1], (len(numbers), 1)), copies)
-        catalog.products.replace(products, {name: {"shown": True} for name in ("price", "color")})
-        counts = {"photos": catalog.photos.count(), "regions": vectors.count()}
-        catalog.state.update(revision="large", **counts)
+            paths += made_up.add_photos(catalog, numbers, copies)
+        catalog.items.replace(SOURCE, list(made_products(catalog, paths)))
+        catalog.state.fields = {name: {"shown": True} for name in ("price", "color")}
+        made_up.publish(catalog)
         shortlist.refresh(catalog, silent)
         flat.refresh(catalog)
-        seconds, _ = median_seconds(lambda: word_cache.refresh(catalog), 1)
-        size = (folder / catalog.state["word_cache"]).stat().st_size
+        seconds, _ = median_seconds(lambda: text_cache.refresh(catalog), 1)
+        size = (folder / catalog.state.text_files["items"]).stat().st_size
     print(f"Writing the word index took {seconds:.0f} s; it has {size / 1e6:.0f} MB.")
 
 
 def bare_engines(folder):
     """Both give ten numbers for any of the words. Neither mends a word or reads a product."""
     with reading(folder) as catalog:
-        rows = [(t.title, f"{t.labels} {t.description}") for _, t in catalog.products.texts()]
+        rows = [
+            (t.title, f"{t.labels} {t.description}") for _, t in catalog.documents.rows("items")
+        ]
     db = sqlite3.connect(":memory:")
     db.execute("CREATE VIRTUAL TABLE texts USING fts5 (title, body, tokenize = 'porter unicode61')")
     db.executemany("INSERT INTO texts VALUES (?, ?)", rows)

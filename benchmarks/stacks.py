@@ -9,19 +9,17 @@ import io
 
 import numpy as np
 from PIL import Image
-from sketchspace.indexing.previews import previewing
 
 from benchmarks.common import DATA, header, row
 from sketchspace.imaging.photo import likeness
-from sketchspace.imaging.sources import photo_pixels
+from sketchspace.imaging.sources import PhotoFile
+from sketchspace.indexing.scan import preview_of
 
 EXPORTS = {"Quality 60": (1, 60), "75% size": (0.75, 85), "50% size": (0.5, 85)}
 
 
 def look(data):
-    with previewing() as made:
-        photo_pixels(data, 200)
-    (preview,) = made.values()
+    preview = preview_of(PhotoFile(data))
     return preview.signature, likeness.miniature(preview.thumbnail)
 
 

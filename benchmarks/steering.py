@@ -55,6 +55,10 @@ def notice(place, photos, sketches, wanted, results):
         said += [hits.weak for hits in searched(index, asked)]
     left_in = percent([hits.weak for hits in results])
     row("Told that nothing matches: kind taken out; left in", f"{percent(said)}; {left_in}")
+    photos, _, sketches, _ = part_of("fscoco", "test")
+    (index := Index(place / "fscoco")).update(photos)
+    halves = [percent([hits.weak for hits in searched(index, sketches[n::2])]) for n in (0, 1)]
+    row("Told so of whole scenes: the half chosen on; the other", "; ".join(halves))
 
 
 def shaded(index, greys, wanted):
