@@ -99,18 +99,18 @@ def test_one_group_of_strokes_is_searched_as_if_it_were_alone(demo, sketch):
 
 def test_the_command_line_and_the_api_take_the_same_names(home, demo, photos, sketch, tmp_path):
     index, files = Index(home), [photos / LAMP, photos / TEAPOT]
-    steering = {"like": "mugs/mug-01.jpg", "unlike": "lamps/lamp-02.jpg", "without": "bottle"}
-    expected = index.search(photo=files, **steering)
+    marks = {"like": "mugs/mug-01.jpg", "unlike": "lamps/lamp-02.jpg", "without": "bottle"}
+    expected = index.search(photo=files, **marks)
     assert (len(expected[0].boxes), expected != index.search(photo=files)) == (2, True)
     flags = zip(
         ("--like", "--unlike", "--not", "--photo", "--photo"),
-        (*steering.values(), *files),
+        (*marks.values(), *files),
         strict=True,
     )
     done = cli("search", "--index", home, "--json", *(word for flag in flags for word in flag))
     with in_process(home) as api:
         uploads = [("photo", file.read_bytes()) for file in files]
-        answer = api.post("/api/search", params=steering, files=uploads, headers=OWNER).json()
+        answer = api.post("/api/search", params=marks, files=uploads, headers=OWNER).json()
         bad = api.post("/api/search?things=[", json={"strokes": strokes_of(sketch)}, headers=OWNER)
     for found in (json.loads(done.stdout), answer):
         assert [(hit["path"], len(hit["boxes"])) for hit in found["results"]] == [

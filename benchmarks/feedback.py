@@ -1,6 +1,6 @@
 """On Sketchy: relevance feedback, the weak-match notice, boxes, and mirrored and shaded sketches.
 
-Usage: python -m benchmarks.steering [FOLDER in which to keep the indexes [--train]]
+Usage: python -m benchmarks.feedback [FOLDER in which to keep the indexes [--train]]
 """
 
 import shutil
@@ -29,9 +29,9 @@ def kind_of(path):
     return path.partition("/")[0]
 
 
-def steering(index, sketches, wanted):
+def relevance_feedback(index, sketches, wanted):
     """Someone who marks the first ten by their kind alone, and then looks at ten more."""
-    paging, steered = [], []
+    paging, marked = [], []
     for sketch, path in zip(sketches, wanted, strict=True):
         found = [hit.path for hit in index.search(sketch, 20)]
         paging.append(path in found)
@@ -39,22 +39,22 @@ def steering(index, sketches, wanted):
             like = [one for one in seen if kind_of(one) == kind_of(path)]
             hits = index.search(sketch, 20, like=like, unlike=set(seen) - set(like))
             seen += [hit.path for hit in hits if hit.path not in seen][:10]
-        steered.append(path in seen)
-    row("Seen in two pages: steered; by turning the page", f"{percent(steered)}; {percent(paging)}")
+        marked.append(path in seen)
+    row("Seen in two pages: marked; by turning the page", f"{percent(marked)}; {percent(paging)}")
 
 
 def notice(place, photos, sketches, wanted, results):
     """Each fifth of the kinds is left out of an index of its own."""
-    kinds, said = sorted(set(map(kind_of, wanted))), []
+    kinds, weak = sorted(set(map(kind_of, wanted))), []
     for fold in range(FOLDS):
         if not (home := place / f"without-{fold}").exists():
             shutil.copytree(place / "sketchy", home)
         (index := Index(home)).update(photos, exclude=(out := kinds[fold::FOLDS]))
         assert len(index) < 0.85 * len(Index(place / "sketchy"))
         asked = [s for s, path in zip(sketches, wanted, strict=True) if kind_of(path) in out]
-        said += [hits.weak for hits in searched(index, asked)]
+        weak += [hits.weak for hits in searched(index, asked)]
     left_in = percent([hits.weak for hits in results])
-    row("Told that nothing matches: kind taken out; left in", f"{percent(said)}; {left_in}")
+    row("Told that nothing matches: kind taken out; left in", f"{percent(weak)}; {left_in}")
     photos, _, sketches, _ = part_of("fscoco", "test")
     (index := Index(place / "fscoco")).update(photos)
     halves = [percent([hits.weak for hits in searched(index, sketches[n::2])]) for n in (0, 1)]
@@ -77,7 +77,7 @@ def measure(place):
     (index := Index(place / "sketchy")).update(photos, features="scene")
     row("As drawn", ours(results := searched(index, sketches), wanted))
     row("Results with a box", percent([np.prod(h.box[2:]) < 0.99 for r in results for h in r]))
-    steering(index, sketches, wanted)
+    relevance_feedback(index, sketches, wanted)
     notice(place, photos, sketches, wanted, results)
     facing = [index.search(sketch, mirror=False) for sketch in sketches]
     row("As drawn, with no mirror images", ours(facing, wanted))
