@@ -66,7 +66,7 @@ def build(folder):
                 str(number),
                 {"photos": []},
                 [path],
-                [Variant({"price": price, "photos": []}, {"price": [price]})],
+                [Variant({"price": price, "currency": "USD", "photos": []}, {"price": [price]})],
             )
             for number, (path, price) in enumerate(zip(paths, PRICES.tolist(), strict=True))
         ]

@@ -42,7 +42,7 @@ def made_products(catalog, paths):
         price, skus = float(rng.integers(1, 101)), [f"P{number}-{n}" for n in range(4)]
         variants = [
             Variant(
-                {"price": price, "photos": [], "codes": [sku]},
+                {"price": price, "currency": "USD", "photos": [], "codes": [sku]},
                 {"price": [price], "color": [Label(colours[rng.integers(len(colours))])]},
             )
             for sku in skus
