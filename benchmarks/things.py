@@ -7,9 +7,9 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
+from benchmarks.feedback import percent
 from benchmarks.pasted import is_mostly_on, rooms_with_two, side_by_side
 from benchmarks.scenes import SPLIT, ours, part_of
-from benchmarks.feedback import percent
 from sketchspace import Index
 from sketchspace.imaging.sketch.grouping import objects_in
 from sketchspace.imaging.sources import load_sketch

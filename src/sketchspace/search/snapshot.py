@@ -97,10 +97,13 @@ class Snapshot:
 
     def recent(self, key: Hashable, make: Callable[[], T]) -> T:
         """Kept only while it is among the last few."""
-        recent = self._recent
-        value: T = recent[key] if key in recent else make()
-        self._recent = dict([*self._recent.items(), (key, value)][-_RECENT:])
-        return value
+        if key not in (recent := self._recent):
+            value = make()  # It may keep others meanwhile.
+            recent = self._recent = self._recent | {key: value}
+            if len(recent) > _RECENT:
+                self._recent = dict(list(recent.items())[_RECENT // 2 :])
+        found: T = recent[key]
+        return found
 
     def ids(self, catalog: Catalog) -> Array:
         """Every region's number, in the order of the matrices' rows."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
@@ -33,6 +33,7 @@ _WEIGHTS = {"title": 3.0, "labels": 2.0, "description": 0.5, "spelled": 1.0}
 # One score holds three numbers: the words found, those in a name or label, and BM25, below 1.
 _FOUND, _NAMED, _RELEVANCE = MOST_WORDS + 2, 1, 1 / 512
 _LONGEST_WORD, _WRITERS_MEMORY, _MOST_NAMESAKES = 256, 256 * 2**20, 1000
+_WORDS_REMEMBERED = 4096
 
 
 class Kind(Enum):
@@ -148,6 +149,8 @@ class _Texts:
     ) -> None:
         self._searcher, self._schema, self._number = searcher, schema, number
         self._analyzer, self._filter = _analyzer(language), _without_stop_words(language)
+        # A query asks about each word many times, and about every way to split it.
+        self._terms = lru_cache(_WORDS_REMEMBERED)(self._terms_of)
 
     def field(self, part: str) -> str:
         return f"{part}_{self._number}"
@@ -159,22 +162,27 @@ class _Texts:
         return not self._filter.analyze(word)
 
     def has(self, words: Sequence[str]) -> bool:
-        queries = [query for _, query in self.queries(words)]
-        if len(words) == 1 or not queries:
-            return bool(queries)
-        return bool(self._searcher.search(_any(queries), 1, count=False).hits)
+        if (is_known := all(map(self._terms, words))) and len(words) > 1:
+            phrase = _any([query for _, query in self.queries(words)])
+            return bool(self._searcher.search(phrase, 1, count=False).hits)
+        return is_known
 
     def queries(self, words: Sequence[str]) -> Iterator[tuple[str, Query]]:
         """One for each part that has all of the words."""
-        stems = list(map(self.stem, words))
-        for part in _WEIGHTS:
-            field, terms = self.field(part), words if part == "spelled" else stems
-            if not all(self._searcher.doc_freq(field, term) for term in terms):
-                continue
-            if len(terms) == 1:
-                yield part, Query.term_query(self._schema, field, terms[0], "freq")
+        each = list(map(self._terms, words))
+        for part in (part for part in _WEIGHTS if all(part in terms for terms in each)):
+            if len(each) == 1:
+                yield part, Query.term_query(self._schema, self.field(part), each[0][part], "freq")
             elif part != "spelled":
-                yield part, Query.phrase_query(self._schema, field, list(terms))
+                phrase: list[Any] = [terms[part] for terms in each]
+                yield part, Query.phrase_query(self._schema, self.field(part), phrase)
+
+    def _terms_of(self, word: str) -> dict[str, str]:
+        """The parts that have the word, and its term in each."""
+        terms = dict.fromkeys(_WEIGHTS, self.stem(word)) | {"spelled": word}
+        return {
+            p: term for p, term in terms.items() if self._searcher.doc_freq(self.field(p), term)
+        }
 
     def ending_in(self, word: str) -> list[str]:
         end = self.stem(word)[::-1]
