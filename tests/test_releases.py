@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,10 @@ def test_a_stored_index_searches_updates_and_exports(expected):
         assert index.search(text="beaker", lang="de")[0].product["title"] == expected["words"]
     if "board" in expected:
         assert [pin.path for pin in index.boards.photos("Finds")] == expected["board"]
+    if Path("added").exists():
+        (item,) = Index("added").items("made>2029")
+        assert (item.key, item.text, item.fields) == ("u7/1", "oak", {"made": date(2030, 5, 1)})
+        assert Index("added").read_photo(item.photos[0]) in originals
 
 
 @pytest.mark.parametrize("with_network", [False, True])

@@ -7,24 +7,16 @@ import json
 import shutil
 import sys
 import tempfile
+from datetime import date
 from pathlib import Path
 
-from sketchspace import Index, train
+from sketchspace import Index, Item, train
 from sketchspace.datasets import Pair
 from sketchspace.datasets.demo import write_demo
 from sketchspace.model import learning
-from sketchspace.store.catalog.catalog import changing
 
 MODELS = {"shape": "SharedSubspace", "hog": "subclass", "deep": "CCA", "scene": "SharedSubspace"}
 learning._MANY_PAIRS = 3  # So that the example holds the kernel step too.
-
-
-def relocate(home):
-    """So that it finds its photos wherever it is unpacked."""
-    with changing(home) as catalog:
-        catalog.photos.replace_roots([Path("photos")])
-        catalog.state.update(scanned_root=b"photos")
-        catalog._db.execute("VACUUM")
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -43,6 +35,7 @@ with tempfile.TemporaryDirectory() as scratch:
     expected = {"board": [pin.path for pin in index.boards.photos("Finds")]}
     expected |= {"index": {hit.path: hit.score for hit in index.search(sketch, tags="red")}}
     expected["words"] = index.search(text="beaker", lang="de")[0].product["title"]
+    Index(folder / "added").add([Item("u7/1", photos[:1], "oak", {"made": date(2030, 5, 1)})])
     for features, method in MODELS.items():
         model = train(pairs[-3:], features=features, method=method)
         model.save(folder / f"{features}.model")
@@ -50,7 +43,5 @@ with tempfile.TemporaryDirectory() as scratch:
         expected[features] = scores.tolist()
     (scene := Index(folder / "scene-index")).update(folder / "photos", features="scene", quick=True)
     expected["scene-index"] = {hit.path: hit.score for hit in scene.search(sketch)}
-    for name in ("index", "scene-index"):
-        relocate(folder / name)
     (folder / "expected.json").write_text(json.dumps(expected))
     shutil.make_archive(sys.argv[1].removesuffix(".zip"), "zip", folder)
