@@ -24,7 +24,7 @@ bench: $(VENV)/.bench $(VENV)/.deep
 	for case in estimators growth indexing network library shop_words_speed runtimes serving million opening scaling study_release; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 
 accuracy: $(VENV)/.bench
-	for case in accuracy scenes feedback things queries ablation learning_curve robustness shop_words stacks edits vectors subclasses paper paper_networks paper_sketchy false_stars; do $(BIN)/python -m benchmarks.$$case || exit 1; done
+	for case in accuracy scenes rooms feedback things queries ablation learning_curve robustness shop_words stacks edits vectors subclasses paper paper_networks paper_sketchy false_stars; do $(BIN)/python -m benchmarks.$$case || exit 1; done
 	for features in deep scene; do $(BIN)/python -m benchmarks.accuracy $$features || exit 1; done
 
 $(BIN)/python:

@@ -34,14 +34,6 @@ def paste(photo, room, rng, across=(0, 1)):
     return left / width, top / height, side / width, side / height
 
 
-def pasted_rooms(split):
-    """For each room: its pixels, where the photo lies, and that photo's sketches."""
-    sketches = sketches_by_photo(split)
-    rng, photos = np.random.default_rng(0), sorted(sketches)
-    for room, number in zip(rooms(), rng.permutation(len(photos)), strict=False):
-        yield room, paste(photos[number], room, rng), sketches[photos[number]]
-
-
 def rooms_with_two(split, seed=0):
     """A room for each ordered pair of 8 photos, with a box and sketches for left and for right."""
     sketches = sketches_by_photo(split)

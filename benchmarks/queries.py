@@ -5,24 +5,18 @@ The mix of a photo query was chosen on every other product, so only the rest are
 Usage: python -m benchmarks.queries [FOLDER in which to keep the indexes]
 """
 
-import csv
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import DATA, header, row, workplace
+from benchmarks.common import header, row, workplace
+from benchmarks.rooms import IKEA, rooms_showing, table
 from benchmarks.scenes import pooled as pooled_files
 from sketchspace import Index
 from sketchspace.features import words
-
-IKEA = DATA / "ikea"
-
-
-def table(name):
-    return list(csv.DictReader((IKEA / name).read_text().splitlines()))
 
 
 def nearest(vector, pooled, count):
@@ -65,9 +59,7 @@ def measure(folder):
         )
         outcomes += [[name in products[path]["color"].lower() for path in pair] for pair in both]
     report("The first five have the colour", outcomes)
-    shown_in, outcomes = defaultdict(set), []
-    for entry in table("shown-in.csv"):
-        shown_in[entry["photo"].removeprefix("photos/")].add(entry["room"].removeprefix("rooms/"))
+    shown_in, outcomes = rooms_showing(), []
     for name in sorted(shown_in)[1::2]:
         found = [hit.path for hit in rooms.search(photo=IKEA / "photos" / name)]
         lists = (found, nearest(pooled[name], whole_rooms, 10))

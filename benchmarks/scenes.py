@@ -10,11 +10,9 @@ import sys
 from contextlib import suppress
 
 import numpy as np
-from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import DATA, header, row, workplace
-from benchmarks.pasted import is_mostly_on, pasted_rooms
 from sketchspace import Index, train
 from sketchspace.datasets import read_pairs
 from sketchspace.errors import CancelledError
@@ -123,26 +121,9 @@ def paired(name, folder):
         row("trained on other kinds", ours(searched(trained, sketches), wanted), "")
 
 
-def pasted(folder):
-    (photos := folder / "pasted-photos").mkdir(exist_ok=True)
-    queries = []
-    for number, (room, box, drawn) in enumerate(pasted_rooms(SPLIT)):
-        Image.fromarray(room).save(photos / f"{number}.jpg", quality=92)
-        queries += [(sketch, f"{number}.jpg", box) for sketch in drawn]
-    sketches, wanted, boxes = zip(*queries, strict=True)
-    (index := Index(folder / "pasted")).update(photos, features="scene")
-    results, on_it = searched(index, sketches), []
-    for hits, path, place in zip(results, wanted, boxes, strict=True):
-        on_it += [is_mostly_on(hit.box, place) for hit in hits if hit.path == path]
-    found = f"{ours(results, wanted)}; {np.mean(on_it):.0%} of boxes mostly on it"
-    found += f"; {stored(folder / 'pasted')}"
-    row("pasted into rooms", found, plain_siglip(photos, sketches, wanted))
-
-
 if __name__ == "__main__":
     header("acc@1 / acc@10", "Ours", "Plain SigLIP 2")
     with threadpool_limits(1, "blas"), workplace() as place, cache.filling():
         paired("sketchy", place)
         if SPLIT == "test":
             paired("fscoco", place)
-        pasted(place)

@@ -12,7 +12,8 @@ from tiny_networks import tiny_backbone
 
 from sketchspace import Index
 from sketchspace.datasets.demo import write_demo
-from sketchspace.features import deep, scene, words
+from sketchspace.features import deep, detection, scene, words
+from sketchspace.networks.weights import Backbone
 
 # Only the tests that need the deep extra download networks; this makes sure of it.
 if not find_spec("transformers"):
@@ -62,14 +63,16 @@ def demo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny_weights(tmp_path_factory):
     folder = tmp_path_factory.mktemp("networks")
-    return tuple(str(tiny_backbone(folder / family, family)) for family in ("Siglip", "Dinov2"))
+    families = "Siglip", "Dinov2", "OwlViT"
+    return tuple(str(tiny_backbone(folder / family, family)) for family in families)
 
 
 @pytest.fixture
 def tiny_networks(tiny_weights, monkeypatch):
     """In this process, `scene`, `deep` and text search run on tiny random networks."""
-    monkeypatch.setattr(scene.Scene, "default_networks", tiny_weights)
-    monkeypatch.setattr(deep.Deep, "default_networks", tiny_weights[1:])
+    monkeypatch.setattr(scene.Scene, "default_networks", tiny_weights[:2])
+    monkeypatch.setattr(deep.Deep, "default_networks", tiny_weights[1:2])
+    monkeypatch.setattr(detection, "DETECTOR", Backbone.named(tiny_weights[2]))
     monkeypatch.setattr(words, "SIGLIP2", tiny_weights[0])
 
 
@@ -87,7 +90,8 @@ def photos(demo, tmp_path):
 @pytest.fixture
 def home(demo, photos, tmp_path):
     """The folder of an index of `photos`."""
-    folder = Path(shutil.copytree(demo / "index", tmp_path / "index"))
+    served = shutil.ignore_patterns("token", "searches.*")  # Some tests serve the demo's own index.
+    folder = Path(shutil.copytree(demo / "index", tmp_path / "index", ignore=served))
     Index(folder).update(photos, forget=demo / "photos")
     return folder
 

@@ -51,7 +51,7 @@ def test_a_download_asks_for_the_weights_and_tells_nothing_of_the_user(first, ba
         done = subprocess.run(
             [sys.executable, "-c", code], env=bare | {"HF_ENDPOINT": url}, capture_output=True
         )
-    assert asked and b"Cannot download the backbone" in done.stderr
+    assert asked and b"Cannot download the network" in done.stderr
     for request in asked:
         assert "facebook/dinov2-small" in request.path
         assert "authorization" not in request.headers

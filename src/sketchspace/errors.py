@@ -45,6 +45,10 @@ class OverloadedError(UnreachableError):
     """The machine is too busy to read a file now."""
 
 
+class DownloadError(InputError):
+    """A network's weights cannot be fetched."""
+
+
 class StorageError(SketchspaceError):
     """An index or model is missing, damaged, too new, busy or cannot be written."""
 

@@ -14,7 +14,7 @@ from benchmarks.pasted import is_mostly_on, paste, rooms, side_by_side, sketches
 from sketchspace import Index, Model, train
 from sketchspace.common.arrays import unit_rows
 from sketchspace.errors import InputError
-from sketchspace.features import auto, cells, proposals, scene, words
+from sketchspace.features import auto, cells, detection, proposals, scene, words
 from sketchspace.features.blocks import as_stored
 from sketchspace.imaging.boxes import overlap
 from sketchspace.imaging.sketch.kinds import is_photo
@@ -157,6 +157,29 @@ def test_proposals_box_each_distinct_cluster_of_patches():
     np.testing.assert_allclose(np.multiply(found, 26), [(4, 3, 6, 6), (15, 14, 6, 8)])
     main = proposals.main_object(unit_rows(tokens + kinds[2 * (labels == 2)]))
     np.testing.assert_array_equal(main > 0.5, labels == 2)
+
+
+def test_the_likeliest_box_of_each_object_is_kept_if_its_size_suits():
+    scored = {
+        (0.1, 0.1, 0.3, 0.3): -2,
+        (0.12, 0.1, 0.3, 0.3): -1,  # The same object, and likelier.
+        (0.2, 0.2, 0.15, 0.15): -2,  # Another, in front of it.
+        (0.8, -0.1, 0.4, 0.4): 0,  # Partly outside the picture.
+        (0.6, 0.6, 0.05, 0.05): 0,
+        (0, 0, 0.9, 0.9): 0,
+        (0.5, 0.5, 0.3, 0.3): -9,
+    }
+    logits = np.column_stack([np.full(len(scored), -20), list(scored.values())])
+    expected = [(0.8, 0, 0.2, 0.3), (0.12, 0.1, 0.3, 0.3), (0.2, 0.2, 0.15, 0.15)]
+    np.testing.assert_allclose(detection.best_boxes(np.array(list(scored)), logits), expected)
+
+
+def test_the_first_proposals_stay_unless_they_were_detected():
+    proposed = [(n / 10, 0.8, 0.1, 0.1) for n in range(8)]
+    detected = [(0.11, 0.8, 0.1, 0.1), *((n / 20, 0, 0.05, 0.5) for n in range(11))]
+    assert detection.merged(proposed, detected) == [proposed[0], proposed[2], *detected[:9]]
+    # A detection that there may be no room for does not displace one.
+    assert detection.merged(proposed, detected[:0:-1] + detected[:1])[:3] == proposed[:3]
 
 
 def test_scene_trains_saves_and_retrains(demo, photos, sketch, tiny_networks, tmp_path):

@@ -2,23 +2,23 @@
 
 import numpy as np
 import pytest
-from helpers import cli, ranking, sql
-from PIL import Image
+from helpers import cli, paths, ranking, sql
+from PIL import Image, ImageOps
+from tiny_networks import add_busy_photos
 
 from sketchspace import Index
 from sketchspace.errors import CancelledError
-from sketchspace.features import proposals
+from sketchspace.features import detection, proposals, scene
 from sketchspace.indexing import growth
 from sketchspace.networks.encoder import Encoder
+from sketchspace.networks.weights import OWLVIT, Backbone
 
 
 @pytest.fixture
 def library(photos, tiny_networks, monkeypatch):
     """Twenty plain photos and four busy ones. `passes` lists the networks that saw a picture."""
     monkeypatch.setattr(proposals, "boxes_wanted", lambda *_: 5)
-    for seed in range(4):
-        blots = np.random.default_rng(seed).integers(0, 256, (9, 12, 3), np.uint8)
-        Image.fromarray(blots).resize((800, 600)).save(photos / f"busy-{seed}.jpg")
+    add_busy_photos(photos)
     return photos
 
 
@@ -47,8 +47,9 @@ def test_quick_needs_one_network_and_a_later_run_ends_as_a_single_one(
     assert (home / "catalog.sqlite").read_bytes() == stored
     passes.clear()
     index.update(library)
-    # One for each photo and its pseudo-sketch, and five crops of each busy one.
-    assert (passes.count("SigLIP"), index.info()["unrefined"]) == (24 + 24 + 4 * 5, 0)
+    # One for each photo and its pseudo-sketch, and one for each object of a busy one.
+    assert passes.count("SigLIP") == 24 + 24 + 4 * detection.MOST_OBJECTS
+    assert (passes.count("OWL-ViT"), index.info()["unrefined"]) == (4, 0)
     whole.update(library, features="scene", rebuild=True)
     assert ranking(index, sketch) == ranking(whole, sketch)
     assert (len(index.models()), index.info()["spaces"]) == (1, ["sketch", "colour", "words"])
@@ -73,6 +74,51 @@ def test_searches_use_what_each_photo_has_while_it_is_refined(
     assert seen[0][:2] == (24, 0)
     assert seen[3][0] < 18 and seen[3][1] != 0
     assert index.update(library).encoded == 12
+
+
+def boxes_of(index, path):
+    vectors = index.vectors()
+    return vectors.boxes[np.array(vectors.paths) == path]
+
+
+def test_a_new_version_of_the_regions_is_found_again_inside_the_frame(
+    library, passes, tmp_path, monkeypatch
+):
+    ImageOps.expand(Image.open(library / "busy-0.jpg"), (0, 100)).save(library / "busy-0.jpg")
+    (index := Index(tmp_path / "index")).update(library, features="scene")
+    before = boxes_of(index, "busy-0.jpg")
+    newer = scene.REGIONS._replace(version=scene.REGIONS.version + 1)
+    monkeypatch.setattr(scene.Scene, "blocks", (*scene.Scene.blocks[:-1], newer))
+    monkeypatch.setattr(detection, "detect", lambda *_: [(0.5, 0, 0.02, 0.5)])
+    passes.clear()
+    assert (index.update(library).encoded, passes.count("SigLIP")) == (4, 4 * (3 + 1))
+    expected = [*before[: 2 + 3], (0.5, 0.125, 0.02, 0.375)]
+    np.testing.assert_allclose(boxes_of(index, "busy-0.jpg"), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_without_the_detector_an_index_is_searched_and_is_refined_later(
+    at_once, library, sketch, tmp_path, monkeypatch, caplog
+):
+    index = Index(tmp_path / "index")
+    with monkeypatch.context() as offline:
+        offline.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+        offline.setattr(detection, "DETECTOR", Backbone(OWLVIT, "0" * 40))  # In no cache.
+        index.update(library, features="scene", rebuild=at_once)
+        assert f"Cannot download the network {OWLVIT}" in caplog.text
+        hits, revision = index.search(sketch, 99, text="a lamp"), index.revision
+        assert (len(hits), hits.warnings, index.info()["unrefined"]) == (24, [], 4)
+        assert (index.update(library).encoded, index.revision) == (0, revision)
+    assert (index.update(library).encoded, index.info()["unrefined"]) == (4, 0)
+
+
+def test_a_colour_beside_a_sketch_describes_the_object_drawn(library, sketch, tmp_path):
+    (index := Index(tmp_path / "index")).update(library, features="scene")
+    beside = index.search(sketch, 99, color="green")
+    assert beside == index.search(sketch, 99, things=[{"color": "green"}])
+    alone = index.search(sketch, 99)
+    assert paths(beside) != paths(alone)
+    assert {hit.path: hit.box for hit in beside} == {hit.path: hit.box for hit in alone}
 
 
 def test_a_region_takes_a_few_bits_a_value_and_can_be_retrained_without_its_photo(

@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 from helpers import wait_until
-from tiny_networks import tiny_backbone
+from tiny_networks import owl_tokens, tiny_backbone
 
 from sketchspace import Index
 from sketchspace.common.arrays import unit_rows
@@ -20,7 +20,7 @@ from sketchspace.networks import onnx_runtime, pytorch
 from sketchspace.networks.architecture import PIXEL_SCALES
 from sketchspace.networks.encoder import encoder
 from sketchspace.networks.runtimes import ANY, FLOATS, PUBLISHED, way_for
-from sketchspace.networks.weights import DINOV2, SIGLIP2, Backbone
+from sketchspace.networks.weights import DINOV2, OWLVIT, SIGLIP2, Backbone
 
 PICTURES = list(np.random.default_rng(0).integers(0, 256, (5, 224, 224, 3), np.uint8))
 BACKENDS = {
@@ -89,6 +89,46 @@ def test_texts_equal_the_published_pass(assert_close, transformers, tmp_path):
         assert_close(
             found, transformers.SiglipTextModel.from_pretrained(tmp_path)(ids).pooler_output
         )
+
+
+def published_detections(folder, picture, ids):
+    """Corner-and-size boxes and their logits, from transformers."""
+    import torch
+    from transformers import OwlViTForObjectDetection, OwlViTImageProcessorPil
+
+    scaled = OwlViTImageProcessorPil(do_resize=False)(picture, return_tensors="pt")
+    network = OwlViTForObjectDetection.from_pretrained(folder)
+    with torch.no_grad():
+        made = network(torch.tensor(ids), **scaled, interpolate_pos_encoding=True)
+    middles, sizes = made.pred_boxes[0].split(2, dim=1)
+    return torch.hstack([middles - sizes / 2, sizes]), made.logits[0]
+
+
+def detections(backbone, precisions, picture, texts):
+    queries = encoder(backbone, precisions, text=True).texts(texts)["pooled"]
+    network = encoder(backbone, precisions)
+    return network.detections(next(network.pictures([picture], to_end=True))["last"], queries)
+
+
+def test_detections_equal_the_published_pass(assert_close, tmp_path):
+    backbone, end = Backbone.named(str(tiny_backbone(tmp_path, "OwlViT"))), len(owl_tokens()) - 1
+    a, teddy, bear = (owl_tokens().index(f"{word}</w>") for word in ("a", "teddy", "bear"))
+    ids = [[end - 1, a, teddy, bear, end], [end - 1, bear, end, 0, 0]]
+    found = detections(backbone, ANY, PICTURES[0], ["A teddy bear", "bear"])
+    for ours, theirs in zip(found, published_detections(tmp_path, PICTURES[0], ids), strict=True):
+        assert_close(ours, theirs)
+
+
+def test_the_real_detector_finds_what_it_does_in_transformers(demo, transformers):
+    backbone = Backbone.recorded(OWLVIT)
+    picture = squashed(photo_pixels(demo / "photos/mugs/mug-01.jpg"), 320)
+    ids = [[49406, 320, 1125, 539, 320, 1937, 49407]]  # From CLIP's own tokenizer.
+    boxes, logits = published_detections(backbone.folder(), picture, ids)
+    best = int(logits.argmax())
+    for precision, tolerance in (("float32", 0.002), ("int8", 0.03)):
+        found, scores = detections(backbone, [precision], picture, ["a photo of a cup"])
+        assert found[scores.argmax()] == pytest.approx(boxes[best].numpy(), abs=tolerance)
+        assert scores.max() == pytest.approx(float(logits.max()), abs=20 * tolerance)
 
 
 @pytest.mark.parametrize("name", [DINOV2, SIGLIP2])

@@ -35,7 +35,7 @@ def test_photos_take_the_best_regions_that_do_not_overlap(seed, things):
     scores, boxes = rng.normal(0, 0.1, (things, counts.sum())), rng.random((counts.sum(), 4)) / 2
     expected = []
     for start, count in zip(np.cumsum([0, *counts]), counts, strict=False):
-        regions = [start + row for row in range(count) if row != 1]
+        regions = [start + row for row in (range(2, count) if count > 2 else [0])]
         expected.append(
             max(
                 scores[range(things), way].mean()

@@ -71,6 +71,13 @@ def test_each_part_takes_its_own_best_region_and_the_first_gives_the_box(found):
     assert regions == on_a_thing(DRAWN) != on_a_thing(SAID)
 
 
+def test_a_drawn_objects_colour_is_read_where_the_sketch_matches(found):
+    scores, regions = found(parts.DrawnObject(SHAPE, parts.colour(ASKED[2])))
+    coloured = 0.3 * np.sqrt(VECTORS[COLOUR] @ ASKED[2])
+    assert regions == on_a_thing(DRAWN) != on_a_thing(DRAWN + coloured)
+    assert scores == pytest.approx(DRAWN.max(1) + coloured[np.arange(20), regions], abs=1e-4)
+
+
 def test_a_photo_is_matched_by_a_region_and_by_all_that_is_round_it(found):
     alone = VECTORS[WORDS] @ (ASKED[1] - 0.6 * ASKED[2])
     scores, _ = found(Part(parts.appearance(ASKED[1], ASKED[2])))

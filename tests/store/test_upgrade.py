@@ -13,7 +13,9 @@ import pytest
 from helpers import cli, disk_of, sql
 
 from sketchspace import Index, Model
+from sketchspace.features import detection
 from sketchspace.index import SearchLog
+from sketchspace.model.model import learned_alike
 from sketchspace.store.caches import shortlist
 from sketchspace.store.catalog.catalog import changing
 from sketchspace.store.database.connection import locked
@@ -96,11 +98,31 @@ def test_other_kinds_of_index_rank_the_same_from_their_stored_features(
             if step != "opened":
                 with changing(home) as catalog:
                     catalog.state.provisional = True
-            index.update(folder, progress=lambda task, *_, seen=tasks: seen.add(task))
+            index.update(
+                folder, quick=name == "scene", progress=lambda task, *_, seen=tasks: seen.add(task)
+            )
         assert (tasks - {"Reading colours", "Making thumbnails"}, index.check()) == (
             {"Embedding"},
             [],
         )
+
+
+@pytest.mark.parametrize("release", ["fa148ce"], indirect=True, scope="module")
+def test_a_scene_index_gains_the_detectors_regions_and_keeps_its_trained_model(
+    old, tiny_networks, tmp_path
+):
+    index, sizes = Index(shutil.copytree("busy", tmp_path / "busy")), []
+    scores = {hit.path: hit.score for hit in index.search(SKETCH)}
+    assert scores == pytest.approx(old[1]["busy"], abs=1e-3)
+    before, trained = index.vectors(), index.model
+    assert (index.info()["unrefined"], before.paths.count("busy-0.jpg")) == (8, 2 + 5)
+    changes = index.update(progress=lambda *_: sizes.append(len(index.search(SKETCH))))
+    assert (changes.encoded, set(sizes), index.info()["unrefined"]) == (4, {8}, 0)
+    after = index.vectors()
+    assert after.paths.count("busy-0.jpg") == 2 + detection.MOST_OBJECTS
+    assert (learned_alike(index.model, trained), index.model.info["pairs"]) == (True, 15)
+    assert after.fingerprint != before.fingerprint  # It is centred on the new regions.
+    assert (index.update().encoded, index.check()) == (0, [])
 
 
 def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, old):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from helpers import collect_misleading_pairs
 from PIL import Image
-from tiny_networks import tiny_backbone
+from tiny_networks import add_busy_photos, tiny_backbone
 
 from sketchspace import Index, train
 from sketchspace.study import run_study
@@ -88,6 +88,12 @@ if sys.argv[1] == "fa148ce":
         .SearchLog(Path("library"), 36_500)
         .report(36_500)["top_words"],
     }
+    networks = (tiny_backbone(Path(family).resolve(), family) for family in ("Siglip", "Dinov2"))
+    import_module("sketchspace.features.scene").Scene.default_networks = tuple(map(str, networks))
+    import_module("sketchspace.features.things").things_wanted = lambda *_: 5
+    add_busy_photos(shutil.copytree("photos/teapots", "busy-photos"))
+    (busy := Index("busy")).update("busy-photos", model=train(".", features="scene"))
+    expected["busy"] = {hit.path: hit.score for hit in busy.search(SKETCH)}
 
 model = train(".")
 model.save("shape.model")

@@ -12,7 +12,7 @@ from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.photo.backdrop import backdrop_share, is_plain
 from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.sources import photo_pixels
-from sketchspace.networks.weights import DINOV2, DOWNLOADS, SIGLIP2, Backbone
+from sketchspace.networks.weights import DINOV2, DOWNLOADS, OWLVIT, SIGLIP2, Backbone
 
 AUTO = "auto"
 SAMPLE = 96
@@ -59,9 +59,10 @@ def for_share(cluttered: float, backbone: str | None = None) -> Extractor:
             error,
         )
         return make_extractor("shape")
-    later = f" Refining photos downloads {SIGLIP2} ({DOWNLOADS[SIGLIP2]}); --quick leaves that out."
-    is_missing = not (backbone or Backbone.recorded(SIGLIP2).is_at_hand)
-    log.warning("%s, so the scene features are used.%s", found, later * is_missing)
+    needed = (OWLVIT,) if backbone else (SIGLIP2, OWLVIT)
+    missing = [f"{n} ({DOWNLOADS[n]})" for n in needed if not Backbone.recorded(n).is_at_hand]
+    later = f" Refining photos may download {' and '.join(missing)}; --quick leaves that out."
+    log.warning("%s, so the scene features are used.%s", found, later if missing else "")
     return make_extractor("scene", backbone)
 
 

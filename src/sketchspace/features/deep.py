@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from sketchspace.common.types import Array
+from sketchspace.errors import InputError
 from sketchspace.features import cells, colour
 from sketchspace.features.blocks import BOX, Block, Rows
 from sketchspace.features.cache import cached
@@ -53,6 +54,8 @@ class Deep(CutOut):
 
         def compute(new: list[int]) -> list[Rows]:
             network = encoder(self.networks[0], self.precisions)
+            if network.architecture.family not in _DEPTHS:
+                raise InputError("The deep features need a DINOv2 or a SigLIP backbone.")
             shown = [averaged_to(pictures[n][..., :3], network.architecture.side) for n in new]
             seen = network.pictures(shown, _DEPTHS[network.architecture.family])
             return [

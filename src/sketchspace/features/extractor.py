@@ -19,7 +19,7 @@ from sketchspace.networks.weights import Backbone
 class Reader(ABC):
     """One version of a photo descriptor, with the weights of every network that it uses.
 
-    The version covers how the photo is read and its regions found. Two readers are equal if
+    The version covers how the photo is read and its first regions found. Two readers are equal if
     their blocks are, up to rounding. A user may choose the first network. It makes the blocks up
     to its `stage`, or all.
     """

@@ -1,8 +1,8 @@
 """The `scene` extractor: network features of each object in an ordinary photo, and of all of it.
 
 There are three stages. DINOv2 proposes the objects, and describes them well enough to be searched.
-One pass of SigLIP over the whole photo then describes them again, and brings text search. Last, the
-most distinct objects are cropped, for a pass of their own.
+One pass of SigLIP over the whole photo then describes them again, and brings text search. Last, a
+detector finds the objects of a busy photo anew, and each is cropped for passes of its own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features import cells, colour, proposals, views
+from sketchspace.features import cells, colour, detection, proposals, views
 from sketchspace.features.blocks import (
     BOX,
     COLOUR,
@@ -24,13 +24,14 @@ from sketchspace.features.blocks import (
     as_stored,
     count_of,
     stacked,
+    taken,
 )
 from sketchspace.features.cache import cached
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.proposals import main_object
 from sketchspace.features.shape import mirrored_shape
-from sketchspace.features.views import FIRST_THING_ROW, KIND, Picture, View, seen_by
-from sketchspace.imaging.boxes import crop, grown
+from sketchspace.features.views import FIRST_OBJECT_ROW, KIND, Picture, View, seen_by
+from sketchspace.imaging.boxes import Box, crop, grown, relative_to
 from sketchspace.imaging.raster import averaged_to, fit_within
 from sketchspace.imaging.sketch.lines import enlarged
 from sketchspace.imaging.sources import PictureSource
@@ -41,9 +42,18 @@ from sketchspace.networks.runtimes import ANY
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _MASK_SIDE = 14
-_MOST_PROPOSALS, _CROPPED_PROPOSALS = 8, 5
+_MOST_PROPOSALS = 8
+# A crop has few pixels, so it gets half the patches of a photo, and twice as many can be had.
+_DINO_CROP_GRID, _SIGLIP_CROP_GRID = (11, 11), (10, 10)
+_CROP_MARGIN, _BOX_WEIGHT = 0.1, 0.3
 _DRAWN_OBJECT_GRID = (12, 12)
 _DOODLED = 0.5
+
+REGIONS = Block("cropped", version=2, spaces=(), stage=2)
+"""Which regions had passes of their own. Its version is the regions', which no model rests on.
+
+Raise it for any change to the detector, its names or its crops: every index then finds them again.
+"""
 
 
 class Scene(Extractor):
@@ -61,7 +71,7 @@ class Scene(Extractor):
         Block("mask", spaces=()),  # Where the region lies, for the later stages
         Block("cells", stage=1, bits=(2, 2, 1)),  # SigLIP's tokens
         Block(WORDS, spaces=(SKETCH, WORDS), stage=1, bits=(4, 4, 4)),  # Its pooled output
-        Block("cropped", spaces=(), stage=2),
+        REGIONS,
     )
 
     def read_photo(self, source: PictureSource) -> Picture:
@@ -123,7 +133,7 @@ class Scene(Extractor):
         """The blocks of each stage that a photo lacks, and of all after it."""
         made: list[Rows] = [{} for _ in photos]
         had = list(known)
-        for stage, make in enumerate((self._dino_stage, self._siglip_stage, self._crop_stage)):
+        for stage, make in enumerate((self._dino_stage, self._siglip_stage, self._detector_stage)):
             names = {block.name for block in self.made if block.stage == stage}
             due = [n for n, rows in enumerate(had) if names - rows.keys()]
             for n, rows in zip(
@@ -149,9 +159,7 @@ class Scene(Extractor):
             masks *= 255 / (masks.max(axis=(1, 2), keepdims=True) + 1e-9)
             rows |= {COLOUR: np.array(colours), "mask": np.rint(masks).astype(np.uint8)}
             rows[BOX.name] = photo.placed(np.array([view.box for view in shown]))
-            yield rows | (
-                {} if len(shown) > FIRST_THING_ROW else {"cropped": np.zeros(len(shown), "u1")}
-            )
+            yield rows if len(shown) > FIRST_OBJECT_ROW else rows | _none_cropped(len(shown))
 
     def _objects(self, main: View, coarse: Rows) -> Iterator[tuple[View, Rows]]:
         count = min(proposals.boxes_wanted(coarse["unit"], main.weights), _MOST_PROPOSALS)
@@ -169,17 +177,39 @@ class Scene(Extractor):
         for rows in self._siglip([photo.shown for photo in photos], masks):
             yield rows | {WORDS: views.in_context(rows[WORDS])}
 
-    def _crop_stage(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+    def _detector_stage(self, photos: Sequence[Picture], known: Sequence[Rows]) -> Iterator[Rows]:
+        """A busy photo's objects are chosen anew, and take the place of the proposals."""
         for photo, had in zip(photos, known, strict=True):
-            rows = {name: had[name].astype(np.float32) for name in ("cells", WORDS)}
-            chosen = np.arange(count_of(had))[FIRST_THING_ROW:][:_CROPPED_PROPOSALS]
-            boxes = [grown(photo.inside(had[BOX.name][n]), views.CROP_MARGIN) for n in chosen]
-            crops = [crop(photo.rgb, box) for box in boxes]
-            weights = [[main_object(seen["unit"])] for seen in self._dino(crops)]
-            for n, close in zip(chosen, self._siglip(crops, weights), strict=True):
-                rows["cells"][n] = close["cells"][0]
-                rows[WORDS][n] = views.in_context(np.array([rows[WORDS][0], close[WORDS][0]]))[1]
-            yield rows | {"cropped": np.isin(np.arange(count_of(had)), chosen).astype(np.uint8)}
+            if count_of(had) <= FIRST_OBJECT_ROW:
+                yield _none_cropped(count_of(had))
+                continue
+            proposed = [relative_to(box, photo.box) for box in had[BOX.name][FIRST_OBJECT_ROW:]]
+            boxes = detection.merged(proposed, detection.detect(photo.rgb, self.precisions))
+            kept = taken(had, slice(FIRST_OBJECT_ROW))
+            rows = stacked([kept, *self._cropped(photo, boxes, had[WORDS][0])])
+            is_cropped = np.arange(count_of(rows)) >= FIRST_OBJECT_ROW
+            yield rows | {"mask": rows["mask"].astype("u1"), REGIONS.name: is_cropped.view("u1")}
+
+    def _cropped(self, photo: Picture, boxes: Sequence[Box], context: Array) -> Iterator[Rows]:
+        """A row for each box, from passes of its own."""
+        frames = [grown(box, _CROP_MARGIN) for box in boxes]
+        crops = [crop(photo.rgb, frame) for frame in frames]
+        seen = list(self._dino(crops, _DINO_CROP_GRID))
+        masks = [
+            _mask_of(relative_to(box, frame), len(one["unit"]))
+            * (_BOX_WEIGHT + (1 - _BOX_WEIGHT) * main_object(one["unit"]))
+            for box, frame, one in zip(boxes, frames, seen, strict=True)
+        ]
+        closer = self._siglip(crops, [[mask] for mask in masks], grid=_SIGLIP_CROP_GRID)
+        for box, rgb, mask, one, rows in zip(boxes, crops, masks, seen, closer, strict=True):
+            # It has no outline, so `stacked` gives it zeros.
+            rows |= _dino_cells(mask, one) | {KIND.name: np.array([views.OBJECT])}
+            yield rows | {
+                BOX.name: photo.placed(np.array([box])),
+                COLOUR: colour.shares(rgb, mask)[None],
+                "mask": np.rint(255 * _mask_of(box, _MASK_SIDE))[None],
+                WORDS: views.in_context(np.array([context, rows[WORDS][0]], np.float32))[1:],
+            }
 
     def _dino(self, pictures: Sequence[Array], grid: Sequence[int] = ()) -> Iterator[Rows]:
         if len(pictures):
@@ -190,14 +220,15 @@ class Scene(Extractor):
         self,
         pictures: Sequence[Array],
         weights: Sequence[Sequence[Array]],
-        wholes: int = FIRST_THING_ROW,
+        wholes: int = FIRST_OBJECT_ROW,
+        grid: Sequence[int] = (),
     ) -> Iterator[Rows]:
         """For each picture, a row for each of its weights. The first `wholes` pool all of it."""
         if not pictures:
             return
         network = views.siglip(self.networks[0], self.precisions)
         for seen, masks in zip(
-            seen_by(network, pictures, views.SIGLIP_DEPTHS), weights, strict=True
+            seen_by(network, pictures, views.SIGLIP_DEPTHS, grid), weights, strict=True
         ):
             shares = np.array([averaged_to(mask, len(seen["unit"])).ravel() for mask in masks])
             shares[:wholes] = 1
@@ -218,14 +249,28 @@ def with_mirror_images(drawn: Rows) -> list[Rows]:
 
 
 def _dino_row(view: View, seen: Rows) -> Rows:
+    own = {"shape": view.shape[None], KIND.name: np.array([view.kind])}
+    return _dino_cells(view.weights, seen) | own
+
+
+def _dino_cells(weights: Array, seen: Rows) -> Rows:
     grid = seen["unit"].shape[:2]
-    shares = averaged_to(view.weights, *grid[::-1]) + 1e-6
+    shares = averaged_to(weights, *grid[::-1]) + 1e-6
     return {
-        "patches": cells.on_object(seen["tokens"], view.weights, grid)[None],
+        "patches": cells.on_object(seen["tokens"], weights, grid)[None],
         "gist": unit_rows(np.tensordot(shares, seen["unit"], 2))[None],
-        "shape": view.shape[None],
-        KIND.name: np.array([view.kind]),
     }
+
+
+def _none_cropped(count: int) -> Rows:
+    return {REGIONS.name: np.zeros(count, np.uint8)}
+
+
+def _mask_of(box: Box, side: int) -> Array:
+    """The share of each of (side, side) patches that lies in the box."""
+    edges = np.arange(side + 1, dtype=np.float32) / side
+    down, across = (np.diff(np.clip(edges, box[n], box[n] + box[n + 2])) for n in (1, 0))
+    return np.outer(down, across) * side**2
 
 
 def _colours(view: View) -> Array:

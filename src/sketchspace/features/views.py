@@ -25,12 +25,11 @@ OBJECT, PLAIN, FRAME = range(3)
 KIND = Block("kind", weight=2.0**-10)
 """An object among clutter or a sketch, a cut-out product, or a whole photo."""
 
-FRAME_ROW, FIRST_THING_ROW = 1, 2
-"""A photo's regions are its main object, then any whole frame, then any object proposals."""
+FRAME_ROW, FIRST_OBJECT_ROW = 1, 2
+"""A photo's regions are its main object, then any whole frame, then any other objects."""
 
 LARGE = 560
 """In a smaller photo, one object among many has too few pixels to be told apart."""
-CROP_MARGIN = 0.12
 SIGLIP_DEPTHS, DINO_DEPTHS = (7, 9, 11), (8, 10, 12)
 _SIDE = 1024
 _INSIDE_WEIGHT = 0.7
@@ -53,11 +52,6 @@ class Picture(NamedTuple):
     @property
     def shown(self) -> Array:
         return self.cut_out.rgb if self.cut_out else self.rgb
-
-    def inside(self, box: Array) -> Box:
-        """A box in the whole photo, restated for `rgb`."""
-        x, y, width, height = ((box - (*self.box[:2], 0, 0)) / np.tile(self.box[2:], 2)).tolist()
-        return x, y, width, height
 
     def placed(self, boxes: Array) -> Array:
         """Boxes in `rgb`, restated for the whole photo."""

@@ -24,6 +24,12 @@ def within(inner: Box, outer: Box) -> Box:
     return x + inner[0] * width, y + inner[1] * height, inner[2] * width, inner[3] * height
 
 
+def relative_to(inner: Box, outer: Box) -> Box:
+    """A box in a picture, restated for the crop at `outer`: the inverse of `within`."""
+    x, y, width, height = outer
+    return (inner[0] - x) / width, (inner[1] - y) / height, inner[2] / width, inner[3] / height
+
+
 def crop(picture: Array, box: Box) -> Array:
     """The pixels in a box; at least one."""
     (height, width), (x, y, across, down) = picture.shape[:2], box

@@ -20,7 +20,7 @@ _GROWTH_TO_REFIT = 4
 # A pseudo-sketch costs as much as a photo, and these early ones will mostly be thrown away.
 _FEWEST_PSEUDO_SKETCHES, _PHOTOS_A_PSEUDO_SKETCH = 8, 16
 _SECONDS_WORTH_AN_ESTIMATE = 60
-_LATER_STAGES_AS_FIRST = (2, 4.5)  # For small photos, and for busy ones.
+_LATER_STAGES_AS_FIRST = (2, 5.5)  # For small photos, and for busy ones.
 
 log = logging.getLogger("sketchspace")
 

@@ -52,11 +52,15 @@ def fill(
     task = _TASKS.get(missing.name, f"Refining photos, stage {missing.stage + 1}")
     files = ((catalog.folders.file(c.path), stage.read(c.id, made)) for c in contents)
     rows = describer.each(_with_more_blocks, files, task, len(contents))
+    sampled = entry.digests if (entry := catalog.models.in_use()) else set()
     for row, content in zip(rows, contents, strict=True):
         if row.regions and row.digest == content.digest:
+            is_encoded = any(block.name in row.regions for block in stage.reader.learned)
             with catalog.transaction():
                 stage.add(content.id, row.regions)
-            encoded += any(block.name in row.regions for block in stage.reader.learned)
+                if is_encoded and content.digest in sampled:  # The model's means are out of date.
+                    catalog.state.provisional = True
+            encoded += is_encoded
             after_each()
     return encoded
 

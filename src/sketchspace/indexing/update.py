@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sketchspace.common.work import Progress
-from sketchspace.errors import InputError
+from sketchspace.errors import DownloadError, InputError
 from sketchspace.features.blocks import BOX
 from sketchspace.features.describe import Describer, describing
 from sketchspace.features.extractor import Reader
@@ -124,11 +124,14 @@ class Update:
         return encoded
 
     def _passes(self) -> list[Reader]:
-        """In batches, every photo gets a stage before any gets the next."""
+        """In batches, every photo gets a stage before any gets the next.
+
+        The last stage always has a pass of its own, since an index can do without it.
+        """
         own, *others = stages.readers_of(self._catalog, self._choice.extractor, self._options.words)
         if self._options.quick:
             return [own.stages()[0]]
-        return [*(own.stages() if self._growth.in_batches else [own]), *others]
+        return [*(own.stages() if self._growth.in_batches else own.stages()[-2:]), *others]
 
     def _describing(self, reader: Reader, files: int) -> AbstractContextManager[Describer]:
         return describing(reader, files, self._executor, self._growth.report, caching=False)
@@ -141,10 +144,16 @@ class Update:
     def _fill(self, stage: Blocks) -> int:
         with self._describing(stage.reader, len(wanted := self._lacking(stage))) as describer:
             after_each = partial(self._show_if_due, describer)
-            return stages.fill(self._catalog, stage, wanted, describer, after_each)
+            try:
+                return stages.fill(self._catalog, stage, wanted, describer, after_each)
+            except DownloadError as error:
+                if stage.reader not in self._choice.extractor.stages()[2:]:
+                    raise
+                log.warning("%s Until then, busy photos are searched by rougher regions.", error)
+                return 0
 
     def _batch_read(self, describer: Describer, count: int) -> None:
-        self._growth.count_read(count, has_later_stages=describer.reader.stage is not None)
+        self._growth.count_read(count, has_later_stages=describer.reader.stage == 0)
         self._show_if_due(describer)
 
     def _show_if_due(self, describer: Describer) -> None:

@@ -8,11 +8,12 @@ from safetensors import safe_open
 
 from sketchspace.common.types import Array
 
-DINO, SIGLIP = "DINOv2", "SigLIP"
-_FAMILIES = {"dinov2": DINO, "dinov2_with_registers": DINO, "siglip": SIGLIP}
+DINO, SIGLIP, OWL = "DINOv2", "SigLIP", "OWL-ViT"
+_FAMILIES = {"dinov2": DINO, "dinov2_with_registers": DINO, "siglip": SIGLIP, "owlvit": OWL}
 PIXEL_SCALES = {
     DINO: ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
     SIGLIP: ((0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
+    OWL: ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
 }
 """The mean and spread of each colour channel in the pictures that a family was trained on."""
 
@@ -57,12 +58,17 @@ class Architecture:
         )
 
     def tensor(self, name: str, rows: slice = slice(None)) -> Array:
-        """One of the tower's weights, or some of its rows. Nothing else of the file is read."""
-        tower = "" if self.family == DINO else "text_model." if self.is_text else "vision_model."
+        """One of the tower's weights, or some of its rows. Nothing else of the file is read.
+
+        A name that starts with / is one of the whole model's, outside the tower.
+        """
+        tower = "text_model." if self.is_text else "vision_model."
+        tower = {DINO: "", SIGLIP: tower, OWL: f"owlvit.{tower}"}[self.family]
+        key = name[1:] if name.startswith("/") else tower + name
         for file in self.folder.glob("*.safetensors"):
             with safe_open(file, "numpy") as tensors:
-                if tower + name in tensors.keys():  # noqa: SIM118
-                    if (part := tensors.get_slice(tower + name)).get_dtype() == "BF16":
+                if key in tensors.keys():  # noqa: SIM118
+                    if (part := tensors.get_slice(key)).get_dtype() == "BF16":
                         import ml_dtypes  # noqa: F401  It teaches NumPy the type.
                     values: Array = part[rows].astype("f4", copy=False)
                     return values

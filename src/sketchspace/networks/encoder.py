@@ -1,6 +1,7 @@
 """`Encoder`: pictures or texts in, named arrays out, whichever runtime does the work."""
 
 import ctypes
+import json
 import os
 import platform
 import threading
@@ -14,8 +15,8 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.common.work import batches
 from sketchspace.errors import InputError
-from sketchspace.networks.architecture import PIXEL_SCALES, Architecture
-from sketchspace.networks.heads import PoolingHead
+from sketchspace.networks.architecture import OWL, PIXEL_SCALES, Architecture
+from sketchspace.networks.heads import DetectionHead, PoolingHead
 from sketchspace.networks.runtimes import Backend, Session, way_for
 from sketchspace.networks.weights import Backbone
 
@@ -47,7 +48,7 @@ class Encoder:
         """The arrays of each of some equally large RGB pictures.
 
         `tokens` are (depths, patches, d), layer-normed, from so many twelfths of the way through.
-        `to_end` adds the `last` (patches, d) tokens.
+        `to_end` adds the `last` (patches, d) tokens; OWL-ViT's are times its class token.
         """
         layers = [max(1, round(n * self.architecture.layers / 12)) for n in twelfths]
         mean, spread = np.array(PIXEL_SCALES[self.architecture.family], np.float32)
@@ -61,6 +62,10 @@ class Encoder:
         """SigLIP's output for a picture's `last` tokens; a row for each row of weights on those."""
         head = self._lazy("head", lambda: PoolingHead(self.architecture))
         return head(last, np.ones((1, len(last))) if weights is None else weights)
+
+    def detections(self, last: Array, queries: Array) -> tuple[Array, Array]:
+        """OWL-ViT's boxes for a square picture's `last` tokens, and their logits for some texts."""
+        return self._lazy("head", lambda: DetectionHead(self.architecture))(last, queries)
 
     def texts(self, texts: Sequence[str]) -> dict[str, Array]:
         """`pooled` has a row a text, in the space of the pictures' pooled outputs."""
@@ -100,6 +105,8 @@ class Encoder:
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
+        if self.architecture.family == OWL:
+            return _whole_words(json.loads((self.architecture.folder / "vocab.json").read_bytes()))
         if not (file := self.architecture.folder / "tokenizer.json").exists():
             raise ValueError("it has no tokenizer.json, so it reads no words.")
         tokenizer, length = Tokenizer.from_file(str(file)), self.architecture.text_length
@@ -123,6 +130,21 @@ def encoder(backbone: Backbone, precisions: Collection[str], *, text: bool = Fal
         with _making:
             _encoders[key] = _encoders.get(key) or Encoder(*key)
     return _encoders[key]
+
+
+def _whole_words(tokens: dict[str, int]) -> Any:
+    """CLIP's tokenizer, for the words that are one token each. The detector needs no others."""
+    from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+    words = {token[:-4]: number for token, number in tokens.items() if token.endswith("</w>")}
+    ends = [(token, tokens[token]) for token in ("<|startoftext|>", "<|endoftext|>")]
+    tokenizer = Tokenizer(models.WordLevel(words))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(
+        "<|startoftext|> $A <|endoftext|>", special_tokens=ends
+    )
+    tokenizer.enable_padding()
+    return tokenizer
 
 
 def _return_memory() -> None:

@@ -12,13 +12,13 @@ from onnx import TensorProto, helper, numpy_helper
 
 from sketchspace.common.arrays import hadamard
 from sketchspace.common.types import Array
-from sketchspace.networks.architecture import DINO, SIGLIP, Architecture
+from sketchspace.networks.architecture import DINO, OWL, SIGLIP, Architecture
 
 _CHANNELS_ROTATED_TOGETHER = 64
 # Without VNNI, x86 adds pairs of products in 16 bits, which weights of all 8 would overflow.
 _LARGEST_WEIGHT, _LARGEST_INPUT = 63, 127
 _EXTRAS = "com.microsoft"
-_GELUS = {"gelu": "Gelu", "gelu_pytorch_tanh": "FastGelu"}
+_GELUS = {"gelu": "Gelu", "gelu_pytorch_tanh": "FastGelu", "quick_gelu": "QuickGelu"}
 # A layer; its two norms; its query, key and value; its attention's output.
 _NAMES = {
     DINO: (
@@ -36,6 +36,7 @@ _NAMES = {
         "self_attn.out_proj",
     ),
 }
+_NAMES[OWL] = _NAMES[SIGLIP]
 
 
 def serialised(tower: Architecture, in_int8: bool) -> bytes:
@@ -83,7 +84,10 @@ class _Graph:
         joined = self._linear(normed(state, 1), np.vstack(weights), np.hstack(biases))
         parts = [f"{joined} {name}" for name in projections]
         self.nodes.append(helper.make_node("Split", [joined], parts, axis=-1))
-        mixed = self._node("MultiHeadAttention", *parts, domain=_EXTRAS, num_heads=tower.heads)
+        causal = {"unidirectional": 1} if tower.family == OWL and tower.is_text else {}
+        mixed = self._node(
+            "MultiHeadAttention", *parts, domain=_EXTRAS, num_heads=tower.heads, **causal
+        )
         state = self._node("Add", state, self._linear(mixed, *affine(output, scale=1)))
         wide = self._linear(normed(state, 2), *affine("mlp.fc1"))
         wide = self._node(_GELUS[tower.activation], wide, domain=_EXTRAS)

@@ -1,7 +1,8 @@
-"""SigLIP's pooling head, in NumPy for every runtime, so that it can look at part of a picture."""
+"""What follows a tower, in NumPy for every runtime: SigLIP's pooling and OWL-ViT's detection."""
 
 import numpy as np
 
+from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.networks.architecture import Architecture
 
@@ -40,8 +41,38 @@ class PoolingHead:
         wide = _affine(
             layer_norm(mixed, self._epsilon) * self._norm[0] + self._norm[1], self._first
         )
-        gelu = wide / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * wide * (1 + 0.044715 * wide * wide)))
-        return np.asarray(mixed + _affine(gelu, self._second))
+        return np.asarray(mixed + _affine(_gelu(wide), self._second))
+
+
+class DetectionHead:
+    """Each patch predicts one box, and an embedding of what is in it."""
+
+    def __init__(self, tower: Architecture) -> None:
+        self._norm, self._epsilon = tower.affine("/layer_norm"), tower.epsilon
+        self._box = [tower.affine(f"/box_head.dense{n}") for n in range(3)]
+        self._embedding, self._shift, self._scale = (
+            tower.affine(f"/class_head.{name}") for name in ("dense0", "logit_shift", "logit_scale")
+        )
+
+    def __call__(self, last: Array, queries: Array) -> tuple[Array, Array]:
+        """Corner-and-size boxes and (boxes, queries) logits, from a square's last tokens."""
+        tokens = layer_norm(last, self._epsilon) * self._norm[0] + self._norm[1]
+        cosines = unit_rows(_affine(tokens, self._embedding)) @ unit_rows(queries).T
+        scale = _affine(tokens, self._scale)
+        scale = np.where(scale > 0, scale + 1, np.exp(np.minimum(scale, 0)))
+        side, (first, second, third) = round(len(last) ** 0.5), self._box
+        y, x = np.indices((side, side)).reshape(2, -1) + 1
+        # What is predicted is a change to the logits of the patch's own box.
+        prior = np.column_stack([x, y, np.ones((len(last), 2))]) / side
+        boxes = np.log(prior + 1e-4) - np.log1p(1e-4 - prior)
+        boxes += _affine(_gelu(_affine(_gelu(_affine(tokens, first)), second)), third)
+        boxes = (1 + np.tanh(boxes / 2)) / 2
+        boxes[:, :2] -= boxes[:, 2:] / 2
+        return boxes, (cosines + _affine(tokens, self._shift)) * scale
+
+
+def _gelu(x: Array) -> Array:
+    return np.asarray(x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * x * (1 + 0.044715 * x * x))))
 
 
 def _affine(rows: Array, layer: tuple[Array, Array]) -> Array:

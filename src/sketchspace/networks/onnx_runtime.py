@@ -15,11 +15,13 @@ from PIL import Image
 from sketchspace.common.files import cache_folder, write_atomically
 from sketchspace.common.types import Array
 from sketchspace.errors import StorageError
-from sketchspace.networks.architecture import DINO, Architecture
+from sketchspace.networks.architecture import DINO, OWL, Architecture
 from sketchspace.networks.heads import layer_norm
 from sketchspace.networks.weights import weights_hash
 
 _GRAPH_VERSION = 1
+_OWL_TEXT_ENDS = "final_layer_norm", "/owlvit.text_projection.weight"
+_OWL_PICTURE_ENDS = "post_layernorm", "embeddings.patch_embedding.weight"
 
 
 def precisions() -> Sequence[str]:
@@ -33,8 +35,12 @@ def batch_size() -> int:
 class Session:
     def __init__(self, tower: Architecture, precision: str) -> None:
         self._tower, self._positions = tower, dict[tuple[int, int], Array]()
-        self._layers = _loaded(tower, precision)
-        if tower.is_text:
+        self._layers, self._first_norm = _loaded(tower, precision), None
+        if tower.family == OWL:  # Its linear layers outside the encoder have no bias.
+            norm, linear = _OWL_TEXT_ENDS if tower.is_text else _OWL_PICTURE_ENDS
+            self._norm, self._linear = tower.affine(norm), (tower.tensor(linear), np.zeros(1, "f4"))
+            self._first_norm = None if tower.is_text else tower.affine("pre_layernorm")
+        elif tower.is_text:
             self._norm, self._linear = tower.affine("final_layer_norm"), tower.affine("head")
         elif tower.family == DINO:
             self._norm = tower.affine("layernorm")
@@ -54,12 +60,17 @@ class Session:
         embedded = patches @ weight.reshape(len(weight), -1).T + bias
         state = np.repeat(self._start(rows, columns)[None], count, axis=0)
         state[:, -rows * columns :] += embedded
+        if self._first_norm:
+            state = self._normed(state, self._first_norm)
         states, made = self._run(state, [*layers, *[self._tower.layers] * to_end]), {}
         if layers:
             tokens = np.stack([states[layer][:, -rows * columns :] for layer in layers], axis=1)
             made["tokens"] = layer_norm(tokens, 1e-5)
         if to_end:
-            made["last"] = self._normed(states[self._tower.layers][:, -rows * columns :])
+            last = self._normed(states[self._tower.layers], self._norm)
+            made["last"] = last[:, -rows * columns :]
+            if self._tower.family == OWL:
+                made["last"] = made["last"] * last[:, :1]
         return made
 
     def texts(self, ids: Array) -> dict[str, Array]:
@@ -70,12 +81,15 @@ class Session:
             for word in set(ids.ravel().tolist())
         }
         state = np.array([[words[word] for word in text] for text in ids.tolist()])
-        state += tower.tensor("embeddings.position_embedding.weight")
-        last = self._normed(self._run(state, [tower.layers])[tower.layers][:, -1])
+        state += tower.tensor("embeddings.position_embedding.weight")[: ids.shape[1]]
+        # OWL-ViT sums a text up in its end token, which has the highest number.
+        ends = ids.argmax(axis=1) if tower.family == OWL else -1
+        last = self._run(state, [tower.layers])[tower.layers][np.arange(len(ids)), ends]
+        last = self._normed(last, self._norm)
         return {"pooled": last @ self._linear[0].T + self._linear[1]}
 
-    def _normed(self, state: Array) -> Array:
-        return np.asarray(layer_norm(state, self._tower.epsilon) * self._norm[0] + self._norm[1])
+    def _normed(self, state: Array, norm: tuple[Array, Array]) -> Array:
+        return np.asarray(layer_norm(state, self._tower.epsilon) * norm[0] + norm[1])
 
     def _run(self, state: Array, layers: Sequence[int]) -> dict[int, Array]:
         wanted = sorted(set(layers))
@@ -94,12 +108,16 @@ load = Session
 
 
 def _positions(tower: Architecture, rows: int, columns: int) -> Array:
-    if tower.family != DINO:
-        return tower.tensor("embeddings.position_embedding.weight")
-    learned = tower.tensor("embeddings.position_embeddings")[0]
-    special = [tower.tensor("embeddings.cls_token")[0] + learned[:1]]
-    side = round((len(learned) - 1) ** 0.5)
-    planes = np.ascontiguousarray(learned[1:].T).reshape(-1, side, side)
+    """The learned positions, interpolated to that grid, after any class token and registers."""
+    if tower.family == DINO:
+        learned = tower.tensor("embeddings.position_embeddings")[0]
+        special = [tower.tensor("embeddings.cls_token")[0] + learned[:1]]
+    else:
+        learned, special = tower.tensor("embeddings.position_embedding.weight"), []
+    if tower.family == OWL:
+        special = [tower.tensor("embeddings.class_embedding") + learned[:1]]
+    side = round((len(learned) - len(special)) ** 0.5)
+    planes = np.ascontiguousarray(learned[len(special) :].T).reshape(-1, side, side)
     if tower.registers is None:
         resized = [cv2.resize(p, (columns, rows), interpolation=cv2.INTER_CUBIC) for p in planes]
     else:  # That family was trained with antialiasing, which Pillow does as PyTorch does.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sketchspace.common.types import Array
-from sketchspace.networks.architecture import DINO, Architecture
+from sketchspace.networks.architecture import DINO, OWL, SIGLIP, Architecture
 
 if sys.platform == "darwin":  # FAISS and PyTorch each bring their own OpenMP there.
     os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
@@ -38,9 +38,11 @@ class Session:
         transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()
         name = "SiglipTextModel" if tower.is_text else "SiglipVisionModel"
-        kind = getattr(transformers, "AutoModel" if tower.family == DINO else name)
+        name = {DINO: "AutoModel", SIGLIP: name, OWL: "OwlViTForObjectDetection"}[tower.family]
         options = {"use_safetensors": True, "trust_remote_code": False, "dtype": torch.float32}
-        module = kind.from_pretrained(tower.folder, **options)
+        module = getattr(transformers, name).from_pretrained(tower.folder, **options)
+        module = getattr(module, "owlvit", module)
+        self._projection = getattr(module, "text_projection", torch.nn.Identity()).to(_device())
         module = getattr(module, "text_model" if tower.is_text else "vision_model", module)
         self._module, self._tower = module.to(_device()).eval(), tower
         self._is_halved = precision == "bfloat16"
@@ -54,7 +56,11 @@ class Session:
         module, is_dino, made = self._module, self._tower.family == DINO, {}
         patches = (pixels.shape[1] // self._tower.patch) * (pixels.shape[2] // self._tower.patch)
         with torch.inference_mode():
-            states = [module.embeddings(torch.from_numpy(pixels).permute(0, 3, 1, 2).to(_device()))]
+            given = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(_device())
+            options = {} if is_dino else {"interpolate_pos_encoding": True}
+            states = [module.embeddings(given, **options)]
+            if is_owl := self._tower.family == OWL:
+                states = [module.pre_layernorm(states[0])]
             stack = module.encoder.layer if is_dino else module.encoder.layers
             with self._precision():
                 for layer in stack if to_end else stack[: max(layers)]:
@@ -64,7 +70,7 @@ class Session:
                 made["tokens"] = torch.nn.functional.layer_norm(tokens, tokens.shape[-1:])
             if to_end:
                 last = (module.layernorm if is_dino else module.post_layernorm)(states[-1])
-                made["last"] = last[:, -patches:]
+                made["last"] = last[:, -patches:] * (last[:, :1] if is_owl else 1)
         return {name: tensor.float().cpu().numpy() for name, tensor in made.items()}
 
     def texts(self, ids: Array) -> dict[str, Array]:
@@ -72,6 +78,7 @@ class Session:
 
         with torch.inference_mode(), self._precision():
             pooled = self._module(torch.from_numpy(ids).to(_device())).pooler_output
+            pooled = self._projection(pooled)
         return {"pooled": pooled.float().cpu().numpy()}
 
     def _precision(self) -> Any:

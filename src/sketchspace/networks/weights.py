@@ -9,17 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sketchspace.common.files import cache_folder, write_atomically
-from sketchspace.errors import InputError, StorageError
+from sketchspace.errors import DownloadError, InputError, StorageError
 
 DINOV2 = "facebook/dinov2-small"
 SIGLIP2 = "google/siglip2-base-patch16-224"
+OWLVIT = "google/owlvit-base-patch32"
 # The hub's revision and the hash of its weights, so that a change on the hub changes nothing here.
 _PINNED = {
     DINOV2: ("ed25f3a31f01632728cabb09d1542f84ab7b0056", "ae1e99fcefd534ed"),
     SIGLIP2: ("75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", "612923381c76ec5a"),
+    OWLVIT: ("cbc355fb364588351c5d51c7f74465e8e7ec6f72", "4dbe0399f0b7d7c8"),
 }
-DOWNLOADS = {DINOV2: "90 MB", SIGLIP2: "1.5 GB"}
-_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", "tokenizer.json"]
+DOWNLOADS = {DINOV2: "90 MB", SIGLIP2: "1.5 GB", OWLVIT: "610 MB"}
+_TOKENIZERS = "tokenizer.json", "vocab.json"
+_FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", *_TOKENIZERS]
 
 log = logging.getLogger("sketchspace")
 
@@ -78,8 +81,8 @@ class Backbone:
             return Path(self.name)
         with suppress(OSError, ValueError), _without_progress_bars():
             folder = self._fetched(offline=True)
-            needed = ["config.json", "*.safetensors", *["tokenizer.json"] * tokenizer]
-            if all(any(folder.glob(pattern)) for pattern in needed):
+            has_weights = (folder / "config.json").exists() and any(folder.glob("*.safetensors"))
+            if has_weights and (not tokenizer or any((folder / n).exists() for n in _TOKENIZERS)):
                 return folder
         return None
 
@@ -100,8 +103,8 @@ class Backbone:
         try:
             return self._fetched(offline=False)
         except Exception as error:  # The hub's client and its HTTP library share no base class.
-            raise InputError(
-                f"Cannot download the backbone {self.name} from huggingface.co "
+            raise DownloadError(
+                f"Cannot download the network {self.name} from huggingface.co "
                 f"({type(error).__name__}): check the name and the connection, and try again."
             ) from None
 

@@ -6,9 +6,10 @@ from itertools import combinations, product
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.views import FIRST_THING_ROW, FRAME_ROW
+from sketchspace.features.views import FIRST_OBJECT_ROW, FRAME_ROW
 from sketchspace.imaging.boxes import Box, overlaps
 from sketchspace.search.parts import Z_UNIT, Part, Table, Term
+from sketchspace.search.runs import Runs
 
 _PHOTOS_LAID_OUT, _MOST_WAYS = 256, 256
 # In z-scores, for objects that lie the opposite way round, differ in size, or share a region.
@@ -35,7 +36,7 @@ class MultiObject(Part):
 
     def scored(self, table: Table) -> Array:
         runs, rows_within = table.runs(), table.runs().places
-        own = self._of_objects(table.scores, rows_within)
+        own = self._of_objects(table.scores, runs)
         total = self._together(runs.best(own))
         is_allowed = runs.best(table.allowed)
         best = np.argsort(np.where(is_allowed, -total, np.inf), kind="stable")[:_PHOTOS_LAID_OUT]
@@ -45,20 +46,21 @@ class MultiObject(Part):
         total -= Z_UNIT * (_OVERLAP_COST + self._is_drawn * (_DIRECTION_COST + _SIZE_COST))
         total[best] = self._laid_out(own[:, rows], table.boxes(rows))[0]
         if self._whole:
-            whole = np.where(rows_within < FIRST_THING_ROW, self._whole.scored(table), -np.inf)
+            whole = np.where(rows_within < FIRST_OBJECT_ROW, self._whole.scored(table), -np.inf)
             # Objects only add to it, so a photo without regions for them is still found whole.
             gain = np.maximum(total - Z_UNIT * _CHANCE_OF_OBJECTS, 0)
             total = _WHOLE_WEIGHT * runs.best(whole) + gain
         return np.asarray(runs.spread(total) - (rows_within > 0), np.float32)
 
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
-        own = self._of_objects(scores, np.arange(len(boxes)))
+        own = self._of_objects(scores, Runs.of(np.zeros(len(boxes), int)))
         return np.asarray(self._laid_out(own[:, None], boxes[None])[1][:, 0])
 
-    def _of_objects(self, scores: Mapping[Term, Array], rows_within: Array) -> Array:
-        """(objects, regions). A whole frame is no object."""
+    def _of_objects(self, scores: Mapping[Term, Array], runs: Runs) -> Array:
+        """(objects, regions). A frame is no object, and a busy photo's main one is often many."""
         own = np.array([one.summed(scores) for one in self._objects])
-        return np.where(rows_within == FRAME_ROW, own.min() - 1, own)
+        is_vague = (runs.places == FRAME_ROW) | ((runs.places == 0) & runs.spread(runs.are_busy))
+        return np.where(is_vague, own.min() - 1, own)
 
     def _together(self, scores: Array) -> Array:
         """One good match does not make up for an object that was drawn and is missing."""

@@ -69,7 +69,7 @@ class Search:
         self._query = Query((), request.k, request.offset, asked, where.language)
         self._tags = split_tags(" ".join(request.tags))
         self._pictures: list[Part] = []
-        self._colours = [Part(terms.of_colour(snapshot, request.color))] if request.color else []
+        self._colours = [terms.of_colour(snapshot, request.color)] if request.color else []
         self._sketch: SketchQuery | None = None
         self._notices: list[Notice] = []
         if request.text and WORDS not in snapshot.spaces:
@@ -79,7 +79,9 @@ class Search:
 
     def add_sketch(self, sketch: SketchSource) -> None:
         self._sketch = sketch_query(self._catalog, self._snapshot, sketch, self._request)
-        self._pictures.append(self._sketch.part)
+        if isinstance(part := self._sketch.part, parts.DrawnObject):
+            part, self._colours = parts.DrawnObject(*part.terms, *self._colours), []
+        self._pictures.append(part)
         self._notices += [_SKETCH_IS_PHOTO] * self._sketch.is_photo
 
     def add_photos(self, photos: Sequence[PictureSource]) -> None:
@@ -139,14 +141,14 @@ class Search:
         catalog, snapshot, query = self._catalog, self._snapshot, self._query
         asked, text = list(self._pictures), self._request.text
         if not text:
-            return replace(query, parts=(*asked, *self._colours))
+            return replace(query, parts=(*asked, *map(Part, self._colours)))
         items, can_see = None, WORDS in snapshot.spaces
         if snapshot.items:
             items = ItemText(catalog, snapshot, text, query.language, query.filter)
             query = replace(query, words=items.words, codes=items.codes)
         if can_see and (asked or not items or not items.can_stand_alone()):
             asked.append(Part(terms.of_text(snapshot, text)))
-        asked += self._colours
+        asked += map(Part, self._colours)
         of_items = {}
         if items:
             is_fused = asked or self._tags or self._feedback.is_used

@@ -11,6 +11,7 @@ import numpy as np
 from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import COLOUR, SKETCH, WORDS
+from sketchspace.features.views import FRAME_ROW
 from sketchspace.model.scoring import Poses
 from sketchspace.model.tags import TAG_WEIGHT, tag_scores
 from sketchspace.search import weak_match
@@ -100,6 +101,30 @@ class Part:
     def is_lookup(self) -> bool:
         """Whether it finds some photos by their texts, and says nothing of the rest."""
         return self.of_items is not None or self.of_regions is not None
+
+
+class DrawnObject(Part):
+    """Its colours are read from the region that its other terms choose in each photo.
+
+    If a colour had a say in that choice, a red pillow would beat a grey couch.
+    """
+
+    def __init__(self, *terms: Term) -> None:
+        super().__init__(*terms, object_count=1)
+        self._form = Part(*(term for term in terms if term.space != COLOUR))
+        self._colours = Part(*(term for term in terms if term.space == COLOUR))
+
+    def scored(self, table: Table) -> Array:
+        own = self._form.scored(table)
+        if not self._colours.terms:
+            return own
+        runs = table.runs()
+        objects = np.where(runs.places == FRAME_ROW, -np.inf, own)
+        is_chosen = objects == runs.spread(runs.best(objects))
+        return np.asarray(own + runs.spread(runs.best(self._colours.scored(table) * is_chosen)))
+
+    def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
+        return self._form.matched(scores, boxes)
 
 
 class Against(Part):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sketchspace.common.types import Array
-from sketchspace.features.views import FIRST_THING_ROW, FRAME_ROW
+from sketchspace.features.views import FIRST_OBJECT_ROW, FRAME_ROW
 
 
 def best_object(scores: Array) -> int:
@@ -28,7 +28,7 @@ class Runs(NamedTuple):
 
     @property
     def are_busy(self) -> Array:
-        return self.counts > FIRST_THING_ROW
+        return self.counts > FIRST_OBJECT_ROW
 
     def best(self, scores: Array) -> Array:
         """For each photo, along the last axis."""

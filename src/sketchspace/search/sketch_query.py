@@ -26,7 +26,7 @@ from sketchspace.model.scoring import Poses
 from sketchspace.options import SearchRequest, Thing
 from sketchspace.search import parts, terms, weak_match
 from sketchspace.search.multi_object import MultiObject
-from sketchspace.search.parts import Part
+from sketchspace.search.parts import DrawnObject, Part
 from sketchspace.search.results import ObjectRecord
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog.catalog import Catalog
@@ -88,9 +88,7 @@ def sketch_query(
     )
     shapes = [replace(term, by_row=True) for term in each] or [whole]
     described = [_terms_of(snapshot, group) for group in groups] or [[]] * len(objects)
-    own = [
-        Part(shape, *more, object_count=1) for shape, more in zip(shapes, described, strict=True)
-    ]
+    own = [DrawnObject(shape, *more) for shape, more in zip(shapes, described, strict=True)]
     places = [place_of(one.lines) for one in objects]
     records = list(map(_record, objects, places))
     # A user who has grouped the objects knows that they are several.

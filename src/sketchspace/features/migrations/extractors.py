@@ -27,6 +27,7 @@ from sketchspace.networks.runtimes import PUBLISHED
 from sketchspace.networks.weights import DINOV2, SIGLIP2
 
 _POOLED_LENGTH, _SHAPE_LENGTH = 0.45, 0.25
+_CROP_MARGIN = 0.12
 
 
 class _KeepsFrames(CutOut):
@@ -115,7 +116,7 @@ class FirstScene(Extractor):
         ):
             return [main]
         found = proposals.propose_boxes(next(self._unit_tokens([rgb], views.fine_grid(rgb))), count)
-        boxes = [grown(box, views.CROP_MARGIN) for box in found]
+        boxes = [grown(box, _CROP_MARGIN) for box in found]
         crops = [crop(rgb, box) for box in boxes]
         return [
             main,
