@@ -13,7 +13,7 @@ NOTICE = Notice("weak_match", "Nothing here matches well. These are only the nea
 _LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.026, 2000
 _SHARE_OF_USUAL, _FEWEST = 0.5, 8
 _WORDS_COSINE = 0.1
-_INK_OF_A_SCENE = 0.03  # As a share of the pixels. Few sketches of one object have so much.
+_INK_OF_A_SCENE = 0.025  # As a share of the pixels. Few sketches of one object have so much.
 _MANY, _STRIDE = 20_000, 23  # A prime, so that it meets every kind of region.
 
 
