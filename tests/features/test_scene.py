@@ -177,9 +177,9 @@ def test_the_likeliest_box_of_each_object_is_kept_if_its_size_suits():
 def test_the_first_proposals_stay_unless_they_were_detected():
     proposed = [(n / 10, 0.8, 0.1, 0.1) for n in range(8)]
     detected = [(0.11, 0.8, 0.1, 0.1), *((n / 20, 0, 0.05, 0.5) for n in range(11))]
-    assert detection.merged(proposed, detected) == [proposed[0], proposed[2], *detected[:9]]
+    assert detection.merged(proposed, detected) == [proposed[0], *proposed[2:4], *detected[:9]]
     # A detection that there may be no room for does not displace one.
-    assert detection.merged(proposed, detected[:0:-1] + detected[:1])[:3] == proposed[:3]
+    assert detection.merged(proposed, detected[:0:-1] + detected[:1])[:4] == proposed[:4]
 
 
 def test_scene_trains_saves_and_retrains(demo, photos, sketch, tiny_networks, tmp_path):

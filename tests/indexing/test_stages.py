@@ -91,8 +91,8 @@ def test_a_new_version_of_the_regions_is_found_again_inside_the_frame(
     monkeypatch.setattr(scene.Scene, "blocks", (*scene.Scene.blocks[:-1], newer))
     monkeypatch.setattr(detection, "detect", lambda *_: [(0.5, 0, 0.02, 0.5)])
     passes.clear()
-    assert (index.update(library).encoded, passes.count("SigLIP")) == (4, 4 * (3 + 1))
-    expected = [*before[: 2 + 3], (0.5, 0.125, 0.02, 0.375)]
+    assert (index.update(library).encoded, passes.count("SigLIP")) == (4, 4 * (4 + 1))
+    expected = [*before[: 2 + 4], (0.5, 0.125, 0.02, 0.375)]
     np.testing.assert_allclose(boxes_of(index, "busy-0.jpg"), expected, atol=0.01)
 
 
