@@ -58,7 +58,7 @@ def notice(place, photos, sketches, wanted, results):
     photos, _, sketches, _ = part_of("fscoco", "test")
     (index := Index(place / "fscoco")).update(photos)
     halves = [percent([hits.weak for hits in searched(index, sketches[n::2])]) for n in (0, 1)]
-    row("Told so of whole scenes: the half chosen on; the other", "; ".join(halves))
+    row("Told so of whole scenes: one half; the other", "; ".join(halves))
 
 
 def shaded(index, greys, wanted):
