@@ -23,6 +23,7 @@ CASES = {
     "unlike": (["teapots/teapot-01.jpg"], ["--unlike", "teapots/teapot-01.jpg"]),
     "without": (["teapot", "red"], ["--not", "teapot, red"]),
     "stack": (True, ["--stack"]),
+    "explain": (True, ["--explain"]),
 }
 
 

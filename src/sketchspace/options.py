@@ -216,6 +216,12 @@ class SearchRequest(Options):
     unlike: Filled = option([], "Less like this result.", "PATH")
     without: _Phrases = option([], "What it must not show.", Flag("WORDS", ("--not",)))
     stack: Switch = option(False, "Give copies, bursts and RAW + JPEG pairs as one result.")
+    newest: Switch = option(
+        False, "Where nothing ranks the photos, list the newest first.", NO_FLAG
+    )
+    explain: Switch = option(
+        False, "In JSON, give each result's reasons: each part's share and box."
+    )
     lang: Words = option("", "The language of a shop's texts and offers, such as de.", "TAG")
     fields: Texts | None = option(None, "The only fields that `where` may name.", PYTHON_ONLY)
     details: Switch = option(True, "Use the files' names and metadata.", PYTHON_ONLY)

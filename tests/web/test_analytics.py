@@ -6,7 +6,7 @@ import pytest
 from helpers import OWNER, cli, in_process, sql, strokes_of, wait_until
 
 from sketchspace import Index, Notice
-from sketchspace.index import Search, SearchLog
+from sketchspace.index import Click, Search, SearchLog
 from sketchspace.shop import search_log
 
 DAY = 86_400
@@ -20,8 +20,8 @@ def search(api, visit="", strokes=None, **query):
     return [result["id"] for result in answer.json()["results"]]
 
 
-def click(api, visit, photos, rank):
-    query = {"visit": visit, "photo": photos[rank - 1], "rank": rank}
+def click(api, visit, photos, rank, **query):
+    query |= {"visit": visit, "photo": photos[rank - 1], "rank": rank}
     assert api.post("/api/clicks", params=query).status_code == 204
 
 
@@ -51,17 +51,17 @@ def test_searches_clicks_and_words_are_counted_as_a_person_would(shop, home, ske
     with in_process(home, analytics=True) as api:
         api.headers.update({"x-forwarded-for": "192.0.2.77", "user-agent": "Tell-tale"})
         for typed in ("t", "tea", "Teapot"):
-            found = search(api, "first-tab", text=typed)
+            found = search(api, "first-tab", text=typed, search="a")
         for rank in (2, 2, 1):
-            click(api, "first-tab", found, rank)
-        search(api, "first-tab", text="Teapot", k=30)  # Back from the product's page.
-        search(api, "first-tab", text="Teapot", offset=10)
-        search(api, "first-tab", text="teapot red")  # After a click, this is another search.
+            click(api, "first-tab", found, rank, search="a")
+        search(api, "first-tab", text="Teapot", search="a", k=30)  # Back from the product's page.
+        search(api, "first-tab", text="Teapot", search="a", offset=10)
+        search(api, "first-tab", text="teapot red", search="a")  # After a click, it is another.
         search(api, "second-tab", text="zzzz\n<b>'")
         search(api, "second-tab", text=" TEAPOT ")
         for count in range(1, len(strokes) + 1):
-            drawn = search(api, "third-tab", strokes[:count])
-        click(api, "third-tab", drawn, 7)
+            drawn = search(api, "third-tab", strokes[:count], search="a")
+        click(api, "third-tab", drawn, 7, search="a")
         click(api, "unknown-tab", drawn, 3)
         search(api, where="price<50")
         assert api.get("/api/products/similar?product=mug-01").is_success
@@ -82,6 +82,32 @@ def test_searches_clicks_and_words_are_counted_as_a_person_would(shop, home, ske
     for private in ("192.0.2.77", "testclient", "Tell-tale", "first-tab", "[[["):
         assert private.encode() not in kept
     assert (b"teapot red" in kept, shop.check()) == (True, [])
+
+
+def test_words_stay_on_record_when_rubbed_out_or_given_up(shop, home, sketch):
+    with in_process(home, analytics=True) as api:
+        for end in range(6, 0, -1):
+            search(api, "tab", text="teapot"[:end], search="rubbed out")
+        search(api, "tab", text="zzzz", search="given up")
+        search(api, "tab", strokes_of(sketch), text="zzzz", search="given up")
+        search(api, "tab", text="lampqqq", search="mended")
+        found = search(api, "tab", text="lamp", search="mended")
+        click(api, "tab", found, 1, search="mended", text="lamp")
+        assert counts(report(api)["top_words"]) == {"zzzz": 2, "teapot": 1, "lamp": 1}
+        assert counts(report(api)["empty_words"]) == {"zzzz": 1}
+
+
+def test_the_review_has_only_what_can_be_accepted_and_tells_of_words(shop, home, demo, sketch):
+    with in_process(home, analytics=True, keep_drawings=True) as api:
+        click(api, "dot", search(api, "dot", [[[5, 6], [5, 5]]]), 1)
+        for words in ("teapot", "mug"):
+            click(api, words, search(api, words, strokes_of(sketch), text=words), 1)
+        rows = (demo / "feed.csv").read_text().splitlines(keepends=True)
+        (feed := home.parent / "feed.csv").write_text("".join(r for r in rows if "mug" not in r))
+        shop.update(products=feed)
+        review = api.get("/api/analytics/pairs", headers=OWNER).json()
+    assert [(p["words"], p["kinds"]) for p in review["pairs"]] == [("teapot", ["sketch", "words"])]
+    assert review["count"] == 1
 
 
 def test_a_weak_result_is_counted_apart(shop, home, monkeypatch):
@@ -121,9 +147,10 @@ def test_a_clicked_drawing_becomes_a_pair_only_when_the_owner_accepts_it(shop, h
 
 def test_what_is_too_old_or_too_much_is_deleted_with_no_visitor(home, monkeypatch):
     log, now = SearchLog(home, 7), time.time()
+    photo = Index(home).details("mugs/mug-01.jpg")["id"]
     for age, words in ((8 * DAY, "ancient"), (6 * DAY, "recent"), (0, "current")):
-        log.add(Search(now - age, ("sketch",), words, visit=words, strokes=[[[0, 1], [2, 3]]]))
-        log.click(words, "ab" * 16, 1)
+        log.add(Search(now - age, ("sketch",), words, visit=words, strokes=[[[0, 90], [2, 3]]]))
+        log.click(Click(words, "", photo, 1))
     with in_process(home, analytics=True, analytics_days=7) as api:
         wait_until(lambda: log.possible_pairs()["count"] == 2, 20)
         assert counts(report(api, days=90)["top_words"]) == {"recent": 1, "current": 1}

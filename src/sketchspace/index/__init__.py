@@ -12,7 +12,7 @@ from sketchspace.library.disks import OFFLINE
 from sketchspace.library.folders import FolderInfo
 from sketchspace.search.export import Vectors
 from sketchspace.search.results import Hit, Hits, HitsRecord, Item, ItemRecord, Notice
-from sketchspace.shop.search_log import Search, SearchLog
+from sketchspace.shop.search_log import Click, Search, SearchLog
 from sketchspace.shop.source import FeedReport
 from sketchspace.shop.storefront import Storefront
 
@@ -20,6 +20,7 @@ __all__ = [
     "OFFLINE",
     "Boards",
     "Changes",
+    "Click",
     "CollectedPair",
     "Details",
     "FeedReport",

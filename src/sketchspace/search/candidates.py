@@ -6,10 +6,11 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import SKETCH, WORDS
-from sketchspace.search import filtering
+from sketchspace.search import filtering, weak_match
 from sketchspace.search.calibration import calibrated
-from sketchspace.search.parts import Table, Term
+from sketchspace.search.parts import Contribution, Table, Term
 from sketchspace.search.query import Query
+from sketchspace.search.results import Notice
 from sketchspace.search.runs import Runs
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog.catalog import Catalog
@@ -32,17 +33,24 @@ class Candidates:
         self._parts = [part for part in query.parts if part.terms]
         self._first = query.first
         self._is_fused = len(query.terms) + len(self._gains) > 1 or not self._first
-        self._judged = [term for term in self._first.terms if term.bar] if self._first else []
+        self._judged = [t for part in self._parts if part.sign > 0 for t in part.terms if t.bar]
         self._are_good: dict[Term, bool] = {}
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
         self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}
         self._last: tuple[Array, dict[Term, Array]] | None = None
 
     @property
-    def are_weak(self) -> bool:
-        """Whether the first part can tell that nothing matches well, and no text was found."""
-        is_named = any(part.of_items or part.of_regions for part in self._gains)
-        return bool(self._are_good) and not (is_named or any(self._are_good.values()))
+    def notices(self) -> list[Notice]:
+        """Whether the first part, or else the words, match nothing well. A text found is enough."""
+        first = [
+            good for t, good in self._are_good.items() if self._first and t in self._first.terms
+        ]
+        if any(part.of_items or part.of_regions for part in self._gains):
+            return []
+        if first and not any(first):
+            return [weak_match.NOTICE]
+        are_unmet = (term.space == WORDS and not good for term, good in self._are_good.items())
+        return [weak_match.OF_WORDS] * any(are_unmet)
 
     def best(self, count: int) -> tuple[Array, Array, Array]:
         """Regions that include the best `count`, their scores, and those with their best gains."""
@@ -82,15 +90,28 @@ class Candidates:
         """
         if not ((part := self._first) and (self._snapshot.has_regions or part.object_count > 1)):
             return None
+        scores, boxes = self._of_photo(region)
+        return np.asarray(boxes[part.matched(scores, boxes)])
+
+    def contributions(self, region: int) -> tuple[list[Contribution], Array]:
+        """What the parts with terms gave that region's photo, and the boxes that they refer to."""
+        if not self._parts:
+            return [], np.empty((0, 4))
+        scores, boxes = self._of_photo(region)
+        return [one for part in self._parts for one in part.contributions(scores, boxes)], boxes
+
+    def _of_photo(self, region: int) -> tuple[dict[Term, Array], Array]:
         every, scores = self._last or (self._snapshot.ids(self._catalog), self._scanned)
         boxes = self._catalog.vectors.boxes(ids := self._catalog.vectors.with_siblings([region]))
         rows = np.searchsorted(every, ids)
-        return np.asarray(boxes[part.matched({t: scores[t][rows] for t in part.terms}, boxes)])
+        return {term: own[rows] for term, own in scores.items()}, boxes
 
     @cached_property
     def _everywhere(self) -> tuple[Array, Array, Array]:
         ids = self._snapshot.ids(self._catalog)
         scores = self._fused(ids, self._scanned)
+        if self._query.newest and not self._query.parts:
+            scores = self._snapshot.kept("by date", self._by_date)
         bounds = scores + self._best_gains if self._gains else scores
         kept = self._allowed(ids)
         if self._gains and not self._first:  # Nothing could rank the other photos.
@@ -113,6 +134,13 @@ class Candidates:
             np.maximum.at(own, rows, gains[item])
             best += own
         return best
+
+    def _by_date(self) -> Array:
+        """For every region, minus its photo's place by date. Photos without one come last."""
+        owners, dated = self._snapshot.owners(self._catalog), self._catalog.details.newest_first()
+        places = np.full(max(owners.max(), dated.max(initial=0)) + 1, len(dated), np.float32)
+        places[dated] = np.arange(len(dated))
+        return np.asarray(-places[owners])
 
     def _allowed(self, ids: Array) -> Array:
         return np.ones(len(ids), bool) if self.among is None else self.among.regions[ids]

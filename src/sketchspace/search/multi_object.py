@@ -1,6 +1,6 @@
 """A multi-object query: each object takes a region of its own, laid out as they were drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.features.views import FIRST_OBJECT_ROW, FRAME_ROW
 from sketchspace.imaging.boxes import Box, overlaps
-from sketchspace.search.parts import Z_UNIT, Part, Table, Term
+from sketchspace.search.parts import Z_UNIT, Contribution, Part, Table, Term
 from sketchspace.search.runs import Runs
 
 _PHOTOS_LAID_OUT, _MOST_WAYS = 256, 256
@@ -55,6 +55,11 @@ class MultiObject(Part):
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
         own = self._of_objects(scores, Runs.of(np.zeros(len(boxes), int)))
         return np.asarray(self._laid_out(own[:, None], boxes[None])[1][:, 0])
+
+    def contributions(self, scores: Mapping[Term, Array], boxes: Array) -> Iterator[Contribution]:
+        for thing, region in enumerate(self.matched(scores, boxes).tolist()):
+            for one in self._objects[thing].at(scores, region):
+                yield one._replace(score=one.score / self.object_count, thing=thing)
 
     def _of_objects(self, scores: Mapping[Term, Array], runs: Runs) -> Array:
         """(objects, regions). A frame is no object, and a busy photo's main one is often many."""

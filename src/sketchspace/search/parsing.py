@@ -46,6 +46,7 @@ _NO_TEXT_MATCH = Notice(
     "No name, keyword or caption has those words. To search what the photos show, let "
     "sketchspace index finish with --words.",
 )
+_NO_ITEM_MATCH = Notice("no_text_match", "Nothing here has those words.")
 _CLUTTERED = Notice(
     "cluttered_photos",
     "Many photos have no plain backdrop, and this index's features seldom find those: run "
@@ -66,7 +67,9 @@ class Search:
         self._where = where = Where(catalog, snapshot, request, hooks)
         self._feedback = RelevanceFeedback(catalog, snapshot, request)
         asked = replace(where.filter, unwanted=tuple(request.without))
-        self._query = Query((), request.k, request.offset, asked, where.language)
+        self._query = Query(
+            (), request.k, request.offset, asked, where.language, explain=request.explain
+        )
         self._tags = split_tags(" ".join(request.tags))
         self._pictures: list[Part] = []
         self._colours = [terms.of_colour(snapshot, request.color)] if request.color else []
@@ -113,18 +116,15 @@ class Search:
 
     def hits(self) -> Hits:
         catalog, snapshot, query = self._catalog, self._snapshot, self._with_parts()
-        if not (query.parts or query.filter or self._feedback.liked):
+        if not (query.parts or query.filter or self._feedback.liked or self._request.newest):
             raise InputError("Give a sketch, words, a photo, a colour or a filter to search with.")
         if self._tags:
             query = replace(query, parts=(*query.parts, parts.Tags(self._tags, self._keywords())))
         query = self._feedback.applied(query)
         absent = filtering.absent(catalog, snapshot, query.filter)
-        hits = search(
-            catalog,
-            snapshot,
-            replace(query, without_items=query.without_items | absent),
-            self._hooks,
-        )
+        newest = self._request.newest and self._request.details
+        query = replace(query, without_items=query.without_items | absent, newest=newest)
+        hits = search(catalog, snapshot, query, self._hooks)
         notices = [*self._notices, *self._unknown_tags(), *(() if hits else self._where.unmet())]
         notices, of_index = notices + self._feedback.notices, list(self._of_index())
         # A server would otherwise log those of the index with every batch.
@@ -140,15 +140,16 @@ class Search:
         """Pictures, words and colour, in the order in which they may give the box."""
         catalog, snapshot, query = self._catalog, self._snapshot, self._query
         asked, text = list(self._pictures), self._request.text
+        colours = [Part(term, name="color") for term in self._colours]
         if not text:
-            return replace(query, parts=(*asked, *map(Part, self._colours)))
+            return replace(query, parts=(*asked, *colours))
         items, can_see = None, WORDS in snapshot.spaces
         if snapshot.items:
             items = ItemText(catalog, snapshot, text, query.language, query.filter)
             query = replace(query, words=items.words, codes=items.codes)
         if can_see and (asked or not items or not items.can_stand_alone()):
-            asked.append(Part(terms.of_text(snapshot, text)))
-        asked += map(Part, self._colours)
+            asked.append(Part(terms.of_text(snapshot, text), name="words"))
+        asked += colours
         of_items = {}
         if items:
             is_fused = asked or self._tags or self._feedback.is_used
@@ -156,8 +157,8 @@ class Search:
         guess = not (can_see or items)
         photos = PhotoText(catalog, snapshot, text, guess) if self._request.details else None
         match = TextMatch(of_items, photos)
-        if not (items or match.of_regions or can_see):
-            self._notices.append(_NO_TEXT_MATCH)
+        if not (of_items or match.of_regions or can_see):
+            self._notices.append(_NO_ITEM_MATCH if items else _NO_TEXT_MATCH)
         is_needed = items or match.of_regions or not can_see
         return replace(query, parts=(*asked, *[match] * bool(is_needed)))
 
@@ -182,7 +183,7 @@ class Search:
             else:
                 mean = self._snapshot.sample(self._catalog, WORDS).mean(axis=0)
                 found.append(parts.centred_appearance(pooled[0], mean))
-        return Part(*found, object_count=1)
+        return Part(*found, name="photo", object_count=1)
 
     def _keywords(self) -> dict[bytes, str]:
         if not self._request.details:

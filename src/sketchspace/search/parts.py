@@ -1,6 +1,6 @@
 """The parts of a query. Each scores regions, or photos and items, in its own way."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import itemgetter
@@ -24,6 +24,7 @@ Z_UNIT = 0.1
 _TEXT_WEIGHT, _PHOTO_WEIGHT, _PHOTO_CONTEXT = 0.6, 3.0, 0.8
 _SHARE_OF_SKETCHES = 0.6
 _Z_OF_COLOUR = 3.0
+_NAMES = {SKETCH: "sketch", WORDS: "words", COLOUR: "color"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +69,21 @@ class Table(NamedTuple):
     boxes: Callable[[Array], Array]
 
 
+class Contribution(NamedTuple):
+    """What a part gave one photo, and at which of its regions."""
+
+    name: str
+    score: float
+    region: int | None = None
+    thing: int | None = None
+
+
 class Part:
     """One region must meet all its `terms`, and a photo scores as its best region for them.
 
     `gains` are for what a region's vector cannot know. They are at most `reach`, or what
     `of_items` gives an item, or `of_regions` a region, by its number. A picture has an
-    `object_count`, and each object's first term is among its `leads`.
+    `object_count`, and each object's first term is among its `leads`. Users know it by its `name`.
     """
 
     sign = 1
@@ -81,7 +91,8 @@ class Part:
     of_items: dict[int, float] | None = None
     of_regions: dict[int, float] | None = None
 
-    def __init__(self, *terms: Term, object_count: int = 0) -> None:
+    def __init__(self, *terms: Term, name: str = "", object_count: int = 0) -> None:
+        self.name = name
         self.terms, self.leads, self.object_count = terms, list(terms[:1]), object_count
 
     def summed(self, scores: Mapping[Term, Array]) -> Array:
@@ -93,6 +104,13 @@ class Part:
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
         """Which of one photo's regions each object is."""
         return np.array([best_object(self.summed(scores))])
+
+    def contributions(self, scores: Mapping[Term, Array], boxes: Array) -> Iterator[Contribution]:
+        """For one photo's regions."""
+        return self.at(scores, int(self.matched(scores, boxes)[0]))
+
+    def at(self, scores: Mapping[Term, Array], region: int) -> Iterator[Contribution]:
+        yield Contribution(self.name, self.sign * float(self.summed(scores)[region]), region)
 
     def gains(self, places: Sequence[Place]) -> Array | float:
         return 0
@@ -126,6 +144,10 @@ class DrawnObject(Part):
     def matched(self, scores: Mapping[Term, Array], boxes: Array) -> Array:
         return self._form.matched(scores, boxes)
 
+    def at(self, scores: Mapping[Term, Array], region: int) -> Iterator[Contribution]:
+        for term in self.terms:
+            yield Contribution(_NAMES[term.space], float(scores[term][region]), region)
+
 
 class Against(Part):
     """A photo loses what its best region scores."""
@@ -137,7 +159,7 @@ class Tags(Part):
     reach = TAG_WEIGHT
 
     def __init__(self, tags: Sequence[str], keywords: Mapping[bytes, str]) -> None:
-        super().__init__()
+        super().__init__(name="tags")
         self._tags, self._keywords = tags, keywords
 
     def gains(self, places: Sequence[Place]) -> Array:

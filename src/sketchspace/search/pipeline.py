@@ -1,16 +1,17 @@
 """The one path of every search: filter, candidates, fuse, collapse."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.imaging.boxes import around, rounded
-from sketchspace.search import weak_match
 from sketchspace.search.candidates import Candidates
 from sketchspace.search.hooks import Hooks
+from sketchspace.search.parts import Contribution
 from sketchspace.search.query import Query
-from sketchspace.search.results import Hit, Hits
+from sketchspace.search.results import Hit, Hits, Reason
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.items import from_json
@@ -41,9 +42,14 @@ def search(catalog: Catalog, snapshot: Snapshot, query: Query, hooks: Sequence[H
         if len(best) == needed or count == allowed:
             hits = Hits()
             for score, place in best[query.offset :]:
-                boxes = candidates.boxes(int(ids[close[place.position]]))
-                hits.append(_hit(catalog, query, score, place, boxes, hooks))
-            hits.notices += [weak_match.NOTICE] * (bool(best) and candidates.are_weak)
+                region = int(ids[close[place.position]])
+                hit = _hit(catalog, query, score, place, candidates.boxes(region))
+                if query.explain:
+                    hit = replace(hit, reasons=_reasons(candidates, query, region, place))
+                for own in hooks:
+                    hit = own.decorate(hit, place, query)
+                hits.append(hit)
+            hits.notices += candidates.notices if best else []
             return hits
         count = min(_WIDENING * count, allowed)
     return Hits()
@@ -84,22 +90,28 @@ def _collapse(
     return list(best.values())
 
 
-def _hit(
-    catalog: Catalog,
-    query: Query,
-    score: float,
-    place: Place,
-    boxes: Array | None,
-    hooks: Sequence[Hooks],
-) -> Hit:
+def _hit(catalog: Catalog, query: Query, score: float, place: Place, boxes: Array | None) -> Hit:
     path, boxes = catalog.folders.shown(place.path), place.box[None] if boxes is None else boxes
     each = tuple(map(rounded, boxes)) if query.first and query.first.object_count else ()
     key, fields = path, {}
     if place.item:
         key, fields = place.item.key, from_json(place.item.record).get("fields", {})
-    hit = Hit(
-        path, score, place.digest.hex(), rounded(around(boxes)), boxes=each, key=key, fields=fields
-    )
-    for own in hooks:
-        hit = own.decorate(hit, place, query)
-    return hit
+    box = rounded(around(boxes))
+    return Hit(path, score, place.digest.hex(), box, boxes=each, key=key, fields=fields)
+
+
+def _reasons(candidates: Candidates, query: Query, region: int, place: Place) -> tuple[Reason, ...]:
+    given, boxes = candidates.contributions(region)
+    for part in query.parts:
+        if gain := float(np.sum(part.gains([place]))):
+            given.append(Contribution(part.name or "text", gain))
+    total, reasons = sum(abs(one.score) for one in given) or 1, []
+    for one in given:
+        # Alone, a score is no z-score, and its sign says nothing.
+        share = one.score / total if len(given) > 1 else 1
+        reasons.append(reason := Reason(part=one.name, share=round(share, 3)))
+        if one.region is not None:
+            reason["box"] = list(rounded(boxes[one.region]))
+        if one.thing is not None:
+            reason["thing"] = one.thing
+    return tuple(reasons)

@@ -57,6 +57,7 @@ class Query:
 
     `words` may name a variant's colour, and `codes` its SKU. Neither the photos with the digests in
     `without_photos` nor the items with the numbers in `without_items` are found.
+    With no parts, `newest` orders by date.
     """
 
     parts: tuple[Part, ...]
@@ -68,6 +69,8 @@ class Query:
     codes: tuple[str, ...] = ()
     without_photos: frozenset[bytes] = frozenset()
     without_items: frozenset[int] = frozenset()
+    newest: bool = False
+    explain: bool = False
 
     @property
     def first(self) -> Part | None:

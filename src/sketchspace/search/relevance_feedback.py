@@ -53,9 +53,10 @@ class RelevanceFeedback:
             own = self._likeness(self.liked.values(), leads, _LIKE_WEIGHT)
             if leads:
                 own[1:] = [replace(t, weight=_KIND_WEIGHT, limits=_SAME_KIND) for t in own[1:]]
-            added.append(Part(*own))
+            added.append(Part(*own, name="like"))
         if self._unliked:
-            added.append(Against(*self._likeness(self._unliked.values(), leads, _UNLIKE_WEIGHT)))
+            own = self._likeness(self._unliked.values(), leads, _UNLIKE_WEIGHT)
+            added.append(Against(*own, name="unlike"))
         photos = set(self._unliked)
         items = {
             n for entry in self._unliked.values() for n in catalog.items.showing(entry.content)
@@ -63,7 +64,7 @@ class RelevanceFeedback:
         for phrase in dict.fromkeys(self._request.without):
             named, are_any = self._items_with(phrase, query.language)
             items, photos = items | named, photos | (digests := self._photos_with(phrase))
-            added += map(Against, shown := self._showing(phrase))
+            added += (shown := [Against(term, name="without") for term in self._showing(phrase)])
             if not (are_any or digests or shown):
                 message = f"No text has the words {phrase!r}, so nothing is left out."
                 self.notices.append(Notice("nothing_left_out", message))

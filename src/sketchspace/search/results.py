@@ -71,6 +71,22 @@ class PhotoRecord(TypedDict):
     id: str
 
 
+class Reason(TypedDict):
+    """What one part of a query did for a hit.
+
+    Attributes:
+        part: sketch, photo, words, color, text (names and captions), tags, like, unlike or without.
+        share: Of all that the parts gave or took, from -1 to 1.
+        box: Where it matched, unless it is about the whole photo.
+        thing: Its place in `Hits.things`, or among the photos given, if there are several.
+    """
+
+    part: str
+    share: float
+    box: NotRequired[list[float]]
+    thing: NotRequired[int]
+
+
 class HitRecord(PhotoRecord):
     """A `Hit` as JSON. What it lacks is left out."""
 
@@ -83,6 +99,7 @@ class HitRecord(PhotoRecord):
     stack: NotRequired[list[str]]
     offline: NotRequired[bool]
     largest: NotRequired[PhotoRecord]
+    reasons: NotRequired[list[Reason]]
 
 
 class ObjectRecord(TypedDict):
@@ -120,6 +137,7 @@ class Hit:
         boxes: A box for each object drawn, or photo given. `box` goes round them all.
         key: The item's key.
         fields: The item's fields. A library's photo has its metadata, and a product its price.
+        reasons: With `explain`, why it came.
     """
 
     path: str
@@ -133,6 +151,7 @@ class Hit:
     boxes: tuple[Box, ...] = ()
     key: str = ""
     fields: dict[str, Any] = field(default_factory=dict, hash=False)
+    reasons: tuple[Reason, ...] = field(default=(), hash=False)
 
     def as_record(self) -> HitRecord:
         """The hit for JSON, as the command line and the HTTP API give it."""
@@ -143,6 +162,7 @@ class Hit:
             "stack": list(self.stack),
             "offline": self.offline,
             "largest": self.largest,
+            "reasons": list(self.reasons),
         }
         record = HitRecord(
             path=self.path, score=round(self.score, 6), id=self.id, box=list(self.box), key=self.key

@@ -8,6 +8,7 @@ from sketchspace.model.model import Model
 from sketchspace.search.results import Notice
 
 NOTICE = Notice("weak_match", "Nothing here matches well. These are only the nearest.")
+OF_WORDS = Notice("no_text_match", "Nothing here matches those words well.")
 
 # Cosines run higher between short vectors than between those of many cells.
 _LEAD_IF_SHORT, _LEAD_IF_LONG, _LONG = 0.075, 0.026, 2000

@@ -11,7 +11,7 @@ from starlette.background import BackgroundTask
 
 from sketchspace.errors import SketchspaceError
 from sketchspace.imaging.display.thumbnails import sketch_thumbnail
-from sketchspace.index import CollectedPair, Hits, Index, Search, SearchLog
+from sketchspace.index import Click, CollectedPair, Hits, Index, Search, SearchLog
 from sketchspace.web.access import is_owner
 from sketchspace.web.audience import Viewer
 from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side, shape
@@ -21,10 +21,13 @@ from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS, Settings
 from sketchspace.web.uploads import Sent
 
 Visit = Annotated[str, Query(max_length=64, description="Ties one tab's searches and clicks.")]
+SearchId = Annotated[str, Query(max_length=64, description="The same for all of one search.")]
+IDS = ("visit", "search")
 _Number = Annotated[int, Path(ge=1, lt=2**63)]
 _Rank = Annotated[int, Query(ge=1, le=VISITOR_OFFSET + VISITOR_RESULTS)]
 
 _SECONDS_BETWEEN_EXPIRIES = 600
+_OF_A_PAGE = ("k", "draft", "offset")
 _TALLY = shape("Tally", searches=int, clicked=int, empty=int, weak=int)
 _LISTS = ("days", "kinds", "top_words", "empty_words", "weak_words")
 _REPORT = shape(
@@ -36,10 +39,10 @@ _REPORT = shape(
     drawings=bool,
     public=bool,
 )
-_POSSIBLE_PAIR = shape("PossiblePair", id=int, photo_id=str, rank=int)
+_POSSIBLE_PAIR = shape("PossiblePair", id=int, photo_id=str, rank=int, words=str, kinds=list[str])
 
 
-async def begin_search(request: Request, visit: Visit = "") -> None:
+async def begin_search(request: Request, visit: Visit = "", search: SearchId = "") -> None:
     """Searches may end in another order than they came in."""
     request.state.begun = time.time()
 
@@ -68,7 +71,7 @@ class Counting:
         is_part = hits.draft or given.get("offset", "0").strip("0")
         if not self._counts(request) or not kinds or is_part:
             return None
-        asked = [(name, value) for name, value in given.multi_items() if name not in ("k", "draft")]
+        asked = [(name, value) for name, value in given.multi_items() if name not in _OF_A_PAGE]
         # An uploaded file may show anything, so only what was drawn on the page can be kept.
         is_kept = self._settings.keep_drawings and isinstance(sent.sketch, list)
         query = ascii([request.scope["path"], asked, sent.sketch]).encode()
@@ -80,13 +83,14 @@ class Counting:
             is_weak=hits.weak,
             query=b"".join([query, *sent.photos]),
             visit=given.get("visit", ""),
+            id=given.get("search", ""),
             strokes=sent.sketch if is_kept else None,
         )
         return BackgroundTask(self._quietly, self.log.add, search)
 
-    def click(self, request: Request, visit: str, photo: str, rank: int) -> None:
+    def click(self, request: Request, click: Click) -> None:
         if self._counts(request):
-            self._quietly(self.log.click, visit, photo, rank)
+            self._quietly(self.log.click, click)
 
     @asynccontextmanager
     async def expiring(self, app: FastAPI) -> AsyncIterator[None]:
@@ -122,12 +126,19 @@ def router(index: Index, settings: Settings, counting: Counting, retrainer: Retr
 
     @api.post("/clicks", status_code=204)
     def click(
-        viewer: Viewer, visit: Visit, photo: Annotated[str, Query(pattern=ID_PATTERN)], rank: _Rank
+        viewer: Viewer,
+        visit: Visit,
+        photo: Annotated[str, Query(pattern=ID_PATTERN)],
+        rank: _Rank,
+        search: SearchId = "",
+        text: Annotated[
+            str | None, Query(max_length=1000, description="Its words by then.")
+        ] = None,
     ) -> None:
-        """A result of the visit's latest search was opened. The first result has rank 1."""
+        """A result of that search, or of the visit's latest, was opened. The first has rank 1."""
         viewer.require_shown(photo)
         index.path_of(photo)
-        counting.click(viewer.request, visit, photo, rank)
+        counting.click(viewer.request, Click(visit, search, photo, rank, text))
 
     @api.get("/analytics", response_model=_REPORT)
     def analytics(days: Annotated[int, Query(ge=1)] = 30) -> object:

@@ -21,6 +21,7 @@ NO_FEED = (
     "with their paths. Index a feed with --products, or add --show-unlisted."
 )
 _NO_FOLDERS = "A shop cannot be searched by folder; use a field such as category."
+_FOR_SHOPPERS = ("weak_match", "no_text_match")
 _RIGHTS = ("owner", "library", "kept", "signed_in", "analytics", "can_restore")
 INFO = shape("Info", Info, **dict.fromkeys(_RIGHTS, bool))
 
@@ -84,7 +85,7 @@ class Audience:
             own: dict[str, Any] = {} if hit.product else {"key": path, "fields": {}}
             hits[place] = replace(hit, path=path, **own)
         if self._shop:
-            hits.notices = [notice for notice in hits.notices if notice.code == "weak_match"]
+            hits.notices = [notice for notice in hits.notices if notice.code in _FOR_SHOPPERS]
         return hits
 
     def info(self) -> dict[str, Any]:

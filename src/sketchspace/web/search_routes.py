@@ -9,7 +9,7 @@ from sketchspace.errors import InputError, LimitError
 from sketchspace.index import CollectedPair, Hits, HitsRecord, Index
 from sketchspace.options import SearchRequest, flag_of, is_repeated
 from sketchspace.web.access import is_owner
-from sketchspace.web.analytics import Counting, begin_search
+from sketchspace.web.analytics import IDS, Counting, begin_search
 from sketchspace.web.audience import Audience, Viewer
 from sketchspace.web.exchange import MOST_RESULTS, AsciiJSON, Count, PhotoId, ignored, shape
 from sketchspace.web.settings import VISITOR_OFFSET, VISITOR_RESULTS
@@ -67,7 +67,7 @@ def router(index: Index, counting: Counting) -> APIRouter:
 
     def answer(viewer: Audience, query: str, hits: Hits, sent: Sent, *own: str) -> AsciiJSON:
         request, hits = viewer.request, viewer.hits(hits)
-        unknown = [n for n in request.query_params if n not in (*_PARAMETERS, "visit", *own)]
+        unknown = [n for n in request.query_params if n not in (*_PARAMETERS, *IDS, *own)]
         hits.notices += ignored(unknown + sent.unknown)
         body = {"query": query, **hits.as_record()}
         return AsciiJSON(body, background=counting.search(request, hits, sent))
@@ -78,7 +78,7 @@ def router(index: Index, counting: Counting) -> APIRouter:
     async def search(viewer: Viewer, asked: Asked, sent: Upload) -> Response:
         """Find items by any mix of a sketch, words, a photo and a colour."""
         wording = asked.text or asked.color or "".join(asked.where) or asked.folder
-        wording = wording or ", ".join(asked.like)
+        wording = wording or ", ".join(asked.like) or "newest" * asked.newest
         if sent.sketch is None and not sent.photos and not wording:
             raise InputError(f"{NO_SKETCH[:-1]}; or a photo, text, color or where.")
         sketch = None if sent.sketch == [] and wording else sent.sketch

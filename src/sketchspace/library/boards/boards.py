@@ -24,6 +24,7 @@ class Boards:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._removed: dict[str, tuple[StoredPin, bytes | None]] = {}
 
     def counts(self) -> dict[str, int]:
         """Each board's name and number of photos, oldest first."""
@@ -42,22 +43,29 @@ class Boards:
             pins, pictures = tables.pins(board), {}
             before, held = len(pins), {(pin.id, pin.file) for pin in resolved(catalog, pins)}
             for photo in _listed(photos):
-                entry = catalog.photos.find(photo)
-                if (entry.id, file := catalog.folders.file(entry.path)) not in held:
-                    pins.append(StoredPin(entry.digest, file))
-                    held.add((entry.id, file))
-                    with suppress(InputError):
-                        pictures[entry.digest] = read_thumbnail(catalog, entry)
+                pin, picture = self._removed.get(photo) or _new_pin(catalog, photo)
+                if (key := (pin.digest.hex(), pin.file)) not in held:
+                    pins.append(pin)
+                    held.add(key)
+                    pictures |= {pin.digest: picture} if picture else {}
             if len(pins) > MOST_PHOTOS:
                 raise _too_many()
             tables.put_pins(board, pins, pictures)
             return len(pins) - before
 
     def remove(self, name: str, photos: Photos) -> None:
-        """Take photos off a board. Their files are not touched."""
+        """Take photos off a board. Their files are not touched.
+
+        This object's `add` can put the last ones back by id, even if they have left the index.
+        """
         with self._changing() as (catalog, tables):
             pins = resolved(catalog, tables.pins(board := _board(tables, name)))
             gone = _chosen(catalog, pins, photos, name)
+            self._removed = {
+                pin.id: (stored, tables.picture(stored.digest))
+                for pin, stored in pins.items()
+                if stored in gone and not catalog.photos.with_id(pin.id)
+            }
             tables.put_pins(board, [pin for pin in pins.values() if pin not in gone])
 
     def move(self, name: str, photos: Photos, to: int) -> None:
@@ -106,6 +114,13 @@ class Boards:
     def _changing(self) -> Iterator[tuple[Catalog, BoardTables]]:
         with reading(self._folder) as catalog, BoardTables.writing(self._folder) as tables:
             yield catalog, tables
+
+
+def _new_pin(catalog: Catalog, photo: str) -> tuple[StoredPin, bytes | None]:
+    entry, picture = catalog.photos.find(photo), None
+    with suppress(InputError):
+        picture = read_thumbnail(catalog, entry)
+    return StoredPin(entry.digest, catalog.folders.file(entry.path)), picture
 
 
 def _chosen(

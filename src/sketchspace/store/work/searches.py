@@ -28,7 +28,7 @@ class StoredSearch(NamedTuple):
 
 
 class Visit(NamedTuple):
-    """A tab's latest search. `query` is a hash of all that it asked."""
+    """The latest request of a tab's search. `query` is a hash of all that it asked."""
 
     key: bytes
     search: int
@@ -109,10 +109,12 @@ class Searches(WholeFile):
             WHERE at >= ? GROUP BY rank ORDER BY rank"""
         return dict(self._db.execute(query, (since,)))
 
-    def possible_pairs(self, most: int) -> tuple[int, list[PossiblePair]]:
-        """How many there are, and the newest."""
-        newest = self._db.rows("possible_pairs ORDER BY id DESC LIMIT ?", most)
-        return self._db.count("possible_pairs"), list(map(PossiblePair._make, newest))
+    def possible_pairs(self) -> list[tuple[PossiblePair, StoredSearch]]:
+        """Each with its search, newest first."""
+        rows = self._db.rows("searches WHERE id IN (SELECT search FROM possible_pairs)")
+        searches = {row[0]: StoredSearch(*row) for row in rows}
+        pairs = map(PossiblePair._make, self._db.rows("possible_pairs ORDER BY id DESC"))
+        return [(pair, searches[pair.search]) for pair in pairs if pair.search in searches]
 
     def possible_pair(self, number: int) -> PossiblePair:
         if row := self._db.row("possible_pairs WHERE id = ?", number):

@@ -1,7 +1,7 @@
 // The owner's page of numbers, and the review of visitors' drawings.
 
 import { call, photoUrl } from "./api.js";
-import { byId, caption, counted, element, once, say } from "./dom.js";
+import { byId, counted, element, once, say } from "./dom.js";
 import { followSession } from "./session.js";
 
 const PERIODS = [1, 7, 30, 90, 365];
@@ -58,7 +58,7 @@ function showPeriods({ days, retention_days: longest }) {
   byId("period").value = days.length;
 }
 
-function pairCard({ id, photo_id: photo, rank }) {
+function pairCard({ id, photo_id: photo, rank, words, kinds }) {
   const route = `analytics/pairs/${id}`;
   const picture = (src, alt) => element("img", { loading: "lazy", src, alt });
   const both = element("div", { className: "both" }, picture(`api/${route}/sketch`, "A visitor's drawing"), picture(photoUrl(photo, 256), "The photo that they opened"));
@@ -73,7 +73,9 @@ function pairCard({ id, photo_id: photo, rank }) {
     }),
   }, name);
   const tools = element("div", { className: "tools" }, button("Accept", "POST"), button("Dismiss", "DELETE"));
-  return element("li", { className: "card", pair: id }, both, caption(`Result no. ${rank}`), tools);
+  const others = kinds.filter((kind) => kind !== "sketch").map((kind) => ({ words: `the words “${words}”`, similar: "a liked photo" })[kind] ?? `a ${kind}`);
+  const found = element("p", { className: "caption" }, `Result no. ${rank}, found by the drawing${others.length ? ` with ${others.join(" and ")}` : " alone"}`);
+  return element("li", { className: "card", pair: id }, both, found, tools);
 }
 
 async function showReview() {
