@@ -109,7 +109,7 @@ def test_folders_named_together_start_their_paths_from_the_one_that_holds_them(p
         == index.path_of(photos / "mugs/mug-01.jpg")
         == "mugs/mug-01.jpg"
     )
-    assert index.update(photos).photos == index.update(forget=photos / "mugs").photos == 20
+    assert (index.update(photos).photos, index.update(forget=photos / "mugs").photos) == (20, 16)
 
 
 def test_folders_and_exclusions_are_remembered(photos, tmp_path):

@@ -12,6 +12,10 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def caseless(text: str) -> str:
+    return composed(text).casefold()
+
+
 def spellings(path: str) -> list[str]:
     """The path as given, and then with each of its parts composed or decomposed."""
     parts = (

@@ -9,7 +9,8 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Literal
@@ -19,19 +20,28 @@ from typing_extensions import TypedDict
 from sketchspace.common.jobs import Job
 from sketchspace.errors import BusyError, CancelledError, SketchspaceError
 from sketchspace.index.index import Index
+from sketchspace.indexing.scan import SKIPPED
 from sketchspace.library.folders import FolderInfo
 from sketchspace.library.watching import changes
+from sketchspace.store.catalog.catalog import reading
 
 __all__ = ["BackgroundIndexer", "Status", "changes"]
 
-_SECONDS_IF_BUSY, _MOST_NOTES = 5, 20
+_SECONDS_IF_BUSY, _MOST_NOTES, _MOST_SKIPPED = 5, 20, 200
 _NICENESS, _BELOW_NORMAL = 10, 0x4000
 
 log = logging.getLogger("sketchspace")
 
 
+class Skipped(TypedDict):
+    """A file that cannot be read."""
+
+    path: str
+    reason: str
+
+
 class Status(TypedDict):
-    """How indexing stands, and the folders as the owner last left them."""
+    """How indexing stands, the first `skipped` files, and the folders as the owner left them."""
 
     state: Literal["idle", "working", "paused"]
     task: str | None
@@ -41,6 +51,8 @@ class Status(TypedDict):
     revision: str | None
     error: str | None
     notes: list[str]
+    skipped: list[Skipped]
+    skipped_count: int
     folders: list[FolderInfo]
     excluded: list[str]
 
@@ -52,6 +64,7 @@ class BackgroundIndexer:
         self._home, self._index, self._features = home, Index(home), features
         self._changed, self._stop = threading.Condition(), threading.Event()
         self._is_due, self._is_paused = True, False
+        self._ahead = 0
         self._line: Connection | None = None
         self._progress = Job().status()
         self._error: str | None = None
@@ -74,7 +87,14 @@ class BackgroundIndexer:
         with self._changed:  # First, so that "idle" never comes with the folders of before.
             is_working, progress = bool(self._line or self._is_due), self._progress
         revision, folders, excluded = None, list[FolderInfo](), list[str]()
+        skipped, count = list[Skipped](), 0
         with suppress(SketchspaceError):
+            with reading(self._home, searchable=False) as catalog:
+                count = len(reasons := catalog.scanned.skipped())
+                skipped = [
+                    Skipped(path=catalog.folders.shown(path), reason=reasons[path])
+                    for path in list(reasons)[:_MOST_SKIPPED]
+                ]
             listed = self._index.folders()
             folders, excluded = listed["folders"], listed["excluded"]
             revision = self._index.revision
@@ -87,6 +107,8 @@ class BackgroundIndexer:
             revision=revision,
             error=self._error,
             notes=self._notes,
+            skipped=skipped,
+            skipped_count=count,
             folders=folders,
             excluded=excluded,
         )
@@ -104,6 +126,19 @@ class BackgroundIndexer:
             self._is_paused = is_paused
             self._tell("pause" if is_paused else "resume")
             self._changed.notify_all()
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Stop the update in hand so that the block can write to the index, and then go on."""
+        try:
+            with self._changed:
+                self._ahead += 1
+                self._changed.wait_for(lambda: self._line is None)
+            yield
+        finally:
+            with self._changed:
+                self._ahead -= 1
+                self._changed.notify_all()
 
     def catch_up(self) -> None:
         with self._changed:
@@ -123,7 +158,10 @@ class BackgroundIndexer:
         while True:
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._stop.is_set() or (self._is_due and not self._is_paused)
+                    lambda: (
+                        self._stop.is_set()
+                        or (self._is_due and not (self._is_paused or self._ahead))
+                    )
                 )
                 if self._stop.is_set():
                     return
@@ -134,6 +172,7 @@ class BackgroundIndexer:
                 self._line.close()
                 self._line, self._progress, self._error = None, Job().status(), message
                 self._is_due |= outcome in ("busy", "cancelled")
+                self._changed.notify_all()
             if outcome == "failed":
                 log.warning("%s", message)
             elif outcome == "done":
@@ -149,12 +188,14 @@ class BackgroundIndexer:
             worker = multiprocessing.get_context("spawn").Process(target=_work, args=arguments)
             worker.start()
         try:
-            while not self._stop.is_set():
+            while not (self._stop.is_set() or self._ahead):
                 if not line.poll(0.2):
                     continue
                 kind, value = line.recv()
                 if kind == "progress":
                     self._progress = value
+                elif kind == "skipped":  # The status lists them from the catalogue.
+                    log.warning("%s", value)
                 elif kind == "note":
                     log.warning("%s", value)
                     self._notes = [*self._notes, value][-_MOST_NOTES:]
@@ -182,7 +223,7 @@ class _Parent(logging.Handler):
             self._line.send((kind, value))
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.tell("note", record.getMessage())
+        self.tell("skipped" if record.msg == SKIPPED else "note", record.getMessage())
 
     def obey(self) -> None:
         """Its commands are "pause", "resume" and "cancel"."""

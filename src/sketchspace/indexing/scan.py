@@ -21,6 +21,7 @@ from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.scanned import File
 from sketchspace.store.thumbnails import Thumbnails
 
+SKIPPED = "Skipped %s: %s."
 _TASK = "Reading photos"
 
 log = logging.getLogger("sketchspace")
@@ -104,7 +105,7 @@ class Scan:
     def _record(self, file: File, row: PhotoRow) -> bool:
         catalog = self._catalog
         if row.regions is None:
-            log.warning("Skipped %s: %s.", catalog.folders.file(file.path), row.problem)
+            log.warning(SKIPPED, catalog.folders.file(file.path), row.problem)
             catalog.scanned.record(file._replace(size=-1) if row.retry else file, None, row.problem)
             return False
         self._blocks.add(content := catalog.features.add(row.digest, row.size), row.regions)

@@ -1,7 +1,8 @@
 """The user's list of photo folders, and the patterns that leave parts of them out."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -9,7 +10,8 @@ from pathlib import Path
 
 from typing_extensions import TypedDict
 
-from sketchspace.common.names import composed
+from sketchspace.common.disks import respelled
+from sketchspace.common.names import caseless
 from sketchspace.errors import InputError, LimitError
 from sketchspace.library.disks import Disks
 from sketchspace.options import UpdateOptions
@@ -66,24 +68,42 @@ class Selection:
         return cls(frozenset(roots), frozenset(excluded), dropped)
 
     def changed(self, catalog: Catalog, options: UpdateOptions) -> "Selection":
-        """Naming a folder adds it, and only forgetting takes one out."""
+        """Naming a folder adds it. To forget or exclude a folder takes it out, wherever it lies."""
         require_folders(options.add, self.roots)
-        roots, dropped = {*self.roots, *map(real, options.add)}, set(self.dropped)
+        roots = set[Path]()
+        for root in sorted(self.roots):  # An older index may hold two spellings of one.
+            same = respelled(root, roots)
+            roots.add(same if same in roots else root)
+        added = set[Path]()
+        for folder in options.add:
+            added.add(real(folder, roots | added))
+        roots, dropped, gone = roots | added, set(self.dropped), set[Path]()
+        known = {*roots, *catalog.folders.roots()}
         for folder in options.forget:
-            if real(folder) in {*roots, *catalog.folders.roots()}:
-                roots.discard(real(folder))
-            elif (
-                str(place := real(folder.parent) / folder.name) in LibraryState.of(catalog).offline
-            ):
+            place = real(folder.parent, known) / folder.name
+            if (root := real(folder, known)) in known:
+                gone.add(root)
+            elif str(place) in LibraryState.of(catalog).offline:
                 dropped.add(place)
+            elif place.is_dir() and not roots.isdisjoint(place.parents):
+                gone.add(_as_walked(place, roots))
             else:
-                raise InputError(
-                    f"{folder} is not one of the index's folders; exclude a subfolder instead."
-                )
-        patterns = {*self.excluded, *map(_pattern, options.exclude)}
-        if unknown := set(map(_pattern, options.include)) - patterns:
-            raise InputError(f"{min(unknown)} is not among what is excluded.")
-        if len(patterns := patterns - set(map(_pattern, options.include))) > _MOST_PATTERNS:
+                raise InputError(f"{folder} is not one of the index's folders, nor within one.")
+        patterns = set(self.excluded).difference(root.as_posix() for root in added)
+        for pattern in {_pattern(text, roots) for text in options.exclude} - patterns:
+            matched = _roots_matching(pattern, roots)
+            if both := matched & added:
+                raise InputError(f"Cannot both add and exclude {min(both)}.")
+            roots -= matched
+            if not matched or not _is_whole(pattern) or not roots.isdisjoint(Path(pattern).parents):
+                patterns.add(pattern)
+        roots -= gone
+        patterns |= {place.as_posix() for place in gone if not roots.isdisjoint(place.parents)}
+        for text in options.include:
+            if not (meant := patterns & {_pattern(text, ()), _pattern(text, known)}):
+                raise InputError(f"{_pattern(text, ())} is not among what is excluded.")
+            patterns -= meant
+        if len(patterns) > _MOST_PATTERNS:
             raise LimitError(f"That is over the limit of {_MOST_PATTERNS} patterns to exclude.")
         return Selection(frozenset(roots), frozenset(patterns), frozenset(dropped))
 
@@ -105,10 +125,8 @@ class Selection:
             return True
         if not self.excluded:
             return False
-        whole, shown = (_plain(start + name) for start in self._starts[root])
-        parts = shown.split("/")
-        names = [whole, *("/".join(parts[start:]) for start in range(len(parts)))]
-        return any(n == p or fnmatchcase(n, p) for p in self._patterns for n in names)
+        whole, shown = (caseless(start + name) for start in self._starts[root])
+        return _matches(self._patterns, [whole, *_ends(shown)])
 
     def holds(self, root: Path, name: str) -> bool:
         """Whether a walk of `root` would have come to this file."""
@@ -125,7 +143,7 @@ class Selection:
 
     @cached_property
     def _patterns(self) -> list[str]:
-        return list(map(_plain, self.excluded))
+        return list(map(caseless, self.excluded))
 
     @cached_property
     def _starts(self) -> dict[Path, tuple[str, str]]:
@@ -178,20 +196,63 @@ def described(catalog: Catalog) -> FoldersInfo:
 def require_folders(folders: Sequence[Path], known: frozenset[Path] = frozenset()) -> None:
     """Only a folder that the index knows may be absent."""
     for folder in folders:
-        if not os.path.isdir(folder) and real(folder) not in known:  # noqa: PTH112 (it never raises)
+        if not os.path.isdir(folder) and real(folder, known) not in known:  # noqa: PTH112 (it never raises)
             raise InputError(f"There is no folder at {folder}.")
 
 
-def real(folder: Path) -> Path:
-    return Path(os.path.realpath(folder))
+def real(folder: Path, known: Collection[Path] = ()) -> Path:
+    """Without links, and spelled as the `known` folders are."""
+    return respelled(Path(os.path.realpath(folder)), known)
 
 
-def _pattern(text: str) -> str:
+def _as_walked(path: Path, roots: Collection[Path]) -> Path:
+    """As a walk comes to it: links above a folder are resolved, and those within one are not."""
+    for step in (*reversed(path.parents), path):
+        if (root := real(step, roots)) in roots:
+            return respelled(root / path.relative_to(step), roots)
+    return path
+
+
+def _pattern(text: str, roots: Collection[Path]) -> str:
     pattern = text.replace(os.sep, "/").removeprefix("./").rstrip("/")
-    if not pattern.strip() or len(pattern) > _LONGEST_PATTERN:
+    if not pattern.strip() or len(pattern) > _LONGEST_PATTERN or "\0" in pattern:
         raise InputError(f"A pattern to exclude has 1 to {_LONGEST_PATTERN} characters.")
-    return pattern
+    if roots and pattern.startswith("~/"):
+        pattern = Path.home().as_posix() + pattern[1:]
+    return _as_walked(Path(pattern), roots).as_posix() if _is_whole(pattern) else pattern
 
 
-def _plain(text: str) -> str:
-    return composed(text).casefold()
+def _is_whole(pattern: str) -> bool:
+    return Path(pattern).is_absolute()
+
+
+def _roots_matching(pattern: str, roots: Collection[Path]) -> set[Path]:
+    """The folders that a new pattern takes out. No slip in a glob may cost an outermost one."""
+    patterns, matched = [caseless(pattern)], set()
+    for root in sorted(roots):
+        # A walk of the outermost folder would come to these.
+        steps = [step for step in (root, *root.parents) if any(r in step.parents for r in roots)]
+        names = [end for step in steps or [root] for end in _ends(caseless(step.as_posix()))]
+        if root.is_relative_to(pattern) or (steps and _matches(patterns, names)):
+            matched.add(root)
+        elif _matches(patterns, names) and not _matches(patterns, _entries(root)):
+            raise InputError(
+                f"{root} is one of the index's folders; forget it instead. To exclude something "
+                "within it, give that one's whole path."
+            )
+    return matched
+
+
+def _entries(root: Path) -> list[str]:
+    with suppress(OSError):
+        return [end for entry in root.iterdir() for end in _ends(caseless(entry.as_posix()))[-2:]]
+    return []
+
+
+def _ends(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _matches(patterns: Sequence[str], names: Sequence[str]) -> bool:
+    return any(n == p or fnmatchcase(n, p) for p in patterns for n in names)

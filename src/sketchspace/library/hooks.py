@@ -40,23 +40,28 @@ class LibraryHooks(Hooks):
         return self._stacks.of(place.path)[0] if self.request.stack else None
 
     def decorate(self, hit: Hit, place: Place, query: Query) -> Hit:
-        photos, folders = self.catalog.photos, self.catalog.folders
-        if (
-            self.request.details
-            and not place.item
-            and (detail := self.catalog.details.at(place.path))
-        ):
-            hit = replace(hit, fields=detail.fields)
+        path = place.path
         if self.request.stack:
-            others = (path for path in self._stacks.of(place.path) if path != place.path)
-            paths = [place.path, *(p for p in others if photos.meets(p, query.filter.of_photos))]
-            hit = replace(hit, stack=tuple(map(folders.shown, paths)))
-            # A larger copy is of no use while its disk is away.
-            if (best := self._stacks.largest(paths)) and not self._is_offline(best.path):
-                hit = replace(
-                    hit, largest={"path": folders.shown(best.path), "id": best.digest.hex()}
-                )
-        return replace(hit, offline=True) if self._is_offline(place.path) else hit
+            hit, path = self._stacked(hit, path, query)
+        if self.request.details and not place.item and (detail := self.catalog.details.at(path)):
+            hit = replace(hit, fields=detail.fields)
+        return replace(hit, offline=True) if self._is_offline(path) else hit
+
+    def _stacked(self, hit: Hit, path: bytes, query: Query) -> tuple[Hit, bytes]:
+        """With its stack, and the path that leads it. A copy is of no use while it is offline."""
+        photos, shown = self.catalog.photos, self.catalog.folders.shown
+        others = [p for p in self._stacks.of(path) if p != path]
+        others = [p for p in others if photos.meets(p, query.filter.of_photos)]
+        here = self._stacks.by_size([p for p in others if not self._is_offline(p)])
+        leaders = [look for look in here if look.digest not in query.without_photos]
+        if leaders and self._is_offline(path):
+            leader = min(leaders, key=lambda look: look.digest.hex() != hit.id)
+            others = [path, *(p for p in others if p != leader.path)]
+            path = leader.path
+            hit = replace(hit, path=shown(path), key=shown(path), id=leader.digest.hex())
+        if here and self._stacks.is_far_larger(here[0], path):
+            hit = replace(hit, largest={"path": shown(here[0].path), "id": here[0].digest.hex()})
+        return replace(hit, stack=tuple(map(shown, [path, *others]))), path
 
     def _is_offline(self, path: bytes) -> bool:
         return self.request.details and bool(

@@ -64,7 +64,8 @@ class FolderSource(Source):
             self._keep_unreachable(folder)
             for path in unreadable:
                 catalog.scanned.retry(path)
-        if (named := set(map(real, self._options.add))) and named <= self.offline.keys():
+        named = {real(folder, roots) for folder in self._options.add}
+        if named and named <= self.offline.keys():
             raise self._no_photos(min(named), Counter())
 
     def files_read(self) -> None:

@@ -46,13 +46,12 @@ class Stacks:
             self._stacks.update(dict.fromkeys(paths, paths))
         return self._stacks.get(path, (path,))
 
-    def largest(self, paths: Sequence[bytes]) -> Look | None:
-        """The one that the first is a smaller export of, if there is one."""
-        if len(paths) < 2:
-            return None
-        looks = [self._looks[self._rows[path]] for path in paths]
-        best = max(looks, key=_pixels)
-        return best if _pixels(best) > _FAR_LARGER * _pixels(looks[0]) else None
+    def by_size(self, paths: Sequence[bytes]) -> list[Look]:
+        """The largest first."""
+        return sorted((self._looks[self._rows[path]] for path in paths), key=_pixels, reverse=True)
+
+    def is_far_larger(self, look: Look, than: bytes) -> bool:
+        return _pixels(look) > _FAR_LARGER * _pixels(self._looks[self._rows[than]])
 
     def _neighbours(self, row: int, found: set[int]) -> Iterator[int]:
         look, looks = self._looks[row], self._looks

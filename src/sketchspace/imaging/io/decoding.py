@@ -67,7 +67,7 @@ def decode(file: IO[bytes], side: int) -> Array:
     except MemoryError:
         raise LimitError("there is not enough memory to decode the picture") from None
     except Exception as error:
-        raise InputError(f"the picture is damaged or cut short ({error})") from error
+        raise InputError("the picture is damaged or cut short") from error
 
 
 def pixel_count(data: bytes) -> int | None:

@@ -22,6 +22,10 @@ _WHITE_PERCENT, _PENS_ACROSS, _DEFAULT_SIZE = 90, 600, 500
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 
 
+class PagesError(ValueError):
+    pass
+
+
 class TooDeepError(ValueError):
     pass
 
@@ -142,7 +146,7 @@ def _pdf(data: bytes, job: dict[str, Any]) -> bytes:
 
     document = pypdfium2.PdfDocument(data)
     if len(document) > 1:
-        raise ValueError(f"it has {len(document)} pages, and a sketch is one")
+        raise PagesError(f"it has {len(document)} pages, and a sketch is one")
     bitmap = document[0].render(scale=job["side"] / max(document[0].get_size()))
     bitmap.to_pil().save(picture := io.BytesIO(), "BMP")
     return picture.getvalue()
@@ -165,8 +169,10 @@ def main() -> int:
         status, output = 0, (_svg if job["kind"] == "SVG" else _pdf)(sys.stdin.buffer.read(), job)
     except TooDeepError as error:
         status, output = 4, str(error).encode()
-    except (SyntaxError, ValueError, LookupError, RuntimeError, ArithmeticError) as error:
-        status, output = 3, f"it is not a valid {job['kind']} drawing ({error})".encode()
+    except PagesError as error:
+        status, output = 3, str(error).encode()
+    except (SyntaxError, ValueError, LookupError, RuntimeError, ArithmeticError):
+        status, output = 3, f"it is not a valid {job['kind']} drawing".encode()
     sys.stdout.buffer.write(output)
     return status
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from sketchspace.common.names import spellings
+from sketchspace.common.tables import split_tags
 from sketchspace.store.catalog.folders import under
 
 Clause = tuple[str, Sequence[object]]
@@ -35,7 +36,7 @@ class InFolder:
 
 @dataclass(frozen=True)
 class HasTag:
-    """The photo, or its item, has one of these lower-case tags; or such `keywords`."""
+    """The photo, or its item, has one of these lower-case tags; or such `keywords`, whole."""
 
     tags: tuple[str, ...]
     keywords: bool = False
@@ -47,8 +48,11 @@ class HasTag:
             WHERE name = 'tag' AND value IN ({", ".join("?" * len(self.tags))}))"""
         sql, parameters = f"{of_photo} OR {of_item}", [*spelled, *self.tags]
         if self.keywords:
-            sql += " OR " + _with_details(["instr(' ' || d.tags || ' ', ?)"] * len(self.tags))
-            parameters += [f" {tag} " for tag in self.tags]
+            # Its words come first, since they rule most photos out at little cost.
+            test = """instr(d.tags, ?) AND EXISTS
+                (SELECT 1 FROM json_each(d.keywords) WHERE caseless(value) = ?)"""
+            sql += " OR " + _with_details([test] * len(self.tags))
+            parameters += [v for tag in self.tags for v in (" ".join(split_tags(tag)), tag)]
         return sql, parameters
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from sketchspace.common.names import caseless
 from sketchspace.common.types import Array
 from sketchspace.store.catalog.blocks import Content
 from sketchspace.store.catalog.texts import Documents
@@ -111,7 +112,15 @@ class Details(Tables):
         return dict(self._db.execute("SELECT path, tags FROM details WHERE tags != ''"))
 
     def tag_counts(self) -> Counter[str]:
-        return Counter(tag for words in self.tags().values() for tag in words.split())
+        """A keyword is one tag, however many words it has."""
+        lists = self._db.values("SELECT keywords FROM details WHERE keywords != '[]'")
+        return Counter(tag for text in lists for tag in set(map(caseless, json.loads(text))))
+
+    def newest_first(self) -> Array:
+        """The contents that have a date."""
+        query = """SELECT content FROM details WHERE taken NOT NULL
+            GROUP BY 1 ORDER BY max(taken) DESC, 1"""
+        return self._db.numbers(query)
 
     def looks(self) -> list[Look]:
         """Of the photos that are items by themselves."""

@@ -1,5 +1,6 @@
 """The photo files that searches see, and their tags."""
 
+import re
 import secrets
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from sketchspace.common.disks import is_at_hand
 from sketchspace.common.names import composed, spellings
 from sketchspace.errors import NotFoundError
 from sketchspace.store.catalog.blocks import Blocks
@@ -53,9 +55,13 @@ class Photos(Tables):
         return self._db.count(f"photos WHERE {where}", *parameters)
 
     def find(self, photo: str) -> Entry:
-        """The photo at a path, or the first copy of the photo with an id."""
-        if found := self.with_id(photo) or self.named(photo):
+        """The photo at a path, or a copy of the photo with an id: the first that is at hand."""
+        if len(copies := self.with_id(photo)) > 1:
+            return next((c for c in copies if is_at_hand(self._folders.file(c.path))), copies[0])
+        if found := copies or self.named(photo):
             return found[0]
+        if re.fullmatch("[0-9a-f]{32}", photo):
+            raise NotFoundError("That photo is no longer in the index.")
         raise NotFoundError(f"There is no photo {photo} in the index.")
 
     def named(self, name: str) -> list[Entry]:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from sketchspace.common.files import make_private, mode_within, replacing
+from sketchspace.common.names import caseless
 from sketchspace.errors import BusyError, DamagedError, StorageError
 from sketchspace.store.database.formats import OUR_FILES, Format
 from sketchspace.store.database.rows import BadRowError, Database, checksum
@@ -19,11 +20,12 @@ _turns: dict[str, threading.RLock] = {}
 
 
 def connect(uri: str, *, any_thread: bool = False) -> Database:
-    """A connection that knows `checksum`, and starts no transaction unasked."""
+    """A connection that knows `checksum` and `caseless`, and starts no transaction unasked."""
     db = sqlite3.connect(
         uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread, factory=Database
     )
     db.create_function("checksum", -1, checksum, deterministic=True)
+    db.create_function("caseless", 1, caseless, deterministic=True)
     return db
 
 
