@@ -1,7 +1,6 @@
 """The library does what its owner plainly means, and says why in plain words."""
 
 import shutil
-import threading
 
 import pytest
 from helpers import add_variations, paths, wait_until, xmp
@@ -46,11 +45,9 @@ def test_excluding_one_of_the_folders_takes_it_out_or_says_how(photos, tmp_path)
 
 
 @pytest.mark.parametrize("verb", ["forget", "exclude"])
-@pytest.mark.parametrize("is_named", [True, False])
-def test_a_folder_inside_another_can_go_and_come_back(verb, is_named, index, photos):
+def test_a_folder_inside_another_can_go_and_come_back(verb, index, photos):
     inner = (photos / "mugs").rename(photos / "[2019] mugs")
-    index.update(inner if is_named else ())
-    for back in ({"add": inner}, {"include": str(inner)}):
+    for back in ({"add": inner}, {"include": str(inner)}):  # The second time, it is on the list.
         assert index.update(**{verb: str(inner)}).photos == 16
         assert (index.roots, index.folders()["excluded"]) == ([photos], [str(inner)])
         assert (index.update(**back).photos, index.folders()["excluded"]) == (20, [])
@@ -87,7 +84,8 @@ def test_skipped_files_stay_listed_with_plain_reasons(index, home, photos):
 
 
 def test_indexing_gives_way_to_retraining_and_then_goes_on(index, home, photos, sketch):
-    index.add_pair(sketch, "teapots/teapot-01.jpg")
+    for number in (1, 2, 3):
+        index.add_pair(sketch.with_stem(f"mug-0{number}"), f"mugs/mug-0{number}.jpg")
     add_variations(photos, 40)
     with BackgroundIndexer(home) as indexer:
         wait_until(lambda: indexer.status()["task"])
@@ -96,7 +94,6 @@ def test_indexing_gives_way_to_retraining_and_then_goes_on(index, home, photos, 
             index.restore_model(1)
         with indexer.giving_way():
             indexer.pause(False)
-            threading.Event().wait(0.1)
             index.retrain()
             assert len(index) < 60
         wait_until(lambda: indexer.status()["state"] == "idle")

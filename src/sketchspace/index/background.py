@@ -154,15 +154,13 @@ class BackgroundIndexer:
         for _ in changes(self._home, self._stop):
             self.catch_up()
 
+    def _may_begin(self) -> bool:
+        return self._is_due and not self._is_paused and not self._ahead
+
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(
-                    lambda: (
-                        self._stop.is_set()
-                        or (self._is_due and not (self._is_paused or self._ahead))
-                    )
-                )
+                self._changed.wait_for(lambda: self._stop.is_set() or self._may_begin())
                 if self._stop.is_set():
                     return
                 self._line, theirs = multiprocessing.Pipe()

@@ -116,12 +116,6 @@ class Details(Tables):
         lists = self._db.values("SELECT keywords FROM details WHERE keywords != '[]'")
         return Counter(tag for text in lists for tag in set(map(caseless, json.loads(text))))
 
-    def newest_first(self) -> Array:
-        """The contents that have a date."""
-        query = """SELECT content FROM details WHERE taken NOT NULL
-            GROUP BY 1 ORDER BY max(taken) DESC, 1"""
-        return self._db.numbers(query)
-
     def looks(self) -> list[Look]:
         """Of the photos that are items by themselves."""
         query = """SELECT path, digest, signature, taken, camera, width, height FROM photos
