@@ -8,6 +8,7 @@ from sketchspace.errors import SketchspaceError
 
 if TYPE_CHECKING:
     from sketchspace.common.jobs import Job
+    from sketchspace.features.own import Encoder
     from sketchspace.index import (
         Boards,
         Changes,
@@ -36,6 +37,7 @@ __all__ = [
     "Boards",
     "Changes",
     "CollectedPair",
+    "Encoder",
     "FeedReport",
     "Hit",
     "Hits",
@@ -59,6 +61,7 @@ __all__ = [
 _HOMES = {
     "SearchRequest": "options",
     "UpdateOptions": "options",
+    "Encoder": "features.own",
     "Job": "common.jobs",
     "Model": "model.model",
     "evaluate": "model.evaluation",

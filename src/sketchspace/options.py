@@ -236,8 +236,10 @@ class UpdateOptions(Options):
     include: Texts = option([], "Take back an exclusion.", "GLOB")
     tags: FilePath | None = option(None, "A table of photo and tags, for those photos.", "CSV")
     model: Any = option(None, "A trained model, of which the index keeps a copy.", "FILE")
-    features: Text | None = option(
-        None, "The features to use without a model; at first auto.", "auto|shape|hog|deep|scene"
+    features: Any = option(
+        None,
+        "The features to use without a model, at first auto; or an encoder of your own.",
+        "auto|shape|hog|deep|scene|module:Name",
     )
     backbone: Text | None = option(
         None, "A SigLIP or, for deep, DINOv2 hub name or folder.", "NAME"

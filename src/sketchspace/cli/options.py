@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +15,34 @@ Photos = Annotated[
 IndexFolder = Annotated[Path, Option("--index", metavar="DIR", help="The index's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Replace files that sketchspace did not write.")]
-_KINDS = "auto|shape|hog|deep|scene"
+_KINDS = "auto|shape|hog|deep|scene|module:Name"
+
+
+def _handed_on(features: str | None) -> str | None:
+    """A server's workers and indexer are other processes, and need the user's encoder too."""
+    if features and ":" in features:
+        os.environ["SKETCHSPACE_FEATURES"] = features
+    return features
+
+
 Features = Annotated[str, Option(metavar=_KINDS, help="How pictures are described.")]
 UnpairedFeatures = Annotated[
     str | None,
-    Option("--features", metavar=_KINDS, help="Features to use without a model; at first auto."),
+    Option(
+        "--features",
+        metavar=_KINDS,
+        help="Features to use without a model; at first auto.",
+        callback=_handed_on,
+    ),
+]
+Encoder = Annotated[
+    str | None,
+    Option(
+        "--features",
+        metavar="module:Name",
+        help="Your own encoder, if the index has one.",
+        callback=_handed_on,
+    ),
 ]
 Backbone = Annotated[
     str | None, Option(metavar="NAME", help="A SigLIP or, for deep, DINOv2 hub name or folder.")

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sketchspace
-from sketchspace.cli.options import AsJson, IndexFolder
+from sketchspace.cli.options import AsJson, Encoder, IndexFolder
 from sketchspace.cli.output import counted, group, print_table, progress_bars
 
 app = group("Add, list, delete and export collected pairs.")
@@ -49,10 +49,10 @@ def export(
     print(f"Wrote {counted(len(index.pairs()), 'pair')} to {output}.")
 
 
-def retrain(folder: IndexFolder, as_json: AsJson = False) -> None:
+def retrain(folder: IndexFolder, as_json: AsJson = False, features: Encoder = None) -> None:
     """Learn from collected pairs; keep the result if better."""
     with progress_bars() as progress:
-        outcome = sketchspace.Index(folder).retrain(progress=progress)
+        outcome = sketchspace.Index(folder, features).retrain(progress=progress)
     if as_json:
         print(json.dumps(asdict(outcome)))
         return
@@ -72,9 +72,10 @@ def restore(
     to: Annotated[
         int | None, Option(metavar="N", help="A model that info lists, not the previous one.")
     ] = None,
+    features: Encoder = None,
 ) -> None:
     """Go back to an earlier model."""
-    index = sketchspace.Index(folder)
+    index = sketchspace.Index(folder, features)
     with progress_bars() as progress:
         index.restore_model(to, progress=progress)
     (record,) = (record for record in index.models() if record.in_use)

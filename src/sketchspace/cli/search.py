@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Exit, Option
 
 import sketchspace
-from sketchspace.cli.options import AsJson, Force, IndexFolder
+from sketchspace.cli.options import AsJson, Encoder, Force, IndexFolder
 from sketchspace.cli.output import note, print_table, printable
 from sketchspace.errors import InputError
 from sketchspace.options import SearchRequest, Thing
@@ -38,6 +38,7 @@ def search(
         Path | None, Option(metavar="FILE", help="Also write a contact sheet, as PNG or JPEG.")
     ] = None,
     force: Force = False,
+    features: Encoder = None,
 ) -> None:
     """Find photos by sketch, words, photo or colour."""
     photos = photos or []
@@ -49,7 +50,7 @@ def search(
 
     from sketchspace.cli.sheet import ContactSheet
 
-    index = sketchspace.Index(home)
+    index = sketchspace.Index(home, features)
     contact = ContactSheet(sheet, index, force)
     threadpool_limits(1, "blas")  # Its idle threads would spin on the cores that a network needs.
     request = options.model_copy(update={"things": [Thing()]}) if whole and sketches else options

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from sketchspace.cli.flags import with_flags
+from sketchspace.cli.options import Encoder
 from sketchspace.web.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ _SECRETS = {"--token": "SKETCHSPACE_TOKEN", "--metrics-token": "SKETCHSPACE_METR
 
 
 @with_flags(Settings)
-def serve(options: Settings) -> None:
+def serve(options: Settings, features: Encoder = None) -> None:
     """Serve the drawing page and the HTTP API."""
     _hide_secrets()
     metrics_token = options.metrics_token or os.environ.get("SKETCHSPACE_METRICS_TOKEN", "")

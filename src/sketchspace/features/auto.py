@@ -8,13 +8,12 @@ from pathlib import Path
 
 from sketchspace.errors import InputError
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.registry import make_extractor
+from sketchspace.features.registry import AUTO, Features, make_extractor
 from sketchspace.imaging.photo.backdrop import backdrop_share, is_plain
 from sketchspace.imaging.photo.frames import unframed
 from sketchspace.imaging.sources import photo_pixels
 from sketchspace.networks.weights import DINOV2, DOWNLOADS, OWLVIT, SIGLIP2, Backbone
 
-AUTO = "auto"
 SAMPLE = 96
 _ENOUGH_IF_ALL_PLAIN = 32
 _ORDINARY_SHARE = 0.08
@@ -66,7 +65,7 @@ def for_share(cluttered: float, backbone: str | None = None) -> Extractor:
     return make_extractor("scene", backbone)
 
 
-def named_or_suited(name: str, backbone: str | None, photos: Iterable[Path]) -> Extractor:
-    if name == AUTO:
+def named_or_suited(features: Features, backbone: str | None, photos: Iterable[Path]) -> Extractor:
+    if features == AUTO:
         return for_share(cluttered_share(photos), backbone)
-    return make_extractor(name, backbone)
+    return make_extractor(features, backbone)

@@ -193,7 +193,7 @@ def describing(
         with ThreadPoolExecutor(count) as threads, blas_threads_for(0):
             yield Describer(reader, threads, progress, caching, ahead=count)
         return
-    with local_pool(executor, files >= _FILES_WORTH_A_POOL) as pool:
+    with local_pool(executor, files >= _FILES_WORTH_A_POOL and reader.is_portable) as pool:
         ahead = IN_FLIGHT if executor else 2 * (os.cpu_count() or 1)
         yield Describer(reader, pool, progress, caching, ahead)
 

@@ -29,9 +29,15 @@ class Reader(ABC):
     blocks: ClassVar[tuple[Block, ...]]
     default_networks: ClassVar[tuple[str, ...]] = ()
     precisions: ClassVar[tuple[str, ...]] = FLOATS
+    is_portable: ClassVar[bool] = True  # Whether our own worker processes may run it.
 
     networks: tuple[Backbone, ...] = ()
     stage: int | None = None
+
+    @property
+    def title(self) -> str:
+        """Its name, as users know it."""
+        return self.name
 
     @property
     def made(self) -> tuple[Block, ...]:
@@ -52,7 +58,8 @@ class Reader(ABC):
 
     def up_to(self, stage: int | None) -> Self:
         is_all = stage is None or all(block.stage <= stage for block in self.blocks)
-        return replace(self, stage=None if is_all else stage)
+        stage = None if is_all else stage
+        return self if stage == self.stage else replace(self, stage=stage)
 
     @abstractmethod
     def read_photo(self, source: PictureSource) -> Any:

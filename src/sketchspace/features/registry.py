@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 from sketchspace.common.arguments import as_text
 from sketchspace.errors import InputError
@@ -9,10 +10,12 @@ from sketchspace.features.deep import Deep
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.hog import Hog
 from sketchspace.features.migrations.extractors import FirstDeep, FirstHog, FirstScene, FirstShape
+from sketchspace.features.own import PREFIX, Encoder, Own
 from sketchspace.features.scene import Scene
 from sketchspace.features.shape import Shape
 from sketchspace.networks.weights import Backbone
 
+AUTO = "auto"
 # Oldest version first. Stored models name these, so none is ever removed.
 EXTRACTORS: tuple[type[Extractor], ...] = (
     *(FirstShape, FirstHog, FirstDeep, FirstScene),
@@ -20,29 +23,56 @@ EXTRACTORS: tuple[type[Extractor], ...] = (
 )
 
 
-def make_extractor(name: str, backbone: str | None = None, version: int | None = None) -> Extractor:
-    """The features of that name, in their newest version unless one is given."""
+Features: TypeAlias = str | Encoder | Extractor
+"""A name of ours or of a registered encoder, a `module:Name`, or an encoder."""
+
+
+def own_extractor(features: Features | None) -> Own | None:
+    """The features, loaded, if they are a user's encoder."""
+    if features is None or isinstance(features, Extractor):
+        return features if isinstance(features, Own) else None
+    if not isinstance(features, str) or ":" in features:
+        return Own.of(features)
+    is_ours = features == AUTO or any(kind.name == features for kind in EXTRACTORS)
+    return None if is_ours else Own.registered(features)
+
+
+def make_extractor(
+    features: Features, backbone: str | None = None, version: int | None = None
+) -> Extractor:
+    """Features of ours come in their newest version, unless one is given."""
     named = {kind.name: kind for kind in EXTRACTORS if version in (None, kind.version)}
-    if as_text(name, "features") not in named:
-        raise InputError(f"There are no features named {name!r}; choose from {', '.join(named)}.")
-    networks = named[name].default_networks
+    if own := own_extractor(features):
+        if backbone is not None:
+            raise InputError(f"The encoder {own.title} is your own, so it takes no backbone.")
+        return own
+    if not isinstance(features, str) or features not in named:
+        raise InputError(
+            f"There are no features named {features!r}; choose from {', '.join(named)}, or "
+            "module:Name for an encoder of your own."
+        )
+    networks = named[features].default_networks
     if backbone is not None and not networks:
-        raise InputError(f"The {name} features use no network, so they take no backbone.")
+        raise InputError(f"The {features} features use no network, so they take no backbone.")
     if backbone:
         networks = (as_text(backbone, "backbone"), *networks[1:])
-    return named[name](tuple(map(Backbone.named, networks)))
+    return named[features](tuple(map(Backbone.named, networks)))
 
 
 def stored_extractor(
     name: str, version: int, networks: Iterable[Iterable[str]]
 ) -> Extractor | None:
     """The extractor that a stored model names; None if only a later release has it."""
+    if str(name).startswith(PREFIX):
+        return Own.stored(name, version)
     kinds = (kind for kind in EXTRACTORS if (kind.name, kind.version) == (name, version))
     return next((kind(tuple(Backbone.recorded(*n) for n in networks)) for kind in kinds), None)
 
 
 def with_present_weights(extractor: Extractor) -> Extractor:
     """The same extractor, with the weights that its networks have now."""
+    if not extractor.networks:
+        return extractor
     return replace(extractor, networks=tuple(n.at_present() for n in extractor.networks))
 
 

@@ -10,6 +10,8 @@ from sketchspace.added.items import added_item
 from sketchspace.common.arguments import as_count, as_many, as_path, as_text, as_texts, validated
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, silent
+from sketchspace.features.own import Own, offering
+from sketchspace.features.registry import Features, own_extractor
 from sketchspace.feedback import retrain
 from sketchspace.feedback.collection import CollectedPair, Collection
 from sketchspace.imaging.sources import PictureSource, SketchSource
@@ -21,7 +23,7 @@ from sketchspace.indexing.files import read_thumbnail
 from sketchspace.indexing.history import ModelRecord, history
 from sketchspace.library import folders
 from sketchspace.library.boards.boards import Boards
-from sketchspace.model.model import Model, read_sketch
+from sketchspace.model.model import Model, given_model, read_sketch
 from sketchspace.options import Paths, SearchRequest, UpdateOptions
 from sketchspace.search import export
 from sketchspace.search.results import Hits, Item
@@ -46,12 +48,15 @@ class Index:
 
     Args:
         folder: Where the index is, or is to be made.
+        features: Your own `Encoder`, which an index that was made with it needs each time. An
+            update that names no features or model takes these.
     """
 
-    def __init__(self, folder: PathLike) -> None:
+    def __init__(self, folder: PathLike, features: Features | None = None) -> None:
         self._home = as_path(folder, "The index's folder")
         self._collection = Collection(self._home)
-        self._searcher = Searcher(self._home)
+        self._features = own_extractor(features) or features
+        self._searcher = Searcher(self._home, self._features)
 
     def update(
         self,
@@ -78,16 +83,15 @@ class Index:
         """
         given = UpdateOptions.of(options)
         named = [*validated(Paths, photos, "A photo folder"), *given.add]
-        return updating.update(
-            self._home, given.model_copy(update={"add": named}), executor, progress
-        )
+        with self._updating(given.model_copy(update={"add": named})) as given:
+            return updating.update(self._home, given, executor, progress)
 
     def add(
         self,
         items: Iterable[Item],
         *,
         model: Model | PathLike | None = None,
-        features: str | None = None,
+        features: Features | None = None,
         backbone: str | None = None,
         words: bool = False,
         quick: bool = False,
@@ -108,7 +112,8 @@ class Index:
         given = {"model": model, "features": features, "backbone": backbone}
         options = UpdateOptions.of(given | {"words": words, "quick": quick})
         items = [items] if isinstance(items, Item) else as_many(items, "items")
-        return updating.add(self._home, items, options, executor, progress)
+        with self._updating(options) as options:
+            return updating.add(self._home, items, options, executor, progress)
 
     def remove(self, keys: str | Iterable[str], *, progress: Progress = silent) -> int:
         """Remove added items, with their pictures. Only a pair or a board keeps a copy of its own.
@@ -120,7 +125,8 @@ class Index:
         Returns:
             How many items were removed.
         """
-        return updating.remove(self._home, as_texts(keys, "keys"), progress)
+        with offering(self._features):
+            return updating.remove(self._home, as_texts(keys, "keys"), progress)
 
     def items(self, where: str | Iterable[str] = ()) -> list[Item]:
         """The items of every source that meet the conditions, by key, with their photos' ids."""
@@ -290,7 +296,7 @@ class Index:
 
     def retrain(self, *, progress: Progress = silent) -> retrain.Retraining:
         """Learn from the collected pairs, and adopt the result if held-out pairs speak for it."""
-        with changing(self._home) as catalog:
+        with offering(self._features), changing(self._home) as catalog:
             return retrain.retrain(catalog, progress)
 
     def models(self) -> list[ModelRecord]:
@@ -300,7 +306,7 @@ class Index:
 
     def restore_model(self, to: int | None = None, *, progress: Progress = silent) -> None:
         """Use the model of that number, or exchange the model with the previous one."""
-        with changing(self._home) as catalog:
+        with offering(self._features), changing(self._home) as catalog:
             retrain.restore_model(catalog, to, progress)
 
     def info(self, *, details: bool = True) -> Info:
@@ -372,6 +378,21 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self._home)!r})"
+
+    @contextmanager
+    def _updating(self, options: UpdateOptions) -> Iterator[UpdateOptions]:
+        """Features or a model that an update names take the place of the constructor's features."""
+        features = own_extractor(options.features) or options.features
+        if (model := given_model(options.model, features, options.backbone)) is None:
+            features = features or self._features
+        elif not features and isinstance(model.extractor, Own):
+            features = self._features if model.extractor == self._features else model.extractor
+            model = given_model(model, features, None)
+        with offering(features):
+            yield options.model_copy(update={"model": model, "features": features})
+        kept = features if isinstance(features, Own) or features is self._features else None
+        if kept is not self._features:
+            self._features, self._searcher = kept, Searcher(self._home, kept)
 
     @contextmanager
     def _photo(self, photo: str) -> Iterator[tuple[Catalog, Entry]]:

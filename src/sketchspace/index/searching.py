@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sketchspace.errors import ArgumentError, InputError
+from sketchspace.features.own import Own, offering, require_same
+from sketchspace.features.registry import Features
 from sketchspace.imaging.sources import SketchSource
 from sketchspace.library.hooks import LibraryHooks
 from sketchspace.options import SearchRequest
@@ -23,15 +25,15 @@ HOOKS: Sequence[type[Hooks]] = (LibraryHooks, ShopHooks)
 
 
 class Searcher:
-    def __init__(self, home: Path) -> None:
-        self._home, self._loading = home, threading.Lock()
+    def __init__(self, home: Path, features: Features | None = None) -> None:
+        self._home, self._features, self._loading = home, features, threading.Lock()
         self.snapshot: Snapshot | None = None
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Catalog, Snapshot]]:
         """The catalogue and a snapshot of the same revision, so model and vectors always agree."""
         with reading(self._home) as catalog:
-            with self._loading:
+            with self._loading, offering(self._features):
                 if self.snapshot is None or self.snapshot.revision != catalog.state.revision:
                     self.snapshot = Snapshot(catalog, self.snapshot)
                 snapshot = self.snapshot
@@ -46,6 +48,8 @@ class Searcher:
         with self.opened() as (catalog, snapshot):
             if not snapshot.photos:
                 return Hits()
+            if isinstance(self._features, Own):
+                require_same(self._features, snapshot.extractor, "Until it is updated, the index")
             search = Search(catalog, snapshot, request, _hooks(catalog, snapshot, request))
             if sketch is not None:
                 search.add_sketch(sketch)

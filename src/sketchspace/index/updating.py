@@ -11,13 +11,11 @@ from pathlib import Path
 from sketchspace.added.source import AddedSource
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError
-from sketchspace.features.auto import AUTO
-from sketchspace.features.registry import how_to_move, make_extractor
+from sketchspace.features.registry import AUTO, how_to_move, make_extractor
 from sketchspace.indexing.files import read_file
 from sketchspace.indexing.update import Update
 from sketchspace.library.folders import require_folders
 from sketchspace.library.source import FolderSource
-from sketchspace.model.model import given_model
 from sketchspace.options import UpdateOptions
 from sketchspace.search.results import Item
 from sketchspace.shop.source import FeedReport, ShopSource, feed_of
@@ -58,14 +56,15 @@ class Changes:
 def update(
     home: Path, options: UpdateOptions, executor: Executor | None, progress: Progress
 ) -> Changes:
-    """Repair any damage, and catch up with every source."""
+    """Repair any damage, and catch up with every source. `options.model` is loaded already."""
     if not (exists(home) or (home / LIBRARY.file).exists()):  # A slip leaves no folder behind.
         require_folders(options.add)
         if not (options.add or options.products or options.features or options.model):
             raise InputError(
                 "Name at least one photo folder, or the features for an index that starts empty."
             )
-    options, feed = _prepared(options), feed_of(options)
+    _check_features(options)
+    feed = feed_of(options)
     with locked(home, CATALOG):
         may_go = options.rebuild or options.model is not None
         repaired = repair.repair_catalog(home, model_may_go=may_go)
@@ -90,7 +89,7 @@ def add(
     executor: Executor | None,
     progress: Progress,
 ) -> Changes:
-    options = _prepared(options)
+    _check_features(options)
     with _added(home) as source:
         source.add(items)
         return Changes(*Update(source.catalog, [source], options, executor, progress).run())
@@ -116,12 +115,10 @@ def _added(home: Path) -> Iterator[AddedSource]:
             raise
 
 
-def _prepared(options: UpdateOptions) -> UpdateOptions:
-    """With the model loaded. Features that do not exist are refused before anything is made."""
-    model = given_model(options.model, options.features, options.backbone)
+def _check_features(options: UpdateOptions) -> None:
+    """Features that do not exist are refused before anything is made."""
     if options.features and options.features != AUTO:
         make_extractor(options.features, options.backbone)
-    return options.model_copy(update={"model": model})
 
 
 def _advise(catalog: Catalog) -> None:

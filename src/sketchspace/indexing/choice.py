@@ -9,7 +9,8 @@ from sketchspace.errors import InputError, StorageError
 from sketchspace.features import auto
 from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.registry import make_extractor, with_present_weights
+from sketchspace.features.own import Own
+from sketchspace.features.registry import AUTO, make_extractor, with_present_weights
 from sketchspace.indexing.sample import Sample
 from sketchspace.model.learning import learn_shared, with_own_hubs
 from sketchspace.model.model import Model, from_bytes, learned_alike
@@ -90,7 +91,7 @@ def choose(
     name = options.features
     if backbone and not name:
         name = current.extractor.name if current and current.extractor.networks else "deep"
-    if name and name != auto.AUTO:
+    if name and name != AUTO:
         return _with(catalog, current, make_extractor(name, backbone), options.rebuild), Auto()
     if name is None and current is not None:
         is_on, is_plain = bool(catalog.state.auto), current.extractor.name == "shape"
@@ -109,7 +110,7 @@ def _with(catalog: Catalog, current: Choice | None, extractor: Extractor, rebuil
     """The model in use if it has those features, and else one that they learn without pairs."""
     if current is None or not _is_same_kind(extractor, current.extractor):
         return photos_only(catalog, extractor)
-    if rebuild and current.entry and not current.entry.pairs:
+    if rebuild and current.entry and not current.entry.pairs and not isinstance(extractor, Own):
         backbone = next((network.name for network in current.extractor.networks), None)
         return photos_only(catalog, make_extractor(current.extractor.name, backbone))
     return with_checked_weights(catalog, current)
@@ -169,6 +170,8 @@ def fitted(choice: Choice, sample: Sample, describer: Describer, *, afresh: bool
 
 def _is_same_kind(asked: Extractor, used: Extractor) -> bool:
     """Naming an index's own features again keeps their version, and so its model."""
+    if isinstance(asked, Own):  # Only the version at hand can be run.
+        return asked == used
     return asked.name == used.name and all(
         new.name == old.name and old.weights in (None, new.weights)
         for new, old in zip(asked.networks, used.networks, strict=True)

@@ -15,9 +15,10 @@ from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import Progress, blas_threads_for, silent
 from sketchspace.datasets.pairs import Pair, as_pairs, labels_of, listing, require_files
 from sketchspace.errors import InputError
-from sketchspace.features.auto import AUTO, named_or_suited
+from sketchspace.features.auto import named_or_suited
 from sketchspace.features.blocks import as_stored, firsts, joined
 from sketchspace.features.describe import describing, photo_rows
+from sketchspace.features.registry import AUTO
 from sketchspace.imaging.io.folders import names_in
 from sketchspace.imaging.sources import (
     PHOTO_SUFFIXES,

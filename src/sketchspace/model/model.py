@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from copy import deepcopy
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,12 +16,14 @@ from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import InputError, StorageError
 from sketchspace.features.blocks import stacked
 from sketchspace.features.extractor import Extractor
-from sketchspace.features.registry import stored_extractor
+from sketchspace.features.own import Own, require_same
+from sketchspace.features.registry import Features, own_extractor, stored_extractor
 from sketchspace.imaging.io.limits import check_file
 from sketchspace.imaging.sources import PictureSource, SketchSource, lines_of, naming, only_drawing
 from sketchspace.model import storage
 from sketchspace.model.projection import PoseRule, Projection
 from sketchspace.model.steps import STEPS, STORED_NAMES
+from sketchspace.model.steps.scaling import Join
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,27 +37,30 @@ class Model:
     seen: frozenset[str] | None = frozenset()
 
     @classmethod
-    def load(cls, path: PathLike) -> "Model":
+    def load(cls, path: PathLike, features: Features | None = None) -> "Model":
         """Read a model file.
 
         Args:
             path: A file that `save` or `sketchspace train` wrote, in any release so far.
+            features: Your own encoder, if the model was trained with one.
 
         Returns:
             The model.
 
         Raises:
             StorageError: The file is unreadable, damaged, no model, or from a newer release.
+            InputError: It was trained with other features.
         """
         path = as_path(path, "The model")
         try:
             check_file(path)
-            return from_bytes(path.read_bytes(), os.fspath(path))
+            model = from_bytes(path.read_bytes(), os.fspath(path))
         except OSError as error:
             reason = str(error.strerror).lower()
             raise StorageError(f"Cannot read the model {path}: {reason}.") from None
         except InputError as error:
             raise StorageError(f"{path} is not a sketchspace model: {error}.") from None
+        return model if features is None else _with_encoder(model, features)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model in one step, over any earlier model there.
@@ -68,7 +73,7 @@ class Model:
     @property
     def info(self) -> dict[str, Any]:
         """`features`, `dimensions`, `method`, `pairs` and, after tuning, `settings` and `cv`."""
-        facts = {"features": self.extractor.name, "dimensions": self.projection.dimensions}
+        facts = {"features": self.extractor.title, "dimensions": self.projection.dimensions}
         return facts | deepcopy(self.training)
 
     @cached_property
@@ -122,12 +127,29 @@ class Model:
 
 
 def given_model(
-    model: Model | PathLike | None, features: str | None, backbone: str | None
+    model: Model | PathLike | None, features: Features | None, backbone: str | None
 ) -> Model | None:
     """The model among a caller's options, if there is one."""
-    if model is not None and (features or backbone):
-        raise InputError("A model brings its own features; leave the features and backbone out.")
-    return model if model is None or isinstance(model, Model) else Model.load(model)
+    if model is None:
+        return None
+    if backbone:
+        raise InputError("A model brings its own features; leave the backbone out.")
+    model = model if isinstance(model, Model) else Model.load(model)
+    return _with_encoder(model, features) if features else model
+
+
+def _with_encoder(model: Model, features: Features) -> Model:
+    if not (own := own_extractor(features)):
+        raise InputError("A model brings its own features; name only an encoder of your own.")
+    require_same(own, model.extractor, "The model")
+    return replace(model, extractor=_held_to(own, model.projection))
+
+
+def _held_to(extractor: Extractor, projection: Projection) -> Extractor:
+    """A user's encoder must give rows as wide as those that the projection learned from."""
+    if not isinstance(extractor, Own):
+        return extractor
+    return replace(extractor, widths={s.width(0) for s in projection.steps if isinstance(s, Join)})
 
 
 def learned_alike(first: Model, second: Model) -> bool:
@@ -185,6 +207,7 @@ def from_bytes(data: bytes, name: str) -> Model:
         made = tuple(STEPS[step.pop("step")](**step) for step in steps)
         projection = Projection(made, PoseRule(*header["pose_rule"]), header["bits"])
         seen = None if header["seen"] is None else frozenset(header["seen"])
-        return Model(extractor.up_to(header["stage"]), projection, header["training"], seen)
+        extractor = _held_to(extractor.up_to(header["stage"]), projection)
+        return Model(extractor, projection, header["training"], seen)
     except (KeyError, TypeError):
         raise storage.damaged(name) from None

@@ -25,6 +25,7 @@ from sketchspace.errors import InputError
 from sketchspace.features.auto import named_or_suited
 from sketchspace.features.describe import describing
 from sketchspace.features.extractor import Extractor
+from sketchspace.features.registry import Features
 from sketchspace.metrics import match_ranks, mean_average_precision, relevance
 from sketchspace.model.examples import SAMPLED_PHOTOS, PseudoSketches, RealPairs, pair_key
 from sketchspace.model.learning import learn, learn_shared
@@ -45,7 +46,7 @@ log = logging.getLogger("sketchspace")
 def train(
     pairs: PathLike | Iterable[Pair],
     *,
-    features: str = "auto",
+    features: Features = "auto",
     method: Any = "SharedSubspace",
     backbone: str | None = None,
     executor: Executor | None = None,
@@ -57,7 +58,8 @@ def train(
 
     Args:
         pairs: A pairs table or folder, or `Pair` records.
-        features: `shape`, `hog`, `deep`, `scene`, or `auto` to choose from the photos.
+        features: `shape`, `hog`, `deep`, `scene`, `auto` to choose from the photos, or your
+            own `Encoder` or its `module:Name`.
         method: A built-in method's name, or your own linear estimator or its `module:Class`.
             Yours keeps its settings, unless it has a `param_grid` to choose from.
         backbone: The network of `deep` or `scene`, as a Hugging Face name or a folder.

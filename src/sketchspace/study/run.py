@@ -14,9 +14,9 @@ from sketchspace.common.work import Progress, local_pool, silent
 from sketchspace.datasets.pairs import Pair, as_pairs
 from sketchspace.datasets.views import Source, name_of
 from sketchspace.errors import InputError
-from sketchspace.features.auto import AUTO, named_or_suited
+from sketchspace.features.auto import named_or_suited
 from sketchspace.features.describe import describing
-from sketchspace.features.registry import make_extractor
+from sketchspace.features.registry import AUTO, make_extractor
 from sketchspace.metrics import measure
 from sketchspace.study import splits
 from sketchspace.study.comparisons import Comparisons

@@ -6,9 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from importlib import import_module
 from inspect import Parameter, signature
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -16,6 +14,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
+from sketchspace.common.importing import imported
 from sketchspace.common.types import Array
 from sketchspace.errors import ArgumentError, InputError
 
@@ -31,7 +30,7 @@ def loaded(method: Any) -> Any:
     """The estimator or class that `module:Name` stands for; either one passes through."""
     name = method if isinstance(method, str) else class_name(method)
     try:
-        found = _imported(method) if isinstance(method, str) else method
+        found = imported(method) if isinstance(method, str) else method
         settings_of(estimator := instance(found))
     except Exception as error:  # It is the user's own code.
         raise InputError(f"Cannot load {name}: {type(error).__name__}: {error}") from None
@@ -88,14 +87,6 @@ def as_json(value: object) -> str:
         return setting.tolist() if isinstance(setting, np.generic | np.ndarray) else repr(setting)
 
     return json.dumps(value, default=plain)
-
-
-def _imported(spec: str) -> Any:
-    module, _, name = spec.rpartition(":")
-    folder = Path(module).parent if module.endswith(".py") else Path()
-    if str(folder.absolute()) not in sys.path:
-        sys.path.append(str(folder.absolute()))
-    return getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
 
 
 def seed_settings(estimator: Any) -> Settings:
