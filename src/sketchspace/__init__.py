@@ -24,10 +24,10 @@ if TYPE_CHECKING:
         Retraining,
         Vectors,
     )
-    from sketchspace.model.evaluation import evaluate
     from sketchspace.model.model import Model
     from sketchspace.model.training import train
     from sketchspace.options import SearchRequest, UpdateOptions
+    from sketchspace.study.evaluation import evaluate
 
 # These libraries report to their makers unless told not to before they are first imported.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
@@ -64,7 +64,7 @@ _HOMES = {
     "Encoder": "features.own",
     "Job": "common.jobs",
     "Model": "model.model",
-    "evaluate": "model.evaluation",
+    "evaluate": "study.evaluation",
     "train": "model.training",
 }
 

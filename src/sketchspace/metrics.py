@@ -7,6 +7,7 @@ of another shape than `relevant` raise `InputError`, as does a `k` below 1.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from math import comb
 from typing import Any, Literal
 
 import numpy as np
@@ -31,7 +32,7 @@ __all__ = [
 Denominator = Literal["relevant", "retrieved", "least"]
 
 _BLOCK_ENTRIES = 4_000_000
-_METRIC = re.compile(r"(map|pr)|(map|map-retrieved|map-least|p|acc)@([1-9]\d*)")
+_METRIC = re.compile(r"(map|pr)|(map|map-retrieved|map-least|p|acc)@([1-9]\d{0,8})")
 
 
 def relevance(query_keys: ArrayLike, gallery_keys: ArrayLike) -> Array:
@@ -239,11 +240,30 @@ def expected_map(counts: Array, size: int) -> float:
     return float(np.mean(np.where(counts > 0, expected, 0)))
 
 
+def by_chance(name: str, count: int, size: int) -> float:
+    """A measure's expectation for a query with `count` relevant items among `size`."""
+    kind, _, cutoff = name.partition("@")
+    if kind == "m":  # Of a lone partner: its percentile, or its reciprocal rank.
+        return 0.5 if cutoff == "A" else expected_map(np.ones(1), size)
+    depth = min(int(cutoff or size), size)
+    if kind == "acc":
+        return expected_accuracy(np.array([count]), size, depth)
+    if kind == "p":
+        return count / max(size, int(cutoff))
+    # However many hits the first results hold, they lie at random among those.
+    hits = np.arange(max(1, count + depth - size), min(count, depth) + 1)
+    chances = [comb(count, h) * comb(size - count, depth - h) / comb(size, depth) for h in hits]
+    sums = np.array([h * expected_map(np.array([h]), depth) for h in hits])
+    divisor = {"map": count, "map-retrieved": hits, "map-least": min(count, depth)}[kind]
+    return float(np.dot(chances, sums / np.asarray(divisor)))
+
+
 def measure(name: str) -> Callable[[Array], Any]:
     """The metric of that name for one query, as a function of its relevant items' ranks."""
     if not (parts := _METRIC.fullmatch(name)):
         raise InputError(
-            f"There is no metric {name!r}; choose map, map@R, map-retrieved@R, map-least@R or p@K."
+            f"There is no metric {name!r}; choose acc@K, p@K, map, map@K, map-retrieved@K or "
+            "map-least@K."
         )
     kind, depth = parts[1] or parts[2], float(parts[3] or np.inf)
     if kind == "pr":

@@ -44,9 +44,9 @@ def test_a_study_of_pairs_writes_every_part(demo, tmp_path):
     assert means["sketch_to_photo"]["SharedSubspace"]["acc@1"] > 0.5
     page = (tmp_path / "report.html").read_text()
     assert "<i>" not in page
-    assert page.count("<img") == page.count('src="data:') > 3
-    assert len(list(tmp_path.glob("figures/*"))) == 8
-    assert len(list(tmp_path.glob("tables/*"))) == 20
+    assert page.count("<img") == page.count('src="data:') == 5
+    assert len(list(tmp_path.glob("figures/*"))) == 10
+    assert len(list(tmp_path.glob("tables/*"))) == 18
     assert not any(b"/Type3" in file.read_bytes() for file in tmp_path.glob("figures/*.pdf"))
 
 

@@ -6,7 +6,17 @@ from typing import Annotated
 
 from typer import Option
 
-from sketchspace.cli.options import AsJson, Backbone, Pairs, UnpairedFeatures
+from sketchspace.cli.options import (
+    AsJson,
+    Backbone,
+    Direction,
+    Force,
+    Gallery,
+    Metrics,
+    Pairs,
+    Partial,
+    UnpairedFeatures,
+)
 from sketchspace.cli.output import print_table, progress_bars
 
 
@@ -18,43 +28,43 @@ def evaluate(
     features: UnpairedFeatures = None,
     backbone: Backbone = None,
     as_json: AsJson = False,
-    gallery: Annotated[
-        Path | None, Option(metavar="DIR", help="Search among this folder's photos too.")
+    split: Annotated[
+        str | None,
+        Option(metavar="KIND", help="Train first, on an official, random or unseen-class split."),
     ] = None,
+    gallery: Gallery = None,
     within_label: Annotated[
         bool, Option("--within-label", help="Search only the photos of the sketch's own label.")
     ] = False,
+    metrics: Metrics = "",
+    direction: Direction = None,
+    partial: Partial = False,
+    ranks: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Write the rank of each sketch's photo.")
+    ] = None,
+    figure: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw sketches beside their first ten, as PDF or PNG."),
+    ] = None,
+    force: Force = False,
 ) -> None:
     """Measure accuracy on the test split."""
-    from sketchspace.model import evaluation
+    options = dict(locals())  # Each flag is named after the function's argument.
+    from sketchspace.study import evaluation
 
+    del options["as_json"]
     with progress_bars() as progress:
-        report = evaluation.evaluate(
-            pairs,
-            model,
-            features=features,
-            backbone=backbone,
-            gallery=gallery,
-            within_label=within_label,
-            progress=progress,
-        )
+        report = evaluation.evaluate(**options, progress=progress)
     if as_json:
         print(json.dumps(report))
         return
-    print("Split: {split}. Sketches: {sketches}. Photos: {photos}.".format(**report))
-    if report["left_out"]:
-        print(
-            "Pairs left out, as the model learned from their photos: {left_out}.".format(**report)
-        )
-    for direction, rankings in report["results"].items():
+    print(report.table.caption)
+    for header, *rows in report.table.plain():
         print()
-        rows = [
-            [name.replace("_", " "), *(_shown(metric, value) for metric, value in row.items())]
-            for name, row in rankings.items()
-        ]
-        metrics = [name.replace("map", "MAP") for name in rankings["model"]]
-        print_table([direction.replace("_", " ").capitalize(), *metrics], rows)
-
-
-def _shown(metric: str, value: float) -> str:
-    return f"{value:.3f}" if metric == "map" else f"{value:6.1%}"
+        print_table(header, rows)
+    if partial:
+        print()
+        curves = report["curves"]["model"]
+        points = zip(report["drawn"], *curves.values(), strict=True)
+        rows = [[f"{drawn:.0%}", *(f"{100 * v:.1f}" for v in values)] for drawn, *values in points]
+        print_table(["Strokes drawn", *(f"{name.replace('_', ' ')} (%)" for name in curves)], rows)

@@ -44,6 +44,16 @@ Encoder = Annotated[
         callback=_handed_on,
     ),
 ]
+Gallery = Annotated[
+    Path | None, Option(metavar="DIR", help="Search among this folder's photos too.")
+]
+Metrics = Annotated[
+    str, Option(metavar="A,B", help="The table's columns: any acc@K, p@K, map and map@K.")
+]
+Direction = Annotated[
+    str | None, Option(metavar="NAME", help="One direction alone, such as sketch_to_photo.")
+]
+Partial = Annotated[bool, Option("--partial", help="Rank after each stroke too, for m@A and m@B.")]
 Backbone = Annotated[
     str | None, Option(metavar="NAME", help="A SigLIP or, for deep, DINOv2 hub name or folder.")
 ]

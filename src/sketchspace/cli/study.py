@@ -5,7 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sketchspace.cli.options import PAIRS_HELP, Backbone, Features, Force, Scheduler
+from sketchspace.cli.options import (
+    PAIRS_HELP,
+    Backbone,
+    Direction,
+    Force,
+    Gallery,
+    Metrics,
+    Partial,
+    Scheduler,
+)
 from sketchspace.cli.output import print_table, progress_bars
 
 
@@ -19,7 +28,7 @@ def study(
     labels: Annotated[str | None, Option(metavar="L", help="Class labels for --views.")] = None,
     methods: Annotated[
         str | None,
-        Option(metavar="A,B", help="Names, module:Class, or the sets nine, paper and all."),
+        Option(metavar="A,B", help="Names, Search, module:Class, or the sets nine, paper and all."),
     ] = None,
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="Test every row against this one, not the best.")
@@ -28,13 +37,16 @@ def study(
         str | None,
         Option(metavar="KIND|FILE", help="random, unseen (by class), official, or a splits.csv."),
     ] = None,
-    metrics: Annotated[
-        str, Option(metavar="A,B", help="Also map@R, map-retrieved@R, map-least@R or p@K.")
-    ] = "",
+    metrics: Metrics = "",
+    direction: Direction = None,
+    gallery: Gallery = None,
+    partial: Partial = False,
     nystroem: Annotated[
         int | None, Option(min=1, metavar="N", help="Make the nine non-linear, from N landmarks.")
     ] = None,
-    features: Features = "hog",
+    features: Annotated[
+        str, Option(metavar="A,B", help="Any of auto, shape, hog, deep, scene and module:Name.")
+    ] = "hog",
     backbone: Backbone = None,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Random splits.")] = 50,
     seed: Annotated[int, Option(min=0, metavar="N", help="Fixes splits and methods.")] = 0,
@@ -74,10 +86,7 @@ def study(
     options["sweep"] = not options.pop("no_sweep")
     with cluster(options.pop("scheduler")) as executor, progress_bars() as progress:
         means = run_study(**options, executor=executor, progress=progress)
-    (direction, found), (_, back) = means.items()
-    metric, rows = next(iter(found["Chance"])), []
-    for name, row in found.items():
-        values = *row.values(), (row[metric] + back[name][metric]) / 2
-        rows.append([name, *(f"{value:.4f}".replace("nan", "-") for value in values)])
-    print_table([direction.replace("_", " "), *found["Chance"], f"{metric}, both ways"], rows)
-    print(f"\nWrote {output / 'report.html'}")
+    for header, *rows in means.table.plain():
+        print_table(header, rows)
+        print()
+    print(f"Wrote {output / 'report.html'}")

@@ -151,11 +151,10 @@ class Own(Extractor):
     def _encoder(self) -> Any:
         if self.encoder is not None:
             return self.encoder
-        spec = os.environ.get(VARIABLE)
-        if (spec and (found := Own.of(spec)) == self) or (
-            (found := Own.registered(self.title)) == self
-        ):
-            return found.encoder  # type: ignore[union-attr]
+        found = Own.of(spec) if (spec := os.environ.get(VARIABLE)) else None
+        found = found if found == self else Own.registered(self.title)
+        if found and found == self:
+            return found.encoder
         raise InputError(
             f"This needs version {self.version} of the encoder {self.title}. Give it as features= "
             "or --features module:Name, or install the package that registers it."

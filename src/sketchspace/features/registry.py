@@ -42,21 +42,23 @@ def make_extractor(
 ) -> Extractor:
     """Features of ours come in their newest version, unless one is given."""
     named = {kind.name: kind for kind in EXTRACTORS if version in (None, kind.version)}
+    if isinstance(features, Extractor) and not isinstance(features, Own):
+        return features
     if own := own_extractor(features):
         if backbone is not None:
             raise InputError(f"The encoder {own.title} is your own, so it takes no backbone.")
         return own
-    if not isinstance(features, str) or features not in named:
+    if (name := str(features)) not in named:
         raise InputError(
             f"There are no features named {features!r}; choose from {', '.join(named)}, or "
             "module:Name for an encoder of your own."
         )
-    networks = named[features].default_networks
+    networks = named[name].default_networks
     if backbone is not None and not networks:
-        raise InputError(f"The {features} features use no network, so they take no backbone.")
+        raise InputError(f"The {name} features use no network, so they take no backbone.")
     if backbone:
         networks = (as_text(backbone, "backbone"), *networks[1:])
-    return named[features](tuple(map(Backbone.named, networks)))
+    return named[name](tuple(map(Backbone.named, networks)))
 
 
 def stored_extractor(

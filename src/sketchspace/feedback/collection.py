@@ -1,23 +1,21 @@
 """Pairs collected from users: saving, deleting, searching and exporting them."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import cv2
 import numpy as np
 
 from sketchspace.common.files import write_folder
 from sketchspace.common.tables import csv_bytes
 from sketchspace.common.types import Array
+from sketchspace.datasets.pairs import as_file
 from sketchspace.errors import DamagedError, InputError
 from sketchspace.features.blocks import Rows, stacked
 from sketchspace.features.extractor import Extractor
 from sketchspace.imaging.sources import (
-    Drawing,
     SketchSource,
     drawing_digest,
     naming,
@@ -58,7 +56,7 @@ class Collection:
         with naming(sketch):
             require_a_shape(drawing := only_drawing(sketch))
         with Pairs.writing(self._folder) as pairs:
-            return _listed(pairs.add(*_encoded(drawing), path, photo))
+            return _listed(pairs.add(*as_file(drawing), path, photo))
 
     def delete(self, number: int) -> None:
         with Pairs.reading(self._folder) as pairs:
@@ -141,11 +139,3 @@ def _listed(pair: StoredPair) -> CollectedPair:
 
 def _key(pair: StoredPair) -> str:
     return pair_key(drawing_digest(only_drawing(pair.sketch)), pair.digest)
-
-
-def _encoded(drawing: Drawing) -> tuple[str, bytes]:
-    if isinstance(drawing, list):
-        record = {"drawing": [stroke.T.tolist() for stroke in drawing]}
-        return ".ndjson", f"{json.dumps(record, separators=(',', ':'))}\n".encode()
-    order = cv2.COLOR_RGB2BGR if drawing.shape[2] == 3 else cv2.COLOR_RGBA2BGRA
-    return ".png", cv2.imencode(".png", cv2.cvtColor(drawing, order))[1].tobytes()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -16,12 +16,13 @@ from sketchspace.features.describe import Describer
 from sketchspace.features.extractor import Extractor
 from sketchspace.feedback.evidence import Evidence
 from sketchspace.indexing.sample import Sample
-from sketchspace.metrics import match_ranks, relevance
 from sketchspace.model.examples import RealPairs, pair_key
 from sketchspace.model.projection import Projection
-from sketchspace.model.scoring import score_table
+from sketchspace.model.protocol import Protocol
 from sketchspace.model.training import fit
 from sketchspace.model.validation import FOLDS, cross_validate
+from sketchspace.search.ranking import any_busy, photo_scores
+from sketchspace.search.sketch_query import described_sketches
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.work.pairs import Pairs
 
@@ -56,6 +57,8 @@ class Trial:
         self._paired = [photos[digest] for digest in digests]
         self._distractors = [photo.id for photo in others if photo.digest not in photos]
         self.gallery = len(self._paired) + len(self._distractors)
+        read = partial(described_sketches, may_be_several=any_busy(self.sample.photos))
+        self._asked = list(describer.each(read, [p.sketch for p in pairs], "Reading sketches"))
         self._pseudo = self.sample.pseudo_sketches(describer)
 
     def learn(
@@ -85,8 +88,11 @@ class Trial:
     def _ranks(self, learn: Learner, held_out: Array) -> Array:
         """Two rows: each sketch's rank for its own photo, and its mean for the other held out."""
         gallery = chain(self._paired, map(self._blocks.regions, self._distractors))
-        scores = score_table(learn(~held_out), self.real.where(held_out).queries(), gallery)
-        own = relevance(self.real.groups[held_out], np.arange(self.gallery))
+        projection = learn(~held_out)
+        asked = [sketch.part(projection) for sketch in compress(self._asked, held_out)]
+        scores = photo_scores(projection, asked, gallery)
+        protocol = Protocol.of(self.real.groups[held_out], self.gallery)
+        own = protocol.partners.toarray()
         others, ranks = own.any(axis=0) & ~own, rankdata(-scores, axis=1)
         luck = (ranks * others).sum(axis=1) / np.maximum(others.sum(axis=1), 1)
-        return np.array([match_ranks(scores, own), luck])
+        return np.array([protocol.ranks(scores.__getitem__), luck])

@@ -45,15 +45,24 @@ class Poses(NamedTuple):
         )
 
 
-def score_table(projection: Projection, queries: Sequence[Rows], photos: Iterable[Rows]) -> Array:
-    """(queries, photos) scores, for queries with equally many poses. A photo is its best region."""
-    vectors = np.split(projection.sketches(stacked(queries)), len(queries))
-    embedded = [Poses.of(poses, projection.pose_rule) for poses in vectors]
-    probes, tables, photos = np.array([p.with_offset() for p in embedded]), [], iter(photos)
+def region_scores(
+    projection: Projection, asked: Sequence[Poses], photos: Iterable[Rows]
+) -> tuple[Array, Array]:
+    """(queries, regions) scores, and how many regions each photo has."""
+    probes, tables, counts = np.vstack([poses.with_offset() for poses in asked]), [], list[int]()
+    ends, photos = np.cumsum([len(poses.vectors) for poses in asked]), iter(photos)
     while some := list(islice(photos, _PHOTOS_AT_ONCE)):
         gallery, code = projection.gallery(some), projection.code
         gallery = code.decoded(code.encoded(gallery)) if code else gallery
-        similarities = np.tensordot(probes, gallery, (2, 1))
-        scores = np.array([p.softest(rows) for p, rows in zip(embedded, similarities, strict=True)])
-        tables.append(np.maximum.reduceat(scores, np.cumsum([0, *map(count_of, some[:-1])]), 1))
-    return np.hstack(tables)
+        similarities = np.split(probes @ gallery.T, ends[:-1])
+        tables.append(np.array(list(map(Poses.softest, asked, similarities))))
+        counts += map(count_of, some)
+    return np.hstack(tables), np.array(counts)
+
+
+def score_table(projection: Projection, queries: Sequence[Rows], photos: Iterable[Rows]) -> Array:
+    """(queries, photos) scores, for queries with equally many poses. A photo is its best region."""
+    vectors = np.split(projection.sketches(stacked(queries)), len(queries))
+    asked = [Poses.of(poses, projection.pose_rule) for poses in vectors]
+    scores, counts = region_scores(projection, asked, photos)
+    return np.maximum.reduceat(scores, counts.cumsum() - counts, 1)

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sketchspace.common.arrays import grouped_folds, shuffled
 from sketchspace.common.types import Array, PathLike
 from sketchspace.common.work import ROWS_WORTH_THREADS, Progress, blas_threads_for, silent
+from sketchspace.datasets.layout import originals
 from sketchspace.datasets.pairs import (
     Pair,
     as_pairs,
@@ -26,12 +28,12 @@ from sketchspace.features.auto import named_or_suited
 from sketchspace.features.describe import describing
 from sketchspace.features.extractor import Extractor
 from sketchspace.features.registry import Features
-from sketchspace.metrics import match_ranks, mean_average_precision, relevance
 from sketchspace.model.examples import SAMPLED_PHOTOS, PseudoSketches, RealPairs, pair_key
 from sketchspace.model.learning import learn, learn_shared
 from sketchspace.model.model import Model
 from sketchspace.model.own_method import learn_own
 from sketchspace.model.projection import Projection
+from sketchspace.model.protocol import Protocol, Ranking
 from sketchspace.model.scoring import score_table
 from sketchspace.model.validation import FOLDS, cross_validate
 from sketchspace.subspace.external import as_json, class_name, instance, loaded, own_candidates
@@ -93,7 +95,9 @@ def train(
         pseudo = None
         if method == "SharedSubspace" and len(chosen) < _PAIRS_THAT_SUFFICE:
             pseudo = PseudoSketches.made(describer, files, digests, photos)
-    groups = np.unique([digest.hex() for digest in digests], return_inverse=True)[1][rows]
+    first = originals(files)  # Renderings of one photo stay in one fold.
+    names = [digests[row_of[first[pair.photo]]].hex() for pair in chosen]
+    groups = np.unique(names, return_inverse=True)[1]
     real = RealPairs(stages, [photos[row] for row in rows], groups, labels)
     with blas_threads_for(len(real)), ThreadPoolExecutor(2) as threads:
         # Small fits run side by side instead; large ones would only double the memory.
@@ -157,14 +161,16 @@ def _trial(
     """What is maximised, then acc@1, acc@10 and the gallery's size, on one held-out fold."""
     projection = fit(extractor, method, real.where(~held_out), pseudo, settings)
     test = real.where(held_out)
-    gallery, first = np.unique(test.groups, return_index=True)
+    gallery, first, own = np.unique(test.groups, return_index=True, return_inverse=True)
     photos = [test.regions[row] for row in first]
     scores = score_table(projection.adapted(photos[:SAMPLED_PHOTOS]), test.queries(), photos)
-    ranks = match_ranks(scores, relevance(test.groups, gallery))
+    protocol, ranking = Protocol.of(own, len(gallery)), Ranking.of(scores)
+    ranks = protocol.ranks(ranking.whole)
     # The mean reciprocal rank is steadier than acc@1 on a few hundred queries.
     goal = float(np.mean(1 / ranks))
     if isinstance(method, str) and METHODS[method].is_tuned_for_map and test.labels is not None:
-        goal = mean_average_precision(scores, relevance(test.labels, test.labels[first]))
+        protocol = replace(protocol, labels=(test.labels, test.labels[first]))
+        goal = float(protocol.measured(ranking, ["map"])["map"].mean())
     return goal, float(np.mean(ranks <= 1)), float(np.mean(ranks <= 10)), len(gallery)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.features.views import FIRST_OBJECT_ROW, FRAME_ROW
 
+_ROW_MEAN_AS_PHOTOS = 5
+
 
 def best_object(scores: Array) -> int:
     """Among one photo's regions. Its whole frame may rank it, but points at nothing."""
@@ -33,6 +35,12 @@ class Runs(NamedTuple):
     def best(self, scores: Array) -> Array:
         """For each photo, along the last axis."""
         return np.maximum.reduceat(scores, self.starts, axis=-1)
+
+    def less_row_leads(self, scores: Array) -> Array:
+        """Each region's score, less the lead that those in the same row of all photos have."""
+        counts = np.bincount(self.places) + _ROW_MEAN_AS_PHOTOS
+        leads = (np.bincount(self.places, scores - scores.mean()) / counts).astype(np.float32)
+        return np.asarray(scores - leads[self.places])
 
     def spread(self, of_photos: Array) -> Array:
         return of_photos.repeat(self.counts)

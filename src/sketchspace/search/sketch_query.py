@@ -9,7 +9,8 @@ import numpy as np
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 from sketchspace.features import kinds, words
-from sketchspace.features.blocks import WORDS
+from sketchspace.features.blocks import WORDS, Rows
+from sketchspace.features.extractor import Extractor
 from sketchspace.imaging.boxes import Box, crop, rounded
 from sketchspace.imaging.sketch.grouping import objects_in, place_of
 from sketchspace.imaging.sketch.lines import enlarged, lines_and_wash
@@ -22,6 +23,7 @@ from sketchspace.imaging.sources import (
     naming,
     only_drawing,
 )
+from sketchspace.model.projection import Projection
 from sketchspace.model.scoring import Poses
 from sketchspace.options import SearchRequest, Thing
 from sketchspace.search import parts, terms, weak_match
@@ -47,6 +49,49 @@ class _Object(NamedTuple):
     strokes: list[int] | None
 
 
+class Sketch(NamedTuple):
+    """The `poses` of the whole and, if it shows several objects, of each one at its `places`."""
+
+    poses: list[Rows]
+    places: list[Box]
+
+    def part(
+        self,
+        projection: Projection,
+        mirror: bool = True,
+        can_judge: bool = False,
+        grouped: Sequence[Sequence[parts.Term]] = (),
+    ) -> Part:
+        """`grouped` are each object's further terms, if the user has said what the objects are."""
+        # Only the whole is tried mirrored, since every pose lengthens the scan.
+        whole, *each = (
+            parts.sketch(
+                Poses.of(projection.sketches(rows), projection.pose_rule, mirror and not number),
+                can_judge,
+            )
+            for number, rows in enumerate(self.poses)
+        )
+        shapes = [replace(term, by_row=True) for term in each] or [whole]
+        described = zip(shapes, grouped or [[]] * len(shapes), strict=True)
+        own = [DrawnObject(shape, *more) for shape, more in described]
+        # A user who has grouped the objects knows that they are several.
+        return MultiObject(own, self.places, None if grouped else Part(whole)) if each else own[0]
+
+
+class _Read(NamedTuple):
+    """A drawing's `lines`, the same as its strokes have them `framed`, and its objects there."""
+
+    lines: Array
+    framed: Array
+    wash: str | None
+    objects: list[_Object]
+
+    @property
+    def alone(self) -> Array:
+        """Its one object, filling the frame."""
+        return self.lines if (own := self.objects[0].lines) is self.framed else enlarged(own)
+
+
 def sketch_query(
     catalog: Catalog, snapshot: Snapshot, sketch: SketchSource, request: SearchRequest
 ) -> SketchQuery:
@@ -55,45 +100,53 @@ def sketch_query(
     is_draft = extractor != model.extractor
     with naming(sketch):
         drawing = only_drawing(sketch)
+    # Where no photo has several objects, only the whole sketch can match.
+    may_be_several = snapshot.has_regions and bool(snapshot.runs(catalog).are_busy.any())
+    read = _read(sketch, drawing, may_be_several, groups)
+    (described,) = _described(extractor, [read])
+    can_judge = not is_draft and weak_match.can_judge(model, read.lines)
+    grouped = [_terms_of(snapshot, group) for group in groups]
+    part = described.part(model.projection, request.mirror, can_judge, grouped)
+    records = list(map(_record, read.objects, described.places))
+    return SketchQuery(part, records, read.wash, _is_photo(snapshot, drawing), is_draft)
+
+
+def described_sketches(
+    extractor: Extractor, sources: Sequence[SketchSource], may_be_several: bool
+) -> list[Sketch]:
+    """A batch, read as a search with no options reads each."""
+    read = []
+    for source in sources:
+        with naming(source):
+            drawing = only_drawing(source)
+        read.append(_read(source, drawing, may_be_several))
+    return _described(extractor, read)
+
+
+def _read(
+    source: SketchSource, drawing: Drawing, may_be_several: bool, groups: Sequence[Thing] = ()
+) -> _Read:
+    with naming(source):
         if isinstance(drawing, list):
             lines, wash, strokes = lines_of(drawing), None, in_frame(drawing)
         else:
             (lines, wash), strokes = lines_and_wash(drawing), None
     framed = lines if strokes is None else lines_through(strokes)
     if groups:
-        objects = _as_grouped(framed, strokes, groups)
-    else:
-        found = objects_in(framed) if snapshot.has_regions else [framed]
-        # Where no photo has several objects, only the whole sketch can match.
-        found = found if len(found) > 1 and snapshot.runs(catalog).are_busy.any() else [framed]
-        objects = [_Object(own, _strokes_on(own, strokes)) for own in found]
-    if len(objects) > 1:
-        rows = extractor.poses_of_objects(framed, [one.lines for one in objects])
-    else:
-        rows = extractor.poses(
-            [lines if objects[0].lines is framed else enlarged(objects[0].lines)]
-        )
-    projection, can_judge = model.projection, not is_draft and weak_match.can_judge(model, lines)
-    # Only the whole is tried mirrored, since every pose lengthens the scan.
-    whole, *each = (
-        parts.sketch(
-            Poses.of(
-                projection.sketches(poses),
-                projection.pose_rule,
-                request.mirror and poses is rows[0],
-            ),
-            can_judge,
-        )
-        for poses in rows
-    )
-    shapes = [replace(term, by_row=True) for term in each] or [whole]
-    described = [_terms_of(snapshot, group) for group in groups] or [[]] * len(objects)
-    own = [DrawnObject(shape, *more) for shape, more in zip(shapes, described, strict=True)]
-    places = [place_of(one.lines) for one in objects]
-    records = list(map(_record, objects, places))
-    # A user who has grouped the objects knows that they are several.
-    part = MultiObject(own, places, None if groups else Part(whole)) if each else own[0]
-    return SketchQuery(part, records, wash, _is_photo(snapshot, drawing), is_draft)
+        return _Read(lines, framed, wash, _as_grouped(framed, strokes, groups))
+    found = objects_in(framed) if may_be_several else []
+    found = found if len(found) > 1 else [framed]
+    return _Read(lines, framed, wash, [_Object(own, _strokes_on(own, strokes)) for own in found])
+
+
+def _described(extractor: Extractor, sketches: Sequence[_Read]) -> list[Sketch]:
+    single = [sketch.alone for sketch in sketches if len(sketch.objects) == 1]
+    poses, described = iter(extractor.poses(single) if single else ()), []
+    for sketch in sketches:
+        objects = [one.lines for one in sketch.objects]
+        rows = extractor.poses_of_objects(sketch.framed, objects) if objects[1:] else [next(poses)]
+        described.append(Sketch(rows, list(map(place_of, objects))))
+    return described
 
 
 def looks_like_photo(snapshot: Snapshot, picture: SketchSource) -> bool:

@@ -19,7 +19,8 @@ class Comparisons:
 
     def __init__(self, results: Results) -> None:
         self._results, self._single = results, results.study.single
-        self.columns: list[Column] = list(product((0, 1, BOTH), results.main_metrics))
+        every = product((0, 1, BOTH), results.main_metrics)
+        self.columns: list[Column] = [(side, m) for side, m in every if side in results.sides(m)]
         self.against = {m: results.baseline or results.best(m) for m in results.main_metrics}
         self.test_names = ["paired"] if self._single else ["t-test", "corrected"]
         self._unsure = [m for m in results.rows if self._single and self._lacks_seeds(m)]

@@ -22,7 +22,7 @@ def efforts(results: Results) -> dict[str, Effort]:
     """Of each row that learns. A search within an estimator counts too."""
     found = {}
     for name, row in results.rows.items():
-        if row.estimator is None:
+        if row.estimator is None and not row.searches:
             continue
         runs, tuned = results.runs(name), row.candidates * results.study.tune
         searched = runs[0].get("searched", [])

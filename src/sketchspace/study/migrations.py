@@ -37,7 +37,7 @@ def migrate(pieces: Pieces, study: Study, random: tuple[int, int] | None, *, dis
         if values := read_piece(files[0]) or read_piece(files[1]):
             pieces.keep_lambdas(l1, values)
     # They lack the shares that a single split needs, and were tuned for each goal.
-    if study.single or study.goal:
+    if study.single or study.goal or any(row.views for row in study.rows):
         return
     first_names = {
         _key(row, study): row.name
@@ -47,7 +47,11 @@ def migrate(pieces: Pieces, study: Study, random: tuple[int, int] | None, *, dis
     for repeat, mask in enumerate(masks):
         by_name = read_piece(first / f"split-{repeat}.json") or {}
         by_key = read_piece(second / f"split-{repeat}-{_name(mask)}.json") or {}
-        for row in (row for row in study.rows if not (row.is_own or pieces.result(row, repeat))):
+        for row in (
+            row
+            for row in study.rows
+            if not (row.is_own or row.searches or pieces.result(row, repeat))
+        ):
             key = _key(row, study)
             if (found := by_key.get(key) or by_name.get(first_names.get(key))) and "cmc" in found:
                 has_two_models = found["settings"]["map"] != found["settings"]["acc"]

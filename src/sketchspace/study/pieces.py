@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from sketchspace import __version__
 from sketchspace.common.files import write_atomically
 from sketchspace.study.protocol import Result, Study
 from sketchspace.study.rows import Row
@@ -73,5 +74,15 @@ def _owner(row: Row) -> str:
 def _key(row: Row, study: Study) -> str:
     method = type(row.estimator).__name__, settings_of(row.estimator), row.pca, row.compare.__name__
     tuning = study.tune and row.candidates and (row.candidates, study.unseen, study.goal)
-    recipe = method, tuning or None, study.measures, study.single, row.is_own * study.seed
+    recipe: tuple[object, ...] = (
+        method,
+        tuning or None,
+        study.measures,
+        study.single,
+        row.is_own * study.seed,
+    )
+    if row.views:
+        recipe += (row.views.fingerprint(),)
+    if row.searches:  # It follows the product from release to release.
+        recipe += (__version__, (row.views or study.views).extractor)
     return f"{_owner(row)}-{short_hash(re.sub(r' at 0x[0-9a-fA-F]+', '', repr(recipe)))}"

@@ -11,17 +11,17 @@ import numpy as np
 from sketchspace.common.arrays import grouped_folds
 from sketchspace.common.types import Array
 from sketchspace.model.validation import FOLDS, cross_validate
+from sketchspace.study import retrievals
 from sketchspace.study.data import Views
 from sketchspace.study.rows import Row
 from sketchspace.study.scoring import Fit, Split
 from sketchspace.subspace import JFSSL
 from sketchspace.subspace.external import Settings, seed_settings, seeded, with_seed
-from sketchspace.subspace.methods import on_an_edge
+from sketchspace.subspace.methods import METHODS, on_an_edge
 
 LAMBDAS = (0, 0.0001, 0.001, 0.01, 0.1, 1, 10, 100)
 GOALS = ("map", "acc")
 _SEEDS_ON_ONE_SPLIT = 5
-_SAMPLE_QUERIES, _SAMPLE_RESULTS = 6, 5
 
 Result: TypeAlias = dict[str, Any]
 """A row's run on a split, or its `error`. The runs with further seeds are its `others`."""
@@ -31,8 +31,8 @@ Result: TypeAlias = dict[str, Any]
 class Study:
     """All that decides the results. Each of `masks` marks the rows that a split holds out.
 
-    `measures` are metrics by label, beyond MAP. Tuning holds out whole classes if `unseen`, and
-    serves one `goal`, or else each with a model of its own.
+    `measures` are those beyond MAP, acc@1 and acc@10. Tuning holds out whole classes if
+    `unseen`, and serves one `goal`, or else each with a model of its own.
     """
 
     views: Views
@@ -50,8 +50,10 @@ class Study:
         """On a single split, a result's uncertainty comes from each photo's `shares` in it."""
         return len(self.masks) == 1
 
-    def split(self, repeat: int) -> Split:
-        return Split(self.views, ~self.masks[repeat], self.views.tested(self.masks[repeat]))
+    def split(self, repeat: int, views: Views | None = None) -> Split:
+        return Split(
+            views or self.views, ~self.masks[repeat], self.views.tested(self.masks[repeat])
+        )
 
     def left_out(self, repeat: int) -> int:
         """How many of a split's held-out rows are not tested."""
@@ -79,13 +81,11 @@ def run_split(
     on_result: Callable[[Row, int, Result], object] | None = None,
 ) -> list[Result]:
     """Each row's result, going on from any that is `begun`. `on_result` gets every run."""
-    split, results = study.split(repeat), []
-    groups = split.train.groups
-    if study.unseen and len(np.unique(np.asarray(split.train.labels))) >= 2 * FOLDS:
-        groups = np.asarray(split.train.labels)
-    folds = grouped_folds(groups, FOLDS, repeat) if study.tune else []
-    inner = [Split(split.train, ~fold, fold) for fold in folds]
+    results, prepared = [], dict[int, tuple[Split, list[Split]]]()
     for row in study.rows:
+        if id(row.views) not in prepared:
+            prepared = {id(row.views): _with_folds(study, study.split(repeat, row.views), repeat)}
+        split, inner = prepared[id(row.views)]
         result = begun.get(row.name, {})
         while not study.is_finished(row, result):
             seed = _seed(study.seed, row.name, repeat, len(runs(result)))
@@ -101,7 +101,8 @@ def run_split(
 
 
 def chance(study: Study, repeat: int) -> Result:
-    return _paired(direction.chance(study.measures) for direction in study.split(repeat).directions)
+    split = study.split(repeat)
+    return _paired(split.chance(side, study.measures) for side in (0, 1))
 
 
 def run_lambdas(study: Study, l1: float) -> list[list[float]]:
@@ -110,9 +111,12 @@ def run_lambdas(study: Study, l1: float) -> list[list[float]]:
     return [split.maps(split.fit(Row("JFSSL"), JFSSL(l1=l1, l2=l2))) for l2 in LAMBDAS]
 
 
-def sample_queries(count: int) -> list[int]:
-    """Evenly spaced test queries to show, chosen without regard to how they fare."""
-    return sorted({position * count // _SAMPLE_QUERIES for position in range(_SAMPLE_QUERIES)})
+def _with_folds(study: Study, split: Split, repeat: int) -> tuple[Split, list[Split]]:
+    groups = split.train.groups
+    if study.unseen and len(np.unique(np.asarray(split.train.labels))) >= 2 * FOLDS:
+        groups = np.asarray(split.train.labels)
+    folds = grouped_folds(groups, FOLDS, repeat) if study.tune else []
+    return split, [Split(split.train, ~fold, fold) for fold in folds]
 
 
 def _seed(*parts: object) -> int:
@@ -132,7 +136,7 @@ def _joined(result: Result, run: Result) -> Result:
 def _paired(directions: Iterable[Result]) -> Result:
     """Each measure as a pair, for the two directions."""
     forward, back = directions
-    return {name: [forward[name], back[name]] for name in forward}
+    return {name: [forward[name], back.get(name)] for name in forward}
 
 
 def _run(
@@ -153,7 +157,8 @@ def _run(
     def goals(settings: Settings, fold: Split) -> tuple[float, float]:
         fit = fitted(fold, settings)
         # The mean reciprocal rank is a weighted sum of acc@K over every K.
-        reciprocal = sum(float(np.mean(1 / each.ranks(fit))) for each in fold.directions)
+        both = zip(fold.protocols, fit.rankings, strict=True)
+        reciprocal = sum(float(np.mean(1 / each.ranks(ranking.whole))) for each, ranking in both)
         return 0 if fold.test.labels is None else sum(fold.maps(fit)), reciprocal
 
     chosen = dict.fromkeys(("acc", "map"), Settings())
@@ -162,7 +167,12 @@ def _run(
         best = dict(zip(GOALS, scores.argmax(axis=0), strict=True))
         only = "acc" if split.test.labels is None else study.goal
         chosen = {goal: row.candidates[best[only or goal]] for goal in chosen}
-    by_rank = fitted(split, chosen["acc"])
+    if row.searches:
+        by_rank, training = split.search()
+        tried = METHODS[training["method"]].candidates() * bool(training["cv"])
+        result |= {"searched": tried, "fits": len(tried) * FOLDS + 1}
+    else:
+        by_rank = fitted(split, chosen["acc"])
     by_label = by_rank if chosen["map"] is chosen["acc"] else fitted(split, chosen["map"])
     edges = {edge for settings in chosen.values() for edge in on_an_edge(settings, row.candidates)}
     result |= {"seconds": by_rank.seconds, "settings": chosen, "edges": sorted(edges)}
@@ -170,8 +180,6 @@ def _run(
         views = (*by_rank.embedded, *by_label.embedded)
         result["digest"] = hashlib.sha256(b"".join(view.tobytes() for view in views)).hexdigest()
     result |= _paired(
-        each.measured(by_rank, by_label, study.measures, study.single) for each in split.directions
+        split.measured(side, by_rank, by_label, study.measures, study.single) for side in (0, 1)
     )
-    queries, gallery = by_rank.embedded
-    shown = row.compare(queries[sample_queries(len(queries))], gallery)
-    return result | {"samples": np.argsort(-shown, axis=1)[:, :_SAMPLE_RESULTS].tolist()}
+    return result | {"samples": retrievals.samples(split.protocols[0], by_rank.rankings[0].whole)}

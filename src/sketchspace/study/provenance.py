@@ -28,6 +28,10 @@ def provenance(study: Study, sources: Sequence[object], **options: Any) -> dict[
     specs = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
     files = [Path(name) for s in specs for name in (s, s.rpartition(":")[0], f"{s}/pairs.csv")]
     arrays = {"view a": views.a, "view b": views.b, "labels": views.labels}
+    for row in (row for row in rows if row.views):
+        features = row.views and row.views.extractor and row.views.extractor.title
+        arrays |= {f"{features}, view {side}": getattr(row.views, side) for side in "ab"}
+    arrays["gallery"] = views.distractors and views.distractors.b
     hashes = {
         n: hashlib.sha256(a.tobytes()).hexdigest() for n, a in arrays.items() if a is not None
     }

@@ -10,27 +10,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader
 
 from sketchspace.common.outputs import RECORD, Outputs
 from sketchspace.common.tables import csv_bytes
-from sketchspace.datasets.pairs import Pair
-from sketchspace.imaging.display.thumbnails import jpeg, photo_thumbnail, sketch_thumbnail
-from sketchspace.imaging.sources import load_sketch
+from sketchspace.datasets.pairs import Pair, file_names
+from sketchspace.study import retrievals
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.data import class_members
 from sketchspace.study.figures import figures, sweep_figure
-from sketchspace.study.protocol import runs, sample_queries
+from sketchspace.study.formatting import TEMPLATES
+from sketchspace.study.protocol import runs
 from sketchspace.study.results import Results, value
-from sketchspace.study.scoring import KEPT_VARIANCE
+from sketchspace.study.scoring import KEPT_VARIANCE, Split
 from sketchspace.study.splits import split_table
 from sketchspace.study.tables import sweep_table, tables
 
 _THUMBNAIL = 128
-_FILES = ("report.html", "study.json", "results.csv", "seeds.csv", "settings.csv", "splits.csv")
+_FILES = (
+    "report.html",
+    "study.json",
+    "results.csv",
+    "seeds.csv",
+    "settings.csv",
+    "splits.csv",
+    "ranks.csv",
+)
 _TABLE_OR_FIGURE = re.compile(
-    r"((p-values-)?(map|(acc|map|map-retrieved|map-least|p)-at-\d+)|precision-recall|jfssl-lambdas"
-    r"|main|cmc|box-plots|intervals|ap-by-class|grids|fit-times)\.(csv|tex|pdf|png)"
+    r"((p-values-)?(map|m-at-[AB]|(acc|map|map-retrieved|map-least|p)-at-\d+)|precision-recall|jfssl-lambdas"
+    r"|main|cmc|box-plots|intervals|ap-by-class|grids|fit-times|on-the-fly|retrievals)\.(csv|tex|pdf|png)"
 )
 
 
@@ -57,12 +64,14 @@ def write_report(
 ) -> None:
     """The `sweep` is slow, so it runs once all else is written, and is then added."""
     made, drawn = tables(results, tests), figures(results, tests)
-    shown = max(results.rows, key=lambda method: results.values(method, 0, "acc@1").mean())
+    split = results.study.split(0)
+    found = {method: results.splits[0][method]["samples"] for method in _compared(results)}
+    shown = next(iter(found))
+    if pairs:
+        drawn = [*drawn, retrievals.figure(*split.pictures(), split.protocols[0], found)]
     labels = results.study.views.given_labels()
-    templates = Environment(loader=PackageLoader("sketchspace.study"), autoescape=True)
-    templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     page = partial(
-        templates.get_template("report.html").render,
+        TEMPLATES.get_template("report.html").render,
         results=results,
         notes=notes,
         facts=facts,
@@ -70,7 +79,8 @@ def write_report(
         variance=KEPT_VARIANCE,
         tables=made,
         shown=shown,
-        samples=_samples(results, shown, pairs),
+        samples=[] if pairs else _samples(split, found[shown]),
+        base64=lambda data: base64.b64encode(data).decode(),
     )
 
     def write(files: dict[str, bytes]) -> None:
@@ -82,6 +92,7 @@ def write_report(
         "results.csv": csv_bytes(_result_rows(results)),
         "seeds.csv": csv_bytes(_seed_rows(results)),
         "settings.csv": csv_bytes(_settings_rows(results)),
+        "ranks.csv": csv_bytes(_rank_rows(results, split, pairs)),
         "splits.csv": csv_bytes(split_table(results.study.masks, pairs)),
         "study.json": json.dumps(facts | {"notes": notes}, indent=1).encode(),
     }
@@ -104,7 +115,8 @@ def _tables_and_figures(folder: Path) -> list[Path]:
 
 def _result_rows(results: Results) -> Iterator[Sequence[object]]:
     yield "method", "direction", "repeat", "metric", "value"
-    for method, side, metric in product(results.methods, (0, 1), results.metrics):
+    columns = [(side, metric) for side in results.shown for metric in results.recorded(side)]
+    for method, (side, metric) in product(results.methods, columns):
         for repeat, mean in enumerate(results.values(method, side, metric).tolist()):
             yield method, results.directions[side], repeat, metric, mean
 
@@ -112,9 +124,11 @@ def _result_rows(results: Results) -> Iterator[Sequence[object]]:
 def _seed_rows(results: Results) -> Iterator[Sequence[object]]:
     """The values of each run, where a row had several on a split."""
     yield "method", "direction", "repeat", "run", "metric", "value"
-    for method, side, (repeat, split) in product(results.rows, (0, 1), enumerate(results.splits)):
+    for method, side, (repeat, split) in product(
+        results.rows, results.shown, enumerate(results.splits)
+    ):
         several = runs(split[method]) if split[method]["others"] else []
-        for (number, run), metric in product(enumerate(several), results.metrics):
+        for (number, run), metric in product(enumerate(several), results.recorded(side)):
             yield method, results.directions[side], repeat, number, metric, value(run, side, metric)
 
 
@@ -127,25 +141,27 @@ def _settings_rows(results: Results) -> Iterator[Sequence[object]]:
                     yield method, repeat, goal, json.dumps(settings), number
 
 
-def _samples(results: Results, method: str, pairs: Sequence[Pair]) -> list[list[dict[str, object]]]:
-    """For a few queries of the first split, the query and then its results."""
-    views, found = results.study.views, results.splits[0][method]["samples"]
-    tested = views.tested(results.study.masks[0])
-    items, partners = views.where(tested).items()
-    queries, gallery = (np.flatnonzero(tested)[first] for first in items)
+def _rank_rows(results: Results, split: Split, pairs: Sequence[Pair]) -> Iterator[Sequence[object]]:
+    """On a single split, for each method's first run. An earlier release stored none."""
+    yield "method", "row", *["sketch", "photo"] * bool(pairs), "rank"
+    names = file_names(pairs)
+    for method in results.rows:
+        ranks = results.splits[0][method].get("ranks", [()])[0]
+        for row, rank in zip(split.items[0].tolist(), ranks, strict=False):
+            yield method, row + 1, *(names[row] if pairs else ()), rank
 
-    def tile(row: int, own: bool | None) -> dict[str, object]:
-        """A query's `own` is None."""
-        if not pairs:
-            return {"name": f"row {row + 1}", "own": own}
-        file = pairs[row].sketch if own is None else pairs[row].photo
-        if own is None:
-            pixels = sketch_thumbnail(load_sketch(file), _THUMBNAIL)
-        else:
-            pixels = photo_thumbnail(file, _THUMBNAIL)
-        return {"name": file.name, "own": own, "jpeg": jpeg(pixels)}
 
+def _compared(results: Results) -> list[str]:
+    """The best row on acc@1, and the baseline or else the next best."""
+    best, *others = sorted(results.rows, key=lambda m: -results.values(m, 0, "acc@1").mean())
+    return [best, *([results.baseline] if results.baseline in others else others[:1])]
+
+
+def _samples(split: Split, found: list[list[int]]) -> list[list[dict[str, object]]]:
+    """For a few queries that are no pictures, the query's row and then its results'."""
+    (queries, gallery), partners = split.items, split.protocols[0].partners
     return [
-        [tile(queries[query], None), *(tile(gallery[n], bool(partners[query, n])) for n in places)]
-        for query, places in zip(sample_queries(len(queries)), found, strict=True)
+        [{"name": f"row {queries[query] + 1}"}]
+        + [{"name": f"row {gallery[n] + 1}", "own": partners[query, n]} for n in places]
+        for query, places in zip(retrievals.sample_queries(len(queries)), found, strict=True)
     ]

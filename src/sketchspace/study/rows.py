@@ -22,7 +22,8 @@ Methods: TypeAlias = str | Mapping[str, Any] | Iterable[Any]
 class Row:
     """A table row. Without an estimator, nothing is learned. `pca` comes before the estimator.
 
-    `source` is the class or the object that the user gave.
+    `source` is the class or the object that the user gave. A row that `searches` is the whole
+    product. In a study of several features, a row has the `views` of its own.
     """
 
     name: str
@@ -31,6 +32,8 @@ class Row:
     pca: bool = False
     compare: Callable[[Array, Array], Array] = cosine
     source: Any = None
+    searches: bool = False
+    views: Views | None = None
 
     @property
     def is_own(self) -> bool:
@@ -59,6 +62,7 @@ _NAMED = {
         *(_built_in(name, key) for name, key in _NINE.items()),
         Row("KernelCCA", KernelCCA(), candidates_of(_KERNEL_GRID)),
         Row("No learning"),
+        Row("Search", searches=True),
         _built_in("SharedSubspace", "SharedSubspace"),
         _built_in("Subclass scores", "subclass"),
     )
@@ -122,6 +126,8 @@ def _row(method: Any) -> Row:
 def _unmet_need(row: Row, views: Views) -> str | None:
     if views.labels is None and getattr(row.estimator, "_needs_labels", False):
         return "labels"
+    if row.searches and not views.pairs:
+        return "pictures, as PAIRS"
     shared = (_NAMED[name].estimator for name in _SHARED_SPACE)
     if not views.shared_space and any(row.estimator is estimator for estimator in shared):
         return "the same features in both views"

@@ -3,33 +3,34 @@
 import logging
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from dataclasses import replace
 
 import cloudpickle
+import numpy as np
 
 from sketchspace.common.arguments import as_count, as_path, as_texts
-from sketchspace.common.arrays import shuffled
 from sketchspace.common.types import PathLike
 from sketchspace.common.work import Progress, local_pool, silent
-from sketchspace.datasets.pairs import Pair, as_pairs
+from sketchspace.datasets.pairs import Pair, as_pairs, labels_of
 from sketchspace.datasets.views import Source, name_of
 from sketchspace.errors import InputError
-from sketchspace.features.auto import named_or_suited
-from sketchspace.features.describe import describing
-from sketchspace.features.registry import AUTO, make_extractor
-from sketchspace.metrics import measure
+from sketchspace.features.registry import Features
+from sketchspace.model.protocol import ON_THE_FLY, metric_names
 from sketchspace.study import splits
 from sketchspace.study.comparisons import Comparisons
-from sketchspace.study.data import FEATURE_VERSIONS, from_pairs, from_views
+from sketchspace.study.data import from_views
 from sketchspace.study.effort import tuning_notes
+from sketchspace.study.features import Pictures
+from sketchspace.study.formatting import Measured
 from sketchspace.study.migrations import migrate
 from sketchspace.study.pieces import Pieces
 from sketchspace.study.protocol import GOALS, Study
 from sketchspace.study.provenance import provenance
 from sketchspace.study.report import outputs_in, write_report
-from sketchspace.study.results import Results
+from sketchspace.study.results import Results, shown_sides
 from sketchspace.study.rows import CHANCE, Methods, Row, row_named, rows_for
 from sketchspace.study.schedule import Schedule
+from sketchspace.study.tables import main_table
 from sketchspace.subspace import JFSSL
 
 _VALUES_WORTH_A_POOL = 1_000_000
@@ -47,8 +48,11 @@ def run_study(
     baseline: str | None = None,
     split: Source | None = None,
     metrics: str | Iterable[str] = (),
+    direction: str | None = None,
+    gallery: PathLike | None = None,
+    partial: bool = False,
     nystroem: int | None = None,
-    features: str = "hog",
+    features: Features | Sequence[Features] = "hog",
     backbone: str | None = None,
     repeats: int = 50,
     seed: int = 0,
@@ -64,7 +68,7 @@ def run_study(
     force: bool = False,
     executor: Executor | None = None,
     progress: Progress = silent,
-) -> dict[str, dict[str, dict[str, float]]]:
+) -> Measured:
     """Compare retrieval methods on the same splits, and write a report.
 
     Args:
@@ -75,9 +79,13 @@ def run_study(
         methods: Names, estimators or (estimator, grid), in a list or by name in a dict.
         baseline: The method that the others are tested against; by default, the best.
         split: `random` (the default), `unseen`, `official`, a file, or a mask of the test rows.
-        metrics: More measures, as `retrieval_metrics` names them.
+        metrics: The main table's columns: any `acc@K`, `p@K`, `map` and `map@K`.
+        direction: One alone, such as `sketch_to_photo`.
+        gallery: A folder whose photos are searched too.
+        partial: Rank after each stroke too, for m@A, m@B and their curves.
         nystroem: Make the built-in methods non-linear, with this many Nyström features.
-        features: How the pictures of `pairs` are described.
+        features: How the pictures of `pairs` are described: a name, or your own `Encoder`. With
+            several, each method has a row for each.
         backbone: The network of those features.
         repeats: How many random splits.
         seed: Fixes the splits and the methods.
@@ -96,6 +104,7 @@ def run_study(
 
     Returns:
         The means over the splits, as `[direction][method][metric]`, less any failed method.
+        Its `latex()` is the main table, which a notebook shows.
 
     Raises:
         InputError: The data or an option cannot be used, a file is in the report's way, the
@@ -113,27 +122,29 @@ def run_study(
     seed, tune = as_count(seed, "The seed", 0), tune or tune_for is not None
     seeds = None if seeds is None else as_count(seeds, "The number of seeds")
     sides = _sides(view_names, ("sketch", "photo") if views is None else ("a", "b"))
-    measures = _measures(metrics)
+    shown = shown_sides(
+        direction, ["{}_to_{}".format(*sides), "{1}_to_{0}".format(*sides)], partial
+    )
     outputs = outputs_in(folder, force)
     listed = [] if pairs is None else as_pairs(pairs)
+    has_labels = labels is not None or labels_of(listed) is not None
+    asked = metric_names(metrics, has_labels, partial)
+    measures = (*(n for n in asked if n not in ("map", "acc@1", "acc@10")), *ON_THE_FLY * partial)
+    if tune_for == "map" and not has_labels:
+        raise InputError("Tuning for map needs labels.")
+    kind = "random" if split is None else split if isinstance(split, str) else "given"
     if views is None:
-        if features == AUTO:
-            features = named_or_suited(AUTO, None, shuffled([pair.photo for pair in listed])).name
-        extractor = make_extractor(features, backbone, FEATURE_VERSIONS.get(features))
-        with describing(extractor, 2 * len(listed), executor, progress) as describer:
-            data = from_pairs(listed, describer)
-        source = f"{features} features"
+        pictures = Pictures(listed, features, backbone, gallery, executor, progress)
+        described, source = pictures.described(partial, kind == "unseen"), pictures.source
     elif isinstance(views, str) or not isinstance(views, Sequence) or len(views) != 2:
         raise InputError("The views must be two files or two arrays.")
+    elif gallery is not None or partial:
+        raise InputError("--gallery and --partial need pictures, as PAIRS.")
     else:
-        data = from_views(views, labels, separate_spaces)
+        described = [from_views(views, labels, separate_spaces)]
         named = zip(sides, views, strict=True)
         source = ", ".join(f"{side} = {name_of(view, 'array')}" for side, view in named)
-    if data.labels is None and (measures or tune_for == "map"):
-        raise InputError(f"{measures[0] if measures else 'Tuning for map'} needs labels.")
-    rows = rows_for(data, methods, nystroem)
-    baseline = baseline and _baseline(baseline, rows)
-    kind = "random" if split is None else split if isinstance(split, str) else "given"
+    data = described[0]
     random = (splits.tested_groups(data, listed, test_share), seed) if kind == "random" else None
     if random:
         masks = [splits.held_out_rows(data, *random, repeat) for repeat in range(repeats)]
@@ -141,6 +152,16 @@ def run_study(
         masks = [splits.unseen_rows(data, test_share, seed, repeat) for repeat in range(repeats)]
     else:
         masks = splits.given_rows(split, data, listed)  # type: ignore[arg-type]
+    rows = rows_for(data, methods, nystroem)
+    if partial:
+        data, *_ = described = pictures.with_unfinished(described, np.any(masks, axis=0))
+    if described[1:]:
+        rows = [
+            replace(row, name=f"{row.name} ({title})", views=own)
+            for title, own in zip(pictures.titles, described, strict=True)
+            for row in rows
+        ]
+    baseline = baseline and _baseline(baseline, rows)
     study = Study(data, rows, masks, tune, measures, kind == "unseen", tune_for, seed, seeds)
     outputs.adopt([])  # Pieces without a record would pass for an earlier release's.
     pieces = Pieces(folder, study)
@@ -154,8 +175,11 @@ def run_study(
     facts = provenance(study, given, source=source, split=kind, seed=seed, tune=tune)
     schedule = Schedule(study, pieces, progress)
     is_large = len(masks) > 1 and len(masks) * (data.a.size + data.b.size) > _VALUES_WORTH_A_POOL
+    is_large &= not any(row.searches for row in rows)  # Reading pictures has a pool of its own.
     with local_pool(executor, is_large and _are_picklable(rows)) as pool:
-        results = Results(study, schedule.run(pool, executor is None), sides, baseline)
+        results = Results(
+            study, schedule.run(pool, executor is None), sides, baseline, asked, shown
+        )
         tests = Comparisons(results)
         reused = {name: count for name, count in schedule.reused.items() if name in results.rows}
         notes = results.caveats() + _reuse_notes(results, reused)
@@ -166,9 +190,9 @@ def run_study(
         facts |= {"tune_for": tune_for or ("each measure" if tune else None), "reused": reused}
         facts |= {"seeds": max(map(study.seeds_for, rows)), "left_out": results.left_out}
         has_jfssl = "JFSSL" in results.rows and isinstance(results.rows["JFSSL"].estimator, JFSSL)
-        lambdas = partial(schedule.sweep, pool) if sweep and has_jfssl else None
+        lambdas = (lambda: schedule.sweep(pool)) if sweep and has_jfssl else None
         write_report(folder, outputs, results, tests, notes, facts, listed, lambdas)
-    return results.means()
+    return Measured(results.means(), main_table(results, tests))
 
 
 def _reuse_notes(results: Results, reused: dict[str, int]) -> list[str]:
@@ -185,16 +209,6 @@ def _sides(given: object, default: tuple[str, str]) -> tuple[str, str]:
     if len(names) != 2 or not all(names) or names[0].casefold() == names[1].casefold():
         raise InputError("The views need two different names, such as image and text.")
     return names[0], names[1]
-
-
-def _measures(metrics: str | Iterable[str]) -> tuple[str, ...]:
-    names = [n.strip().lower() for text in as_texts(metrics, "metrics") for n in text.split(",")]
-    extra = tuple(dict.fromkeys(n for n in names if n not in ("", "map", "pr", "acc@1", "acc@10")))
-    for name in extra:
-        measure(name)
-        if name.startswith("acc@"):
-            raise InputError("acc@K is always measured, and is in the CMC figure up to K = 50.")
-    return extra
 
 
 def _baseline(name: str, rows: Sequence[Row]) -> str:

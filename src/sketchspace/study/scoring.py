@@ -1,17 +1,21 @@
 """Fitting a method on one split's training rows, and scoring it on the test rows."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from sketchspace import metrics
 from sketchspace.common.types import Array
+from sketchspace.features.describe import describing
+from sketchspace.model.protocol import ON_THE_FLY, Protocol, Ranking, Scores, needs_labels
+from sketchspace.model.training import train
 from sketchspace.study.data import Views, class_members
+from sketchspace.study.pictures import searched, stages_of
 from sketchspace.study.rows import Row
 from sketchspace.subspace import CCA3V, external
 from sketchspace.subspace.linalg import PrincipalAxes
@@ -21,109 +25,58 @@ CMC_RANKS = range(1, 51)
 
 
 class Fit(NamedTuple):
-    """Each view's test items, embedded, and the seconds of fitting, any PCA included."""
+    """Each direction's ranking, the seconds of fitting with any PCA, and the embedded items."""
 
-    embedded: list[Array]
-    compare: Callable[[Array, Array], Array]
+    rankings: list[Ranking]
     seconds: float
-
-
-class Direction:
-    """One view's test items as queries, and the other's as the gallery."""
-
-    def __init__(self, side: int, test: Views, items: list[Array], partners: sparse.csr_array):
-        self._side, self._partners, self._labels = side, partners, test.labels
-        self._queries, self._gallery = items[side], items[1 - side]
-        self._groups = np.unique(test.groups, return_inverse=True)[1]
-
-    def ranks(self, fit: Fit) -> Array:
-        """The rank of each query's best partner."""
-        blocks = ((scores, self._partners[rows].toarray()) for rows, scores in self._scores(fit))
-        return np.concatenate([metrics.match_ranks(*block) for block in blocks])
-
-    def by_label(self, fit: Fit, names: Sequence[str]) -> dict[str, Array]:
-        """For each of these `retrieval_metrics`, each query's value."""
-        blocks = ((scores, self._relevance(rows)) for rows, scores in self._scores(fit))
-        return metrics.by_query(blocks, names)
-
-    def measured(
-        self, by_rank: Fit, by_label: Fit, measures: Sequence[str], with_shares: bool
-    ) -> dict[str, Any]:
-        """Each measure's mean and, `with_shares`, how far each group moves that mean."""
-        ranks = self.ranks(by_rank)
-        result: dict[str, Any] = {"cmc": [float(np.mean(ranks <= k)) for k in CMC_RANKS]}
-        shares = {f"acc@{k}": self._query_shares(ranks <= k) for k in (1, 10)}
-        if self._labels is not None:
-            values = self.by_label(by_label, ["map", *measures, "pr"])
-            result |= {name: each.mean(axis=0).tolist() for name, each in values.items()}
-            members = class_members(self._labels[self._queries]).items()
-            result["classes"] = {n: float(values["map"][m].mean()) for n, m in members if m.any()}
-            for name in ("map", *measures) if with_shares else ():
-                shares[name] = self._query_shares(values[name])
-                shares[name] += self._gallery_shares(by_label, name)
-        if with_shares:
-            result["shares"] = {name: each.tolist() for name, each in shares.items()}
-        return result
-
-    def chance(self, measures: Sequence[str]) -> dict[str, Any]:
-        """The exact expectations of a random ranking. Only MAP@R has none here."""
-        own, size = self._partners.sum(axis=1), len(self._gallery)
-        result: dict[str, Any] = {
-            "cmc": [metrics.expected_accuracy(own, size, k) for k in CMC_RANKS]
-        }
-        if self._labels is not None:
-            blocks = metrics.row_blocks(len(self._queries), size)
-            counts = np.concatenate([self._relevance(rows).sum(axis=1) for rows in blocks])
-            result["map"] = metrics.expected_map(counts, size)
-            for name in measures:
-                kind, _, k = name.partition("@")
-                result[name] = float(counts.mean()) / max(size, int(k)) if kind == "p" else np.nan
-        return result
-
-    def _query_shares(self, values: Array) -> Array:
-        return np.bincount(self._groups[self._queries], values - values.mean()) / len(values)
-
-    def _gallery_shares(self, fit: Fit, name: str) -> Array:
-        """A group also moves a measure by label by being in other queries' gallery."""
-        asked, among = self._groups[self._queries], self._groups[self._gallery]
-        shares = np.zeros(len(among))
-        for rows, scores in self._scores(fit):
-            without = metrics.leaving_each_out(scores, self._relevance(rows), name)
-            changes = without.mean(axis=1, keepdims=True) - without
-            shares += (changes * (asked[rows, None] != among)).sum(axis=0)
-        return np.bincount(among, shares - shares.mean()) / len(asked)
-
-    def _scores(self, fit: Fit) -> Iterator[tuple[slice, Array]]:
-        queries, gallery = fit.embedded[self._side], fit.embedded[1 - self._side]
-        for rows in metrics.row_blocks(len(queries), len(gallery)):
-            yield rows, fit.compare(queries[rows], gallery)
-
-    def _relevance(self, rows: slice) -> Array:
-        labels = np.asarray(self._labels)
-        return metrics.relevance(labels[self._queries[rows]], labels[self._gallery])
+    embedded: Sequence[Array] = ()
 
 
 class Split:
-    """Training and test rows. The PCA is fitted once, on the training rows, for all methods."""
+    """Training and test rows. The PCA is fitted once, on the training rows, for all methods.
+
+    `items` are the rows at which each view's test items first stand. The gallery of the first
+    direction goes on with the `others`, which are places among the views' distractors.
+    """
 
     def __init__(self, views: Views, trained: Array, tested: Array) -> None:
         self._views, self._trained, self.test = views, trained, views.where(tested)
-        self._items, partners = self.test.items()
-        self.directions = [
-            Direction(0, self.test, self._items, partners),
-            Direction(1, self.test, self._items, partners.T.tocsr()),
-        ]
+        items, partners = self.test.items()
+        self._firsts, self.items = items, [np.flatnonzero(tested)[first] for first in items]
+        self._groups = [np.unique(self.test.groups, return_inverse=True)[1][i] for i in items]
+        self.others = views.others_for(trained, tested)
+        partners.resize(len(items[0]), len(items[1]) + len(self.others))
+        forward = Protocol(partners)
+        if views.labels is not None:
+            asked, among = (views.labels[rows] for rows in self.items)
+            if views.distractors:
+                among = np.concatenate([among, np.asarray(views.distractors.labels)[self.others]])
+            forward = replace(forward, labels=(asked, among))
+        if views.unfinished:
+            strokes = np.array([len(views.unfinished[row]) + 1 for row in self.items[0]])
+            forward = replace(forward, strokes=strokes)
+        self.protocols = forward, forward.reversed()
 
     @cached_property
     def train(self) -> Views:
         return self._views.where(self._trained)
 
+    def pictures(self) -> tuple[list[Any], list[Any]]:
+        """The files of the sketches, and of the photos that they search."""
+        pairs, more = self._views.pairs, self._views.distractors
+        others = [more.files[place] for place in self.others] if more else []
+        return [pairs[r].sketch for r in self.items[0]], [
+            pairs[r].photo for r in self.items[1]
+        ] + others
+
     def fit(self, row: Row, estimator: Any) -> Fit:
-        train, test, seconds = self._reduced if row.pca else (self.train, self.test, 0.0)
+        train, asked, seconds = self._reduced if row.pca else (self.train, self._asked, 0.0)
         if estimator is None:
-            both = test.a - train.a.mean(axis=0), test.b - train.b.mean(axis=0)
+            both = [asked[0] - train.a.mean(axis=0), asked[1] - train.b.mean(axis=0)]
         else:
-            views = [train.a, train.b, test.a, test.b]
+            # An estimator embeds paired rows, so the shorter view repeats.
+            longest = max(map(len, asked))
+            views = [train.a, train.b, *(view[np.arange(longest) % len(view)] for view in asked)]
             labels = train.labels if isinstance(estimator, CCA3V) else train.classes()
             if row.is_own:  # It may write to what it is given.
                 views, labels = [view.copy() for view in views], train.given_labels()
@@ -131,21 +84,97 @@ class Split:
             start = time.perf_counter()
             external.fit(estimator, views[0], views[1], labels)
             seconds += time.perf_counter() - start
-            both = external.embed(estimator, *views[2:])
-        embedded = [view[items] for view, items in zip(both, self._items, strict=True)]
-        return Fit(embedded, row.compare, seconds)
+            both = list(external.embed(estimator, *views[2:]))
+        size = len(self.test.a)
+        queries, paired = (view[rows] for view, rows in zip(both, self._firsts, strict=True))
+        stages, others = (view[size : len(given)] for view, given in zip(both, asked, strict=True))
+        gallery = np.vstack([paired, others])
+
+        def scores(asking: Array, among: Array) -> Scores:
+            return lambda rows: row.compare(asking[rows], among)
+
+        forward = Ranking(scores(queries, gallery), scores(stages, gallery))
+        return Fit([forward, Ranking(scores(paired, queries))], seconds, (queries, gallery))
+
+    def search(self) -> tuple[Fit, dict[str, Any]]:
+        """As `train` and then `search` would, with what the model says of its training."""
+        views, (sketches, files) = self._views, self.pictures()
+        assert views.extractor
+        pairs = [replace(pair, split=None) for pair in compress(views.pairs, self._trained)]
+        model, count = train(pairs, features=views.extractor), len(sketches)
+        sketches += (
+            [one for sketch in sketches for one in stages_of(sketch)] if views.unfinished else []
+        )
+        with describing(model.extractor, len(sketches) + len(files)) as describer:
+            found = searched(model, describer, sketches, files, *describer.photos(files))
+        return Fit(found.rankings(count, len(self.items[1])), np.nan), model.training
 
     def maps(self, fit: Fit) -> list[float]:
         """MAP in each direction."""
-        return [float(each.by_label(fit, ["map"])["map"].mean()) for each in self.directions]
+        both = zip(self.protocols, fit.rankings, strict=True)
+        return [float(each.measured(ranking, ["map"])["map"].mean()) for each, ranking in both]
+
+    def measured(
+        self, side: int, by_rank: Fit, by_label: Fit, measures: Sequence[str], in_full: bool
+    ) -> dict[str, Any]:
+        """Each measure's mean and, `in_full`, the ranks and how far each group moves that mean."""
+        protocol, labelled = self.protocols[side], by_label.rankings[side]
+        of_ranks = ["acc@1", "acc@10", *(name for name in measures if not needs_labels(name))]
+        values = protocol.measured(by_rank.rankings[side], of_ranks)
+        ranks = values.pop("rank")
+        result: dict[str, Any] = {"cmc": [float(np.mean(ranks <= k)) for k in CMC_RANKS]}
+        if protocol.labels is not None:
+            values |= protocol.measured(labelled, ["map", *filter(needs_labels, measures), "pr"])
+            del values["rank"]
+            members = class_members(protocol.labels[0]).items()
+            result["classes"] = {n: float(values["map"][m].mean()) for n, m in members if m.any()}
+        result |= {name: each.mean(axis=0).tolist() for name, each in values.items()}
+        if in_full:
+            result["ranks"], result["shares"] = ranks.astype(int).tolist(), {}
+            for name in (name for name, each in values.items() if each.ndim == 1):
+                gaps = values[name] - values[name].mean()
+                shares = np.bincount(self._groups[side], gaps) / len(gaps)
+                if needs_labels(name):
+                    shares += self._gallery_shares(side, labelled.whole, name)
+                result["shares"][name] = shares.tolist()
+        return result
+
+    def chance(self, side: int, measures: Sequence[str]) -> dict[str, Any]:
+        """The exact expectations of a random ranking, and why any measure is `lacking`."""
+        protocol, cutoffs = self.protocols[side], [f"acc@{k}" for k in CMC_RANKS]
+        names = ["acc@1", "acc@10", *["map"] * (protocol.labels is not None)]
+        names += [name for name in measures if not (side and name in ON_THE_FLY)]
+        found: dict[str, Any] = {"cmc": list(protocol.chance(cutoffs).values())}
+        found["lacking"] = {name: why for name in names if (why := protocol.why_not(name))}
+        return found | protocol.chance(names)
+
+    def _gallery_shares(self, side: int, scores: Scores, name: str) -> Array:
+        """A group also moves a measure by label by being in other queries' gallery."""
+        protocol, asked, among = self.protocols[side], self._groups[side], self._groups[1 - side]
+        shares = np.zeros(len(among))
+        for rows, table in protocol.blocks(scores):
+            without = metrics.leaving_each_out(table, protocol.alike(rows), name)[:, : len(among)]
+            changes = without.mean(axis=1, keepdims=True) - without
+            shares += (changes * (asked[rows, None] != among)).sum(axis=0)
+        return np.bincount(among, shares - shares.mean()) / len(asked)
 
     @cached_property
-    def _reduced(self) -> tuple[Views, Views, float]:
+    def _asked(self) -> list[Array]:
+        """Each view's test rows, and then the unfinished sketches or the distractors."""
+        stages, more = self._views.unfinished, self._views.distractors
+        a = [self.test.a, *(stages[row] for row in self.items[0] if stages)]
+        return [
+            np.vstack(a),
+            np.vstack([self.test.b, more.b[self.others]]) if more else self.test.b,
+        ]
+
+    @cached_property
+    def _reduced(self) -> tuple[Views, list[Array], float]:
         start = time.perf_counter()
-        train_a, test_a = _principal_scores(self.train.a, self.test.a)
-        train_b, test_b = _principal_scores(self.train.b, self.test.b)
+        train_a, test_a = _principal_scores(self.train.a, self._asked[0])
+        train_b, test_b = _principal_scores(self.train.b, self._asked[1])
         train = replace(self.train, a=train_a, b=train_b)
-        return train, replace(self.test, a=test_a, b=test_b), time.perf_counter() - start
+        return train, [test_a, test_b], time.perf_counter() - start
 
 
 def _principal_scores(train: Array, test: Array) -> tuple[Array, Array]:

@@ -3,14 +3,16 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from sketchspace.common.arrays import distinct_rows
 from sketchspace.common.tables import Record, read_records
 from sketchspace.common.types import Array
-from sketchspace.datasets.layout import SPLITS
-from sketchspace.datasets.pairs import Pair
+from sketchspace.datasets.layout import SPLITS, originals
+from sketchspace.datasets.pairs import Pair, file_names, labels_of
 from sketchspace.datasets.sheets import matched_order
 from sketchspace.datasets.views import Source
 from sketchspace.errors import InputError
@@ -79,12 +81,30 @@ def given_rows(split: Source, views: Views, pairs: Sequence[Pair]) -> list[Array
     return masks
 
 
+def held_out_pairs(pairs: Sequence[Pair], split: str) -> list[Pair]:
+    """The pairs marked train or test, for one split of that kind."""
+    if split not in ("official", "random", "unseen"):
+        raise InputError(f"The split is official, random or unseen, not {split}.")
+    if split == "official":
+        if not any(pair.split == "test" for pair in pairs):
+            raise InputError("The official split needs PAIRS with test rows.")
+        return list(pairs)
+    first, labels = originals(pair.photo for pair in pairs), labels_of(pairs)
+    groups = distinct_rows(np.array([str(first[pair.photo]) for pair in pairs]))[1]
+    views = Views(groups, groups, groups, None if labels is None else np.array(labels), True)
+    if split == "unseen":
+        mask = unseen_rows(views, None, 0, 0)
+    else:
+        mask = held_out_rows(views, tested_groups(views, pairs, None), 0, 0)
+    return [replace(p, split="test" if m else "train") for p, m in zip(pairs, mask, strict=True)]
+
+
 def split_table(masks: Sequence[Array], pairs: Sequence[Pair]) -> Iterator[Sequence[object]]:
     """splits.csv, which `given_rows` reads back."""
-    yield ["repeat", "row", "split", *["sketch"] * bool(pairs)]
+    yield ["repeat", "row", "split", *["sketch", "photo"] * bool(pairs)]
+    names = file_names(pairs)
     for (repeat, row), is_held_out in np.ndenumerate(masks):
-        name = [pairs[row].sketch.name] if pairs else []
-        yield [repeat, row + 1, "test" if is_held_out else "train", *name]
+        yield [repeat, row + 1, "test" if is_held_out else "train", *(names[row] if pairs else ())]
 
 
 def _from_table(path: Path, views: Views, pairs: Sequence[Pair]) -> list[Array]:

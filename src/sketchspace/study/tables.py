@@ -1,29 +1,38 @@
 """Building the study's tables from its results."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.datasets.pairs import whole_numbers
+from sketchspace.model.protocol import CURVES, STEPS
 from sketchspace.study.comparisons import Comparisons
 from sketchspace.study.effort import efforts, imbalance
-from sketchspace.study.formatting import Table
+from sketchspace.study.formatting import Table, is_percent, measures_table, metric_title
 from sketchspace.study.protocol import LAMBDAS
 from sketchspace.study.results import BOTH, Results
 from sketchspace.study.statistics import LEVEL, RESAMPLES
 
 _DIVISORS = {
     "map": "all its relevant items",
-    "map-retrieved": "its relevant items in the first R",
-    "map-least": "R or the number of its relevant items, whichever is less",
+    "map-retrieved": "its relevant items in the first {}",
+    "map-least": "{} or the number of its relevant items, whichever is less",
 }
 
 
 def tables(results: Results, tests: Comparisons) -> list[Table]:
     """Tables to publish; then the paper's Tables 1 to 5, and the same for the other metrics."""
-    made = [_main(results, tests), _intervals(results, tests), _effort(results), _classes(results)]
-    made += [_summary(results, metric) for metric in results.metrics]
+    made = [
+        main_table(results, tests),
+        _intervals(results, tests),
+        _effort(results),
+        _classes(results),
+    ]
+    made += [_summary(results, metric) for metric in results.metrics if results.sides(metric)]
     made += [_p_values(results, tests, metric) for metric in results.main_metrics]
-    return [table for table in (*made, _times(results)) if table.rows]
+    return [table for table in (*made, _times(results), _on_the_fly(results)) if table.rows]
 
 
 def sweep_table(results: Results, grid: Array) -> Table:
@@ -33,23 +42,19 @@ def sweep_table(results: Results, grid: Array) -> Table:
     return Table("jfssl-lambdas", caption, results.titles[:BOTH], names, rows, ".3f", heading="λ1")
 
 
-def metric_title(metric: str) -> str:
-    return metric.replace("map", "MAP").replace("p@", "P@")
-
-
-def _main(results: Results, tests: Comparisons) -> Table:
-    rows: dict[str, list[float]] = {method: [] for method in results.methods}
-    columns = list(map(metric_title, results.main_metrics))
-    table = Table("main", _caption(results, tests), results.titles, columns, rows, ".3f")
-    table.marks.update({(m, -1): "‡" for m in rows if results.has_two_models(m)})
-    for number, column in enumerate(tests.columns):
-        samples = {method: results.samples(method, *column) for method in rows}
-        means = {method: float(found.mean()) for method, found in samples.items()}
+def main_table(results: Results, tests: Comparisons) -> Table:
+    places = {column: (results.titles[column[0]], column[1]) for column in tests.columns}
+    samples = {(m, c): results.samples(m, *c) for m in results.methods for c in tests.columns}
+    cells = {m: {places[c]: float(samples[m, c].mean()) for c in places} for m in results.methods}
+    table = measures_table("main", _caption(results, tests), cells)
+    table.marks.update({(m, -1): "‡" for m in cells if results.has_two_models(m)})
+    for column, place in places.items():
+        number = table.layout.index((place[0], metric_title(place[1])))
+        means = {method: row[place] for method, row in cells.items()}
         for method, mean in means.items():
-            rows[method].append(mean)
-            if len(samples[method]) > 1:
-                table.spreads[method, number] = float(samples[method].std(ddof=1))
-            if mean == np.nanmax(list(means.values())):
+            if len(found := samples[method, column]) > 1:
+                table.spreads[method, number] = float(found.std(ddof=1))
+            if mean == max(means.values()):
                 table.bold.add((method, number))
         base = means[tests.against[column[1]]]
         for method in tests.significant(column):
@@ -71,12 +76,42 @@ def _caption(results: Results, tests: Comparisons) -> str:
             f"* is above and † below {results.baseline or 'the best row'} at the {LEVEL} level "
             f"({test}, with Holm's correction for {tests.count} comparisons)."
         )
+    parts += filter(None, map(_divisor, results.main_metrics))
     if study.tune:
         goal = {None: "", "map": " for MAP", "acc": " for acc@K"}[study.goal]
         parts.append(f"Settings were tuned{goal} within the training rows.")
     if any(map(results.has_two_models, results.methods)):
         parts.append("‡ marks two models in one row: acc@K is from one tuned for it, not for MAP.")
     return " ".join(parts + results.caveats() + imbalance(results) + tests.notes())
+
+
+def _divisor(metric: str) -> str:
+    kind, _, cutoff = metric.partition("@")
+    if not (cutoff and kind in _DIVISORS):
+        return ""
+    divisor = _DIVISORS[kind].format(cutoff)
+    return f"{metric_title(metric)} divides a query's summed precisions by {divisor}."
+
+
+def _on_the_fly(results: Results) -> Table:
+    """A row for each share of the strokes."""
+    curves = {
+        m: results.values(m, 0, "curves").mean(axis=0)
+        for m in results.rows
+        if results.study.views.unfinished
+    }
+    steps = range(STEPS if curves else 0)
+    rows = {
+        f"{(step + 1) / STEPS:.0%}": [
+            float(each[n, step]) for n in range(len(CURVES)) for each in curves.values()
+        ]
+        for step in steps
+    }
+    caption = "The rank of a sketch's own photo as it is drawn, by the share of its strokes."
+    groups = [name.replace("_", " ") for name in CURVES]
+    return Table(
+        "on-the-fly", caption, groups, list(curves), rows, "", heading="Drawn", percent=list(curves)
+    )
 
 
 def _intervals(results: Results, tests: Comparisons) -> Table:
@@ -88,8 +123,11 @@ def _intervals(results: Results, tests: Comparisons) -> Table:
         f"{1 - LEVEL:.0%} intervals, from {RESAMPLES} bootstrap samples of the {results.tested} "
         "test items, and from the seeds of a random method that ran with several."
     )
-    columns = [f"{metric_title(m)} {end}" for m in results.main_metrics for end in ("from", "to")]
-    return Table("intervals", caption, results.titles, columns, rows, ".3f")
+    ends = {f"{metric_title(m)} {end}": m for m in results.main_metrics for end in ("from", "to")}
+    places = product(enumerate(results.titles), ends.items())
+    absent = {(title, end) for (side, title), (end, m) in places if side not in results.sides(m)}
+    table = Table("intervals", caption, results.titles, list(ends), rows, ".3f", absent=absent)
+    return replace(table, percent=[end for end, metric in ends.items() if is_percent(metric)])
 
 
 def _effort(results: Results) -> Table:
@@ -101,16 +139,16 @@ def _effort(results: Results) -> Table:
 
 def _classes(results: Results) -> Table:
     """Classes may be hundreds, so they are the rows."""
-    found = {m: [results.class_means(m, d) for d in (0, 1)] for m in results.rows}
+    found = {m: [results.class_means(m, d) for d in results.shown] for m in results.rows}
     found = {method: both for method, both in found.items() if both[0]}
     names = np.array(sorted({name for both in found.values() for side in both for name in side}))
     shown, rows = whole_numbers(names), dict[str, list[float]]()
     for place in np.argsort(shown):
         pairs = ([side.get(names[place], np.nan) for side in both] for both in found.values())
-        rows[str(shown[place])] = [sum(pair) / 2 for pair in pairs]
+        rows[str(shown[place])] = [sum(pair) / len(pair) for pair in pairs]
     bold = {(name, int(np.argmax(row))) for name, row in rows.items()}
     caption = "Average precision by the query's class; the best is in bold."
-    titles = results.titles[BOTH:]
+    titles = [results.titles[BOTH if results.shown[1:] else results.shown[0]]]
     return Table("ap-by-class", caption, titles, list(found), rows, ".3f", bold, heading="Class")
 
 
@@ -119,22 +157,21 @@ def _summary(results: Results, metric: str) -> Table:
         variance = values.var(ddof=1) if len(values) > 1 else np.nan
         return [values.min(), values.max(), values.mean(), variance, variance**0.5]
 
+    sides = results.sides(metric)[:BOTH]
     rows = {
-        method: [float(v) for d in (0, 1) for v in described(results.samples(method, d, metric))]
+        method: [float(v) for d in sides for v in described(results.samples(method, d, metric))]
         for method in results.methods
     }
     over = "the seeds of one split" if results.study.single else f"{len(results.splits)} splits"
-    caption = f"{metric_title(metric)} over {over}."
+    caption = f"{metric_title(metric)} over {over}. {_divisor(metric)}".strip()
     columns = ["min", "max", "mean", "var", "std"]
-    if metric.startswith("map") and "@" in metric:
-        caption += f" Each query's precisions are divided by {_DIVISORS[metric.partition('@')[0]]}."
     name = metric.replace("@", "-at-")
-    bold = {(max(rows, key=lambda m: rows[m][column]), column) for column in (2, 7)}
-    return Table(name, caption, results.titles[:BOTH], columns, rows, ".4f", bold)
+    bold = {(max(rows, key=lambda m: rows[m][column]), column) for column in (2, 7)[: len(sides)]}
+    return Table(name, caption, [results.titles[d] for d in sides], columns, rows, ".4f", bold)
 
 
 def _p_values(results: Results, tests: Comparisons, metric: str) -> Table:
-    sides = [tests.p_values((direction, metric)) for direction in (0, 1, BOTH)]
+    sides = [tests.p_values((direction, metric)) for direction in results.sides(metric)]
     rows = {method: [p for side in sides for p in side[method]] for method in sides[0]}
     other = results.baseline or f"the best row, {tests.against[metric]}"
     caption = (
@@ -143,7 +180,8 @@ def _p_values(results: Results, tests: Comparisons, metric: str) -> Table:
     )
     name = f"p-values-{metric.replace('@', '-at-')}"
     columns = [*tests.test_names, *(f"{test}, Holm" for test in tests.test_names), "whole table"]
-    return Table(name, caption, results.titles, columns, rows, ".2g")
+    titles = [results.titles[direction] for direction in results.sides(metric)]
+    return Table(name, caption, titles, columns, rows, ".2g")
 
 
 def _times(results: Results) -> Table:
