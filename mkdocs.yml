@@ -25,6 +25,8 @@ nav:
       - Set up words and languages: words.md
       - Fit the widget: widget.md
       - Run a study: study.md
+      - Use your own encoder: encoder.md
+      - Follow a standard protocol: protocols.md
   - Explanation:
       - how-it-works.md
       - glossary.md

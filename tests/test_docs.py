@@ -38,7 +38,7 @@ SPANS = {span for text in PAGES.values() for span in re.findall("`([^`]+)`", BLO
 OTHER_LANGUAGES = {"css", "diff", "html", "nginx", "text"}
 OTHER_PROGRAMS = {"cat", "cp", "dask", "make", "pip", "podman", "systemctl", "useradd"}
 OTHER_PROGRAMS |= {"python", "python3"}
-NEED_A_NETWORK = {"fetch", "--scheduler"}
+NEED_A_NETWORK = re.compile(r"\bfetch\b|--scheduler|encoder\.py:ResNet")
 BENCHMARKS_FLAGS = {"--train"}
 
 ADDED_FLAGS = {
@@ -143,7 +143,7 @@ class Reader:
         subprocess.run(["bash", "-ec", code], check=True, env=os.environ | {"no_proxy": "*"})
 
     def sketchspace(self, words):
-        if NEED_A_NETWORK.intersection(words):
+        if NEED_A_NETWORK.search(" ".join(words)):
             parse(words)
         elif words[0] in ("open", "serve"):
             self.servers.close()

@@ -1,5 +1,5 @@
 import tracemalloc
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -46,6 +46,26 @@ def test_chance_is_the_mean_over_all_orders_and_constant_scores_are_no_better():
         every = np.mean([metrics.accuracy_at(s, wanted, k) for s in orders])
         assert metrics.chance_accuracy_at(wanted, k) == pytest.approx(every)
         assert metrics.accuracy_at(np.ones((3, 5)), wanted, k) <= every + 1e-12
+
+
+@pytest.mark.parametrize("kind", ["map", "map-retrieved", "map-least", "p", "acc"])
+def test_chance_at_any_cutoff_is_the_mean_over_all_orders(kind):
+    orders = np.array(list(permutations(range(5))))
+    for count, name in product(range(6), (f"{kind}@{k}" for k in (1, 2, 4, 5, 9))):
+        every = metrics.by_query([(orders, np.tile(np.arange(5) < count, (120, 1)))], [name])[name]
+        assert metrics.by_chance(name, count, 5) == pytest.approx(every.mean())
+
+
+@given(st.integers(0, 10**6))
+def test_the_hashing_papers_map_is_scikit_learns_over_the_first_results(seed):
+    rng = np.random.default_rng(seed)
+    scores, wanted = -np.sort(rng.random((1, 20))), rng.random((1, 20)) < 0.4
+    wanted[0, seed % 8] = True
+    expected = average_precision_score(wanted[0, :8], scores[0, :8])
+    found = metrics.by_query([(scores, wanted)], ["map-retrieved@8", "map-least@8"])
+    assert found["map-retrieved@8"] == pytest.approx(expected)
+    share = wanted[0, :8].sum() / min(8, wanted.sum())
+    assert found["map-least@8"] == pytest.approx(expected * share)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -158,7 +159,8 @@ class Index:
         Returns:
             The best items, each with its best photo.
         """
-        return self._searcher.search(request or SearchRequest.of(options | {"k": k}), sketch, photo)
+        request = request or SearchRequest.of(options | {"k": k})
+        return _with_pictures(self._home, self._searcher.search(request, sketch, photo))
 
     def similar(
         self,
@@ -184,7 +186,7 @@ class Index:
         photo = None if photo is None else as_text(photo, "photo")
         product = None if product is None else as_text(product, "product")
         request = request or SearchRequest.of(options | {"k": k})
-        return self._searcher.similar(request, photo, product)
+        return _with_pictures(self._home, self._searcher.similar(request, photo, product))
 
     def search_sketches(self, photo: str, k: int = 10) -> list[tuple[CollectedPair, float]]:
         """The `k` collected sketches most like an indexed photo, with their scores."""
@@ -398,6 +400,16 @@ class Index:
     def _photo(self, photo: str) -> Iterator[tuple[Catalog, Entry]]:
         with reading(self._home) as catalog:
             yield catalog, _entry(catalog, photo)
+
+
+def _with_pictures(home: Path, hits: Hits) -> Hits:
+    """For a notebook. They hold only the folder, so that they can still be pickled."""
+    hits._thumbnail = partial(_thumbnail, home)
+    return hits
+
+
+def _thumbnail(home: Path, photo: str) -> bytes:
+    return Index(home).thumbnail(photo)
 
 
 def _entry(catalog: Catalog, photo: str) -> Entry:

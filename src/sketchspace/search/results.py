@@ -1,7 +1,7 @@
 """What a search finds."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, NotRequired
 
@@ -187,6 +187,7 @@ class Hits(list[Hit]):
         self.things: list[ObjectRecord] = []
         self.wash: str | None = None
         self.draft = False
+        self._thumbnail: Callable[[str], bytes] | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -208,6 +209,11 @@ class Hits(list[Hit]):
         extras = ("weak", "things", "wash", "draft")
         record.update(_filled({name: getattr(self, name) for name in extras}))
         return record
+
+    def _repr_html_(self) -> str | None:
+        from sketchspace.search.notebook import as_html
+
+        return self._thumbnail and as_html(self, self.warnings, self._thumbnail)
 
 
 def _filled(values: dict[str, Any]) -> Any:
