@@ -5,10 +5,10 @@ import json
 import re
 import shutil
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sketchspace import __version__
 from sketchspace.common.files import write_atomically
 from sketchspace.study.protocol import Result, Study
 from sketchspace.study.rows import Row
@@ -84,5 +84,5 @@ def _key(row: Row, study: Study) -> str:
     if row.views:
         recipe += (row.views.fingerprint(),)
     if row.searches:  # It follows the product from release to release.
-        recipe += (__version__, (row.views or study.views).extractor)
+        recipe += (version("sketchspace"), (row.views or study.views).extractor)
     return f"{_owner(row)}-{short_hash(re.sub(r' at 0x[0-9a-fA-F]+', '', repr(recipe)))}"
