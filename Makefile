@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs bench accuracy
+.PHONY: demo test lint scripts docs bench accuracy
 
 demo: $(VENV)/.base
 	$(BIN)/sketchspace demo $(ARGS)
@@ -16,6 +16,14 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+scripts: node_modules
+	npx tsc
+	npx biome ci
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
+	touch $@
 
 docs: $(VENV)/.docs
 	$(BIN)/mkdocs build --strict

@@ -2,6 +2,7 @@ import os
 import shlex
 import shutil
 import sys
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -153,28 +154,60 @@ def firefox(request, tmp_path_factory, downloads):
 
 
 @pytest.fixture
-def browser(request):
-    return request.getfixturevalue(getattr(request, "param", "chromium"))
+def browser(request, monkeypatch):
+    """A script's error in any of its pages fails the test."""
+    browser, failures, pages = (
+        request.getfixturevalue(getattr(request, "param", "chromium")),
+        [],
+        [],
+    )
+
+    def new_page(opening=browser.new_page, **device):
+        pages.append(page := opening(**device))
+        page.on("pageerror", lambda error: failures.append(error))
+        return page
+
+    monkeypatch.setattr(browser, "new_page", new_page)
+    yield browser
+    for page in pages:
+        page.close()
+    assert not failures
+
+
+@contextmanager
+def visiting(browser, url):
+    """Opens the page; afterwards checks that nothing came from outside."""
+    from pages import RECORDING
+    from playwright.sync_api import expect
+
+    requests = []
+
+    def opened(**device):
+        page = browser.new_page(**device)
+        page.on("request", lambda request: requests.append(request.url))
+        page.add_init_script(RECORDING)
+        page.goto(signed_in(url))
+        expect(page.locator("#results[aria-busy=false] .photo").first).to_be_visible()
+        return page
+
+    yield opened
+    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)
 
 
 @pytest.fixture
 def visit(browser, home):
-    """Opens the page; afterwards checks that no script failed and nothing came from outside."""
-    from playwright.sync_api import expect
-
-    failures, requests, pages = [], [], []
-    with serving(home) as url:
-
-        def opened(**device):
-            pages.append(page := browser.new_page(**device))
-            page.on("pageerror", lambda error: failures.append(error))
-            page.on("request", lambda request: requests.append(request.url))
-            page.goto(signed_in(url))
-            expect(page.locator("#results .card").first).to_be_visible()
-            return page
-
+    with serving(home) as url, visiting(browser, url) as opened:
         yield opened
-        for page in pages:
-            page.close()
-    assert not failures
-    assert all(request.removeprefix("blob:").startswith((url, "data:")) for request in requests)
+
+
+@pytest.fixture(scope="session")
+def shared_server(demo, tmp_path_factory):
+    with serving(shutil.copytree(demo / "index", tmp_path_factory.mktemp("shared") / "x")) as url:
+        yield url
+
+
+@pytest.fixture
+def look(browser, shared_server):
+    """`visit`, for a test that changes nothing in the index."""
+    with visiting(browser, shared_server) as opened:
+        yield opened

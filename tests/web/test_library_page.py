@@ -4,13 +4,13 @@ import zipfile
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, exif, opened, signed_in, wait_until
-from pages import SQUARE, best, box_of, draw, strokes_in
+from pages import SQUARE, asked, best, box_of, chips, draw, filter_by, photos_in, strokes_in
 from PIL import Image
 from playwright.sync_api import expect
 
 from sketchspace.imaging.sources import only_drawing, pixels_of
 
-PHONE = {"viewport": {"width": 375, "height": 667}}
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture
@@ -44,6 +44,9 @@ def test_from_nothing_to_an_exported_board_without_the_terminal(
             page.fill("#chooser-path", str(folder))
             page.click("#chooser-ok")
             expect(page.locator("#summary")).to_contain_text(f"{count} photos", timeout=90_000)
+        (photos / "broken.jpg").write_text("no picture")
+        page.click("#skipped summary")
+        expect(page.locator("#skipped-list")).to_contain_text("broken.jpg")
         page.click("nav >> text=Search")
         page.set_input_files("#file", sketch)
         best(page).to_have_text("teapot-01.jpg")
@@ -51,7 +54,7 @@ def test_from_nothing_to_an_exported_board_without_the_terminal(
             page.locator("#results .pin").nth(number).click()
             expect(page.locator("#results .pin[aria-pressed=true]")).to_have_count(number + 1)
         disk.rename(tmp_path / "unplugged")
-        expect(page.locator("#results .card").first).to_contain_text("not connected")
+        expect(page.locator("#results .photo").first).to_contain_text("not connected")
         page.locator(".open").first.click()
         expect(page.locator("#viewer-status")).to_contain_text("not connected")
         page.click("#viewer-close")
@@ -76,7 +79,7 @@ def test_a_stack_opens_and_the_viewer_steps_zooms_and_gives_the_original(
     page = visit()
     page.set_input_files("#file", sketch)
     page.locator("#results.ranked .stack").click()
-    expect(page.locator("#results .card")).to_have_count(21)
+    expect(page.locator("#results .photo")).to_have_count(21)
     page.locator(".open").nth(1).click()
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#viewer-facts")).to_contain_text("2400 × 2400")
@@ -104,73 +107,97 @@ def test_a_stack_opens_and_the_viewer_steps_zooms_and_gives_the_original(
 
 
 @pytest.mark.firefox
-def test_a_scan_survives_a_reload_and_clear_empties_the_query(visit, photos, sketch, tmp_path):
+def test_a_scan_survives_a_reload_and_clear_empties_the_query(look, photos, sketch, tmp_path):
     Image.fromarray(pixels_of(only_drawing(sketch))).save(tmp_path / "scan.png")
-    page = visit()
+    page = look()
     page.set_input_files("#file", tmp_path / "scan.png")
     best(page).to_have_text("teapot-01.jpg")
     before = page.locator("#results bdi").all_text_contents()
     page.reload()
-    expect(page.locator("#taken-as-sketch")).to_be_visible()
+    chips(page).to_have_text(["Sketch"])
     expect(page.locator("#results.ranked bdi")).to_have_text(before)
     page.click("#clear")
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
     best(page).to_have_text("lamp-03.jpg")
     page.click("#clear")
-    expect(page.locator("#results-title")).to_have_text("From your catalogue")
-    expect(page.locator("#query-photo")).to_be_hidden()
+    chips(page).to_have_count(0)
+    assert asked(page)["parts"] == []
 
 
 def test_pages_and_place_come_back_and_trouble_is_in_view(visit, index, photos, sketch):
-    add_variations(photos, 75)
+    add_variations(photos, 150)
     index.update()
     page = visit()
+    page.click("#show-filters")
+    page.uncheck("#stack")
     page.set_input_files("#file", sketch)
-    best(page).to_be_visible()
-    for count in (60, 90):
-        page.click("#more")
-        expect(page.locator("#results .card")).to_have_count(count)
+    best(page).to_be_attached()
+    page.locator(".open").last.scroll_into_view_if_needed()
+    photos_in(page).to_have_count(120)
     page.locator(".open").nth(75).click()
     top = page.evaluate("scrollY")
     page.click("#viewer-similar", delay=600)
-    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    expect(page.locator(".chip[data-kind=similar]")).to_be_visible()
     for wrong_turn in (page.go_back, page.reload):
         wrong_turn()
-        expect(page.locator("#results .card")).to_have_count(90)
+        photos_in(page).to_have_count(120)
         assert page.evaluate("scrollY") == top > 1000
+    page.locator(".unlike").nth(75).click()
+    assert len(asked(page)["unlike"]) == 1
+    assert (page.evaluate("scrollY"), page.locator(".photo").count()) == (top, 120)
     page.clock.install()
     page.route("**/api/search*", lambda route: None, times=1)
     with page.expect_request("**/api/search*"):
-        page.click("#more")
+        page.locator(".open").last.scroll_into_view_if_needed()
     page.clock.fast_forward(15_500)
     expect(page.get_by_text("took too long")).to_be_in_viewport()
     expect(page.locator("#retry")).to_be_in_viewport()
-    expect(page.locator("#status:not(.error)")).to_be_visible()
-    expect(page.locator("#results .card")).to_have_count(90)
+    photos_in(page).to_have_count(169)
 
 
-def test_on_a_phone_marks_show_toasts_spare_the_tabs_and_a_box_has_room(visit, index, photos):
+def test_on_a_phone_a_long_press_shows_the_actions_and_a_box_has_room(visit, index, photos):
     page = visit(**PHONE)
     for kind, x in (("pointerdown", 30), ("pointermove", 150), ("pointerup", 150)):
         finger = {"pointerType": "touch", "width": 130, "height": 130, "clientX": x, "clientY": 200}
         page.locator("canvas").dispatch_event(kind, finger)
     assert strokes_in(page) == 1
-    (mark := page.locator("#results.ranked[aria-busy=false] .mark").first).click()
-    expect(mark).to_have_text("✓ Saved")
-    toast, tabs = (box_of(page.locator(part)) for part in ("#toast", "nav"))
-    assert toast["y"] + toast["height"] <= tabs["y"]
-    mark.click()
-    expect(mark).to_have_text("This is it")
+    card = page.locator("#results.ranked[aria-busy=false] .photo").first
+    expect(mark := card.locator(".mark")).to_have_css("pointer-events", "none")
+    touch, box = page.context.new_cdp_session(page), box_of(card)
+    finger = {"x": box["x"] + 20, "y": box["y"] + box["height"] - 20}
+    touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+    expect(mark).to_have_css("opacity", "1")
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    mark.tap()
+    expect(page.locator("#pair-count")).to_have_text("1")
+    expect(page.locator("#viewer")).to_be_hidden()
+    page.tap("#toast button")
+    expect(page.locator(".mark[aria-pressed=true]")).to_have_count(0)
     assert index.pairs() == []
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
+    page.tap(".chip[data-kind=photo] .body")
     expect(page.locator("#query-frame")).to_be_in_viewport(ratio=0.99)
-    assert box_of(page.locator("#query-frame"))["width"] > 340
+    assert box_of(page.locator("#query-frame"))["width"] > 200
+
+
+@pytest.mark.firefox
+def test_a_deleted_photo_goes_back_on_its_board_by_undo(visit, index, photos):
+    index.boards.add("Mine", ["mugs/mug-01.jpg", "lamps/lamp-01.jpg"])
+    (photos / "mugs/mug-01.jpg").unlink()
+    index.update()
+    page = visit()
+    page.click("nav >> text=Boards")
+    page.get_by_label("Take off the board").first.click()
+    expect(page.locator("#board bdi")).to_have_text(["lamp-01.jpg"])
+    page.click("#toast button")
+    expect(page.locator("#board bdi")).to_have_text(["mug-01.jpg", "lamp-01.jpg"])
+    assert index.boards.thumbnail(index.boards.photos("Mine")[0].id).startswith(b"\xff\xd8")
 
 
 @pytest.mark.firefox
 def test_undo_after_saving_cannot_reach_another_photo_and_an_error_goes(visit, index, tmp_path):
     page, shown = visit(), []
-    page.click("nav >> text=Collect")
+    page.click("nav >> text=Teach")
     for count in (1, 2):
         expect(page.locator("#prompt")).to_be_visible()
         shown.append(page.locator("#prompt img").get_attribute("src"))
@@ -193,6 +220,7 @@ def test_a_restored_model_that_knows_a_deleted_pair_is_told_of(visit, index, dem
     index.retrain()
     index.delete_pair(1)
     page = visit()
+    page.click("nav >> text=Teach")
     page.click("nav >> text=Pairs")
     page.click("#retrain")
     expect(page.locator("#retrain-status")).to_contain_text("deleted pair")
@@ -208,9 +236,10 @@ def test_a_restored_model_that_knows_a_deleted_pair_is_told_of(visit, index, dem
 
 def test_a_shop_has_one_control_for_colour(shop, visit):
     page = visit()
-    expect(page.locator("select[name=color]")).to_have_count(0)
-    page.select_option("#colour", index=1)
-    colour = page.input_value("#colour")
-    expect(page.locator("#results .card")).to_have_count(
-        len(shop.search(k=30, where=f"color={colour}"))
-    )
+    expect(page.locator("#show-colours")).to_be_hidden()
+    colour = shop.info()["fields"]["color"]["values"][0]
+    filter_by(page, "[name='color==']", colour)
+    photos_in(page).to_have_count(len(shop.search(k=30, where=f"color={colour}")))
+    page.click("#show-filters")
+    page.click("#reset-filters")
+    photos_in(page).to_have_count(20)

@@ -2,8 +2,9 @@
 
 import re
 
-from helpers import OWNER, client, serving, site_of, strokes_of, wait_until
-from pages import draw
+import pytest
+from helpers import OWNER, client, serving, signed_in, site_of, strokes_of, wait_until
+from pages import RECORDING, SQUARE, asked, draw, go
 from playwright.sync_api import expect
 
 
@@ -20,8 +21,6 @@ def test_clicks_reach_the_owner_who_accepts_a_pair_and_signs_out(
         client(url, headers=OWNER) as api,
         browser.new_page() as page,
     ):
-        failures = []
-        page.on("pageerror", lambda error: failures.append(error))
 
         def wait_for(name, count):
             wait_until(lambda: api.get("/api/analytics").json()[name] == count, 20)
@@ -56,4 +55,33 @@ def test_clicks_reach_the_owner_who_accepts_a_pair_and_signs_out(
 
         page.get_by_text("Sign out").click()
         expect(page.locator("body.visitor #words")).to_have_value("")
-        assert (page.goto(f"{url}analytics").status, failures) == (401, [])
+        assert page.goto(f"{url}analytics").status == 401
+
+
+@pytest.mark.firefox
+def test_the_page_says_where_each_search_ends(browser, shop, home):
+    with serving(home, "--analytics") as url, client(url, headers=OWNER) as api:
+        (page := browser.new_page()).add_init_script(RECORDING)
+        page.goto(signed_in(url))
+        asked(page)
+        for _ in range(3):
+            for _ in range(2):
+                draw(page, SQUARE)
+                asked(page)
+            page.click("#clear")
+        for words in ("teapot", "teap", "t", "", "mug", "lamp"):
+            page.fill("#words", words)
+            asked(page)
+        page.locator(".open").first.click()
+        page.click("#viewer-similar", delay=600)
+        assert "similar" in asked(page)["route"]
+        go(page, -1)
+        assert asked(page)["text"] == ["lamp"]
+        page.reload()
+        asked(page)
+
+        def counts(name):
+            return {row["name"]: row["searches"] for row in api.get("/api/analytics").json()[name]}
+
+        assert counts("kinds") == {"sketch": 3, "words": 3, "similar": 1}
+        assert counts("top_words") == {"teapot": 1, "mug": 1, "lamp": 1}

@@ -4,7 +4,19 @@ import shutil
 
 import pytest
 from helpers import add_variations, collect_misleading_pairs, serving, site_of, strokes_of
-from pages import SQUARE, best, box_of, draw, go, placed, strokes_in
+from pages import (
+    SQUARE,
+    act,
+    best,
+    box_of,
+    chips,
+    choose_colour,
+    draw,
+    filter_by,
+    go,
+    placed,
+    strokes_in,
+)
 from playwright.sync_api import expect
 
 
@@ -12,17 +24,19 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     page = visit()
     draw(page, strokes_of(sketch))
     best(page).to_have_text("teapot-01.jpg")
-    page.locator("#results").get_by_text("This is it").first.click()
+    act(page, "teapot-01", "mark")
     expect(page.locator("#pair-count")).to_have_text("1")
     assert [pair.path for pair in index.pairs()] == ["teapots/teapot-01.jpg"]
 
     page.locator(".open").first.click()
     page.click("#viewer-sketches")
     expect(page.get_by_alt_text("A sketch of teapots/teapot-01.jpg")).to_be_visible()
+    page.keyboard.press("Escape")
 
+    page.click("nav >> text=Teach")
     page.click("nav >> text=Pairs")
     page.on("dialog", lambda dialog: dialog.accept())
-    page.click("text=Delete")
+    page.click("#pair-list button")
     expect(page.locator("#no-pairs a")).to_be_focused()
     collect_misleading_pairs(index, demo)
     page.reload()
@@ -39,8 +53,8 @@ def test_draw_save_a_pair_retrain_and_restore(visit, index, demo, sketch):
     expect(page.locator("#retrain-status")).to_contain_text("Model 2, learned from 12 pairs")
 
 
-def test_eraser_undo_redo_and_clear_by_keyboard(visit):
-    page = visit()
+def test_eraser_undo_redo_and_clear_by_keyboard(look):
+    page = look()
 
     def sent_after(action):
         with page.expect_request("**/api/search*") as request:
@@ -56,8 +70,8 @@ def test_eraser_undo_redo_and_clear_by_keyboard(visit):
     expect(page.locator("#hint")).to_be_visible()
 
 
-def test_a_late_answer_never_replaces_a_newer_one(visit, demo, sketch):
-    page, held = visit(), []
+def test_a_late_answer_never_replaces_a_newer_one(look, demo, sketch):
+    page, held = look(), []
     page.route("**/api/search*", lambda route: held.append(route), times=1)
     with page.expect_request("**/api/search*"):
         page.set_input_files("#file", demo / "sketches/lamp-01.ndjson")
@@ -83,8 +97,8 @@ def test_paste_drop_filter_errors_and_names_that_look_like_markup(visit, index, 
     best(page).to_have_text(name)
     page.evaluate(send, ["drop", (demo / "sketches/lamp-01.ndjson").read_text()])
     best(page).to_have_text("lamp-01.jpg")
-    page.select_option("#folder", "mugs")
-    expect(page.locator("#results .card")).to_have_count(4)
+    filter_by(page, "#folder", "mugs")
+    expect(page.locator("#results .photo")).to_have_count(4)
     expect(page.locator("#status.weak")).to_contain_text("Nothing here matches well")
     page.evaluate(send, ["drop", "no picture"])
     expect(page.locator("#toast")).to_contain_text("not a picture")
@@ -99,7 +113,7 @@ def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
     page = visit(viewport={"width": 360, "height": 740}, device_scale_factor=3, has_touch=True)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator("canvas").evaluate("c => c.width / c.clientWidth") == 3
-    page.tap("nav >> text=Collect")
+    page.tap("nav >> text=Teach")
     shown = page.locator("#prompt img")
     expect(shown).to_be_visible()
     source = shown.get_attribute("src")
@@ -114,12 +128,12 @@ def test_collecting_by_touch_on_a_dense_phone_screen(visit, index):
 
 
 @pytest.mark.firefox
-def test_history_and_reloads_keep_the_search(visit, sketch):
-    page = visit()
+def test_history_and_reloads_keep_the_search(look, sketch):
+    page = look()
     draw(page, strokes_of(sketch))
-    page.select_option("#colour", "red")
-    page.fill("#tags", "teapot")
-    expect(page.locator("#results .card")).to_have_count(4)
+    choose_colour(page, "red")
+    filter_by(page, "#tags", "teapot")
+    expect(page.locator("#results .photo")).to_have_count(4)
     drawn = strokes_in(page)
     page.locator(".open").first.dblclick(delay=30)
     expect(page.locator("#viewer .box")).to_be_visible()
@@ -127,43 +141,41 @@ def test_history_and_reloads_keep_the_search(visit, sketch):
     expect(page.locator("#viewer")).to_be_hidden()
     go(page, 1)
     page.click("#viewer-similar")
-    expect(page.locator("#results .card")).to_have_count(3)
-    page.click("nav >> text=Collect")
+    expect(page.locator("#results .photo")).to_have_count(3)
+    page.click("nav >> text=Teach")
     assert strokes_in(page) == 0
     page.reload()
     go(page, -1)
-    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    chips(page).to_have_text(["Like teapot-01.jpg", "Tag: teapot"])
     go(page, -1)
     page.reload()
     best(page).to_have_text("teapot-01.jpg")
-    assert (strokes_in(page), page.input_value("#tags"), page.input_value("#colour")) == (
-        drawn,
-        "teapot",
-        "red",
-    )
-    page.fill("#tags", "nonsense")
+    assert strokes_in(page) == drawn
+    chips(page).to_have_text(["Drawing", "red", "Tag: teapot"])
+    filter_by(page, "#tags", "nonsense")
     expect(page.locator("#status")).to_contain_text("No photo has the tag")
 
 
 def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketch, tmp_path):
-    add_variations(photos, 24)
+    add_variations(photos, 50)
     for file in list(photos.glob("*.jpg")):
         (photos / file.stem).mkdir()
         file.rename(photos / file.stem / file.name)
     index.update(photos)
     page = visit()
-    page.fill("#folder", "mugs")
-    expect(page.locator("#results .card")).to_have_count(4)
+    filter_by(page, "#folder", "mugs")
+    expect(page.locator("#results .photo")).to_have_count(4)
     upload = shutil.copy(sketch, tmp_path)
     page.set_input_files("#file", upload)
     best(page).to_contain_text("mug")
     shutil.move(upload, tmp_path / "renamed")
-    page.click("#reset-filters")
-    page.click("#more")
-    expect(page.locator(".rank").last).to_have_text("44")
-    page.locator(".rank").last.scroll_into_view_if_needed()
+    page.get_by_label("Remove In mugs").click()
+    best(page).to_contain_text("teapot")
+    page.locator(".open").last.scroll_into_view_if_needed()
+    expect(page.locator("#more")).to_be_hidden()
+    assert page.locator(".photo").count() > 60
     page.keyboard.press("x")
-    expect(page.locator(".rank").first).to_be_in_viewport()
+    expect(page.locator(".photo").first).to_be_in_viewport()
     for file in photos.rglob("*.jpg"):
         file.rename(file.with_suffix(".moved"))
     page.locator(".open").first.click()
@@ -171,13 +183,13 @@ def test_many_folders_more_results_and_a_moved_photo(visit, index, photos, sketc
 
 
 @pytest.mark.firefox
-def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, photos):
-    page = visit()
+def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(look, photos):
+    page = look()
     page.set_input_files("#file", photos / "lamps/lamp-03.jpg")
     best(page).to_have_text("lamp-03.jpg")
     page.reload()
     best(page).to_have_text("lamp-03.jpg")
-    expect(page.locator("#query-frame img")).to_be_visible()
+    page.click(".chip[data-kind=photo] .body")
     with page.expect_request(lambda request: "box=0.1" in request.url):
         frame = page.locator("#query-frame")
         side = box_of(frame)["width"]
@@ -188,17 +200,18 @@ def test_an_uploaded_photo_is_taken_as_one_and_can_be_boxed_or_switched(visit, p
         )
     with page.expect_response(lambda answer: "/search" in answer.url and "box" not in answer.url):
         page.click("#as-sketch")
-    expect(page.locator("#taken-as-sketch")).to_be_visible()
+    chips(page).to_have_text(["Sketch"])
     expect(page.locator("#results")).to_have_attribute("aria-busy", "false")
     assert "--photo" not in page.inner_text("#status")
+    page.click(".chip[data-kind=thing] .body")
     page.click("#as-photo")
-    expect(page.locator("#query-photo")).to_be_visible()
+    chips(page).to_have_text(["Photo"])
     expect(page.locator("#hint")).to_be_visible()
 
 
 @pytest.mark.parametrize("size", [(375, 553), (667, 331)])
-def test_a_result_is_in_view_while_drawing_on_a_phone(size, visit):
-    page = visit(viewport=dict(zip(("width", "height"), size, strict=True)), has_touch=True)
+def test_a_result_is_in_view_while_drawing_on_a_phone(size, look):
+    page = look(viewport=dict(zip(("width", "height"), size, strict=True)), has_touch=True)
     draw(page, SQUARE)
     best(page).to_be_attached()
     for part in ("canvas", ".open"):
@@ -206,8 +219,8 @@ def test_a_result_is_in_view_while_drawing_on_a_phone(size, visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
 
 
-def test_a_pen_draws_while_a_palm_rests_and_a_cancelled_touch_leaves_nothing(visit):
-    page = visit(has_touch=True)
+def test_a_pen_draws_while_a_palm_rests_and_a_cancelled_touch_leaves_nothing(look):
+    page = look(has_touch=True)
     device, (first, *rest) = page.context.new_cdp_session(page), placed(page, SQUARE[0])
 
     def touch(kind, *points):
@@ -222,9 +235,8 @@ def test_a_pen_draws_while_a_palm_rests_and_a_cancelled_touch_leaves_nothing(vis
         pen = {"x": x, "y": y, "pointerType": "pen", "button": "left", "buttons": 1}
         device.send("Input.dispatchMouseEvent", {"type": f"mouse{kind}", **pen})
     touch("End")
-    assert page.evaluate(
-        "import('./static/desk.js').then(({pad}) => pad.sketch.strokes.map((s) => s.length))"
-    ) == [7]
+    best(page).to_be_attached()
+    assert page.evaluate("asked.strokes.map(([xs]) => xs.length)") == [7]
 
 
 def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, demo):
@@ -232,7 +244,7 @@ def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, de
         if path != "mugs/mug-02.jpg":
             index.add_pair(demo / "sketches/mug-01.ndjson", path)
     page, held = visit(viewport={"width": 375, "height": 553}), []
-    page.click("nav >> text=Collect")
+    page.click("nav >> text=Teach")
     page.click("#prompt")
     page.locator("canvas").click()
     expect(page.locator("#collect-save")).to_be_disabled()
@@ -257,9 +269,9 @@ def test_collecting_loses_no_drawing_and_saves_no_dot_or_double(visit, index, de
 @pytest.mark.firefox
 def test_facets_filter_products(shop, visit):
     page = visit()
-    page.select_option("select[name=product_type]", "Mugs")
-    page.get_by_label("Price to").fill("45")
-    expect(page.locator("#results .card")).to_have_count(2)
+    filter_by(page, "[name='product_type==']", "Mugs")
+    filter_by(page, "[name='price<=']", "45")
+    expect(page.locator("#results .photo")).to_have_count(2)
     expect(page.locator("#results")).to_contain_text("€36.90")
 
 
@@ -270,7 +282,7 @@ def test_a_visitor_signs_in_on_a_page(browser, home):
         for token in ("wrong", "sesame"):
             page.get_by_label("Token").fill(token)
             page.keyboard.press("Enter")
-            expect(page.locator(".error" if token == "wrong" else ".card").first).to_be_visible()
+            expect(page.locator(".error" if token == "wrong" else ".photo").first).to_be_visible()
 
 
 @pytest.mark.firefox
@@ -325,35 +337,23 @@ def test_the_widget_holds_still_with_a_result_in_view(
             assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
 
 
-def test_on_a_phone_undo_covers_no_other_control(visit, sketch):
-    page = visit(viewport={"width": 320, "height": 568})
-    draw(page, strokes_of(sketch))
-    page.locator("#results[aria-busy=false]").get_by_text("This is it").first.click()
-    expect(page.locator("#pair-count")).to_have_text("1")
-    undo = box_of(page.locator("#toast button"))
-    for control in page.locator("a:visible, main button:visible, canvas").all():
-        box = box_of(control)
-        assert box["x"] >= undo["x"] + undo["width"] or box["y"] >= undo["y"] + undo["height"]
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-
-
-def test_an_uploaded_photo_ends_more_like_this(visit, photos):
-    page = visit()
+def test_an_uploaded_photo_ends_more_like_this(look, photos):
+    page = look()
     page.locator(".open").first.click()
     page.click("#viewer-similar", delay=600)
-    expect(page.locator("#results-title")).to_contain_text("Photos like")
+    expect(page.locator(".chip[data-kind=similar]")).to_be_visible()
     page.set_input_files("#file", photos / "lamps/lamp-01.jpg")
     best(page).to_have_text("lamp-01.jpg")
-    expect(page.locator("#results-title")).to_have_text("Matches")
+    chips(page).to_have_text(["Photo"])
 
 
-def test_a_drawing_begun_before_the_server_answers_is_kept(visit):
-    page, held = visit(), []
+def test_a_drawing_begun_before_the_server_answers_is_kept(look):
+    page, held = look(), []
     page.route("**/api/info*", lambda route: held.append(route), times=1)
     page.reload()
     draw(page, SQUARE)
     held[0].continue_()
-    best(page).to_be_visible()
+    best(page).to_be_attached()
 
 
 def test_a_draft_follows_each_stroke_and_is_refined_when_the_pen_rests(tiny_networks, index, visit):
@@ -367,5 +367,5 @@ def test_a_draft_follows_each_stroke_and_is_refined_when_the_pen_rests(tiny_netw
     assert drafts == [True]
     with page.expect_response(lambda r: "api/search" in r.url and "draft" not in r.url):
         page.mouse.up()
-    expect(page.locator("#more")).to_be_enabled()
+    best(page).to_be_attached()
     assert drafts == [True, True, False]

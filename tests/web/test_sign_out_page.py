@@ -78,6 +78,6 @@ def test_a_visitors_browser_converts_what_the_server_would_refuse(browser, shop,
     data = encoded(Image.open(photos / "lamps/lamp-03.jpg"), "BMP")
     with serving(home, "--public") as url, browser.new_page() as page:
         page.goto(url)
-        expect(page.locator("body.visitor .card").first).to_be_visible()
+        expect(page.locator("body.visitor .photo").first).to_be_visible()
         page.set_input_files("#file", {"name": "a.bmp", "mimeType": "image/bmp", "buffer": data})
         best(page).to_contain_text("lamp no. 3")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from helpers import serving, site_of
-from pages import box_of
+from pages import SQUARE, box_of, draw
 from playwright.sync_api import expect
 
 from sketchspace import Index
@@ -34,19 +34,17 @@ def storefront(demo, tmp_path_factory):
 @pytest.fixture
 def open_shop(browser, storefront, request):
     folder, site, url, _ = storefront
-    failures, name = [], f"{abs(hash(request.node.name))}.html"
+    name = f"{abs(hash(request.node.name))}.html"
     with browser.new_page(has_touch=True, viewport={"width": 375, "height": 900}) as page:
-        page.on("pageerror", lambda error: failures.append(error))
 
-        def opened(attributes="", before=""):
+        def opened(attributes="", before="", query=""):
             widget = f"<sketchspace-search {attributes}></sketchspace-search>"
             script = f'<meta charset="utf-8"><script src="{url}embed.js"></script>'
             (folder / name).write_text(before + script + widget, encoding="utf-8")
-            page.goto(f"{site}/{name}")
+            page.goto(f"{site}/{name}{query}")
             return page
 
         yield opened
-    assert not failures
 
 
 def titles(page):
@@ -150,9 +148,82 @@ def test_the_public_page_has_a_currency_main_pictures_and_never_the_owners_tabs(
         page.route("**/api/info*", lambda route: held.append(route), times=1)
         with page.expect_request("**/api/info*"):
             page.goto(storefront[2])
-        assert not page.locator("nav >> text=Collect").is_visible()
+        assert not page.locator("nav >> text=Teach").is_visible()
         held[0].continue_()
         page.set_input_files("#file", demo / "photos/bottles/bottle-02.jpg")
-        first = page.locator("#results.ranked[aria-busy=false] .card").first
+        first = page.locator("#results.ranked[aria-busy=false] .photo").first
         expect(first).to_contain_text("Set€5.00")
         assert main in first.locator("img").get_attribute("src")
+
+
+@pytest.mark.firefox
+def test_a_thumb_marks_the_photo_that_matched(open_shop, storefront, demo):
+    page = open_shop()
+    page.locator("input[type=file]").set_input_files(demo / "photos/bottles/bottle-02.jpg")
+    with page.expect_request(lambda request: "like=" in request.url) as request:
+        page.get_by_label("Like this: Set", exact=True).click()
+    assert f"like={storefront[3].details('bottles/bottle-02.jpg')['id']}" in request.value.url
+
+
+@pytest.mark.firefox
+def test_a_withdrawn_products_mark_is_dropped(browser, shop, home, demo, tmp_path):
+    with serving(home, "--public") as url:
+        (page := browser.new_page()).goto(f"{url}widget")
+        page.get_by_placeholder("Add words").fill("teapot")
+        gone = titles(page).first.inner_text()
+        page.get_by_label(f"Like this: {gone}", exact=True).click()
+        expect(page.locator("[part~=chip]")).to_be_visible()
+        rows = (demo / "feed.csv").read_text().splitlines(keepends=True)
+        (tmp_path / "feed.csv").write_text("".join(row for row in rows if gone not in row))
+        shop.update(products=tmp_path / "feed.csv")
+        page.get_by_placeholder("Add words").fill("lamp")
+        expect(titles(page)).to_have_count(4)
+        expect(page.locator("[part~=chip]")).to_have_count(0)
+
+
+@pytest.mark.firefox
+def test_the_ink_follows_the_theme_and_hidden_hides(open_shop):
+    page = open_shop()
+    draw(page, SQUARE)
+    page.evaluate("document.body.style.setProperty('--sketchspace-text', 'white')")
+    is_white = """(canvas) => new Promise((done) => setInterval(() => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        if (new Uint32Array(data.buffer).includes(0xffffffff)) done(true);
+        setTimeout(done, 10000, false);
+    }, 50))"""
+    assert page.locator("canvas").evaluate(is_white)
+    page.locator("sketchspace-search").evaluate("widget => widget.hidden = true")
+    expect(page.locator("canvas")).to_be_hidden()
+
+
+@pytest.mark.firefox
+def test_a_reload_keeps_the_place_and_each_step_and_another_address_has_its_own(open_shop):
+    page = open_shop('k="18"')
+    draw(page, [*SQUARE, [[50, 400], [200, 200]]])
+    page.get_by_placeholder("Add words").fill("thing")
+    expect(titles(page)).to_have_count(18)
+    page.evaluate("scrollTo(0, 500)")
+    page.reload()
+    page.wait_for_function("scrollY === 500")
+    for _ in range(2):
+        page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_placeholder("Add words")).to_have_value("")
+    expect(page.get_by_role("button", name="Clear")).to_be_enabled()
+    expect(open_shop(query="?p=1").get_by_role("button", name="Clear")).to_be_disabled()
+
+
+@pytest.mark.firefox
+def test_a_failure_greys_the_old_cards_and_clear_takes_everything(open_shop):
+    page = open_shop('k="18"')
+    page.get_by_placeholder("Add words").fill("thing")
+    expect(titles(page)).to_have_count(17)
+    page.evaluate("() => { works = fetch; fetch = () => Promise.reject(new TypeError()); }")
+    page.get_by_label("Like this", exact=False).last.click()
+    expect(page.get_by_text("Try again")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".cards")).to_have_css("opacity", "0.3")
+    page.evaluate("() => { fetch = works; }")
+    page.get_by_text("Try again").click()
+    expect(page.locator(".cards")).to_have_css("opacity", "1")
+    page.get_by_role("button", name="Clear").click()
+    expect(page.get_by_role("status")).to_have_text("Draw what you are looking for.")
+    expect(page.locator("[part~=chip]")).to_have_count(0)

@@ -63,7 +63,8 @@ def create_app(settings: Settings, index: Index, shared: Path) -> FastAPI:
         responses={"4XX": {"model": shape("Problem", detail=str), "description": "A refusal."}},
     )
     app.state.index, app.state.settings = index, settings
-    counting, retrainer = analytics.Counting(settings), pair_routes.Retrainer(index, shared)
+    counting = analytics.Counting(settings)
+    retrainer = pair_routes.Retrainer(index, shared, settings.indexer)
     app.include_router(search_routes.router(index, counting))
     app.include_router(photo_routes.router(index, settings))
     app.include_router(item_routes.router(index))

@@ -49,6 +49,11 @@ def router(indexer: BackgroundIndexer) -> APIRouter:
         indexer.pause(False)
         indexer.catch_up()
 
+    @api.post("/fetch", status_code=204)
+    def fetch_from_cloud() -> None:
+        """Download and index the photos that are only in the cloud."""
+        indexer.fetch()
+
     @api.post("/browse", response_model=_LISTING)
     def browse_folder(body: Given) -> AsciiJSON:
         """A folder's subfolders, and the usual places. A page cannot ask the system for a path."""

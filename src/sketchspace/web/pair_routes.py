@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,6 +16,7 @@ from sketchspace.common.jobs import Job
 from sketchspace.errors import BusyError, SketchspaceError
 from sketchspace.imaging.display.thumbnails import photo_thumbnail, sketch_thumbnail
 from sketchspace.index import CollectedPair, Index, Retraining
+from sketchspace.index.background import BackgroundIndexer
 from sketchspace.web.exchange import ID_PATTERN, AsciiJSON, Jpeg, Side, file_of, shape
 from sketchspace.web.settings import stopping
 from sketchspace.web.uploads import Upload, described_body
@@ -29,7 +30,8 @@ _ACTIVITY = shape("Activity", _PROGRESS, running=bool, outcome=Retraining | None
 class Retrainer:
     """Keeps its progress and verdict where any worker, and a reloaded page, can find them."""
 
-    def __init__(self, index: Index, shared: Path) -> None:
+    def __init__(self, index: Index, shared: Path, indexer: BackgroundIndexer | None) -> None:
+        self.going_first = indexer.giving_way if indexer else nullcontext
         self._index, self._note, self._lock = index, shared / "retraining.json", shared / "lock"
 
     def run(self) -> Retraining:
@@ -38,7 +40,8 @@ class Retrainer:
             with FileLock(self._lock, timeout=0.3):
                 self._write()
                 try:
-                    outcome = self._index.retrain(progress=job)
+                    with self.going_first():
+                        outcome = self._index.retrain(progress=job)
                 except SketchspaceError as error:
                     self._write(error=str(error))
                     raise
@@ -133,7 +136,8 @@ def router(index: Index, retrainer: Retrainer) -> APIRouter:
     @api.post("/restore", status_code=204)
     def restore(to: int | None = None) -> None:
         """Use the model of that number, or exchange the model with the previous one."""
-        index.restore_model(to)
+        with retrainer.going_first():
+            index.restore_model(to)
         retrainer.forget()
 
     return api

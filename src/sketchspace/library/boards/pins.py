@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from sketchspace.common.disks import is_at_hand
 from sketchspace.common.files import digest_of
 from sketchspace.errors import DamagedError, InputError, NotFoundError
 from sketchspace.imaging.sources import file_bytes
@@ -42,9 +44,9 @@ def resolved(catalog: Catalog, pins: Sequence[StoredPin]) -> dict[Pin, StoredPin
     for pin in pins:
         digest, file, problem = pin.digest, pin.file, None
         if copies := _present(catalog, digest, edits):
-            # Of several copies, its own file; or else one with its name, or in its folder.
+            # Of the copies at hand, its own file; or else one with its name, or in its folder.
             files = (catalog.folders.file(copy.path) for copy in copies)
-            file = min(files, key=lambda f: (f.name != pin.file.name, f.parent != pin.file.parent))
+            file = min(files, key=partial(_unlikeness, pin.file))
             digest = copies[0].digest
         if disks.offline_place(file):
             problem = OFFLINE
@@ -63,6 +65,10 @@ def original(pin: Pin) -> bytes:
     if digest_of(data).hex() != pin.id:
         raise NotFoundError(f"{pin.path} has changed; run sketchspace index again.")
     return data
+
+
+def _unlikeness(own: Path, copy: Path) -> tuple[bool, ...]:
+    return not is_at_hand(copy), copy.name != own.name, copy.parent != own.parent
 
 
 def _present(catalog: Catalog, digest: bytes, edits: Mapping[bytes, bytes]) -> list[Entry]:

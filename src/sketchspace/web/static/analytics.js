@@ -73,7 +73,7 @@ function pairCard({ id, photo_id: photo, rank, words, kinds }) {
     }),
   }, name);
   const tools = element("div", { className: "tools" }, button("Accept", "POST"), button("Dismiss", "DELETE"));
-  const others = kinds.filter((kind) => kind !== "sketch").map((kind) => ({ words: `the words “${words}”`, similar: "a liked photo" })[kind] ?? `a ${kind}`);
+  const others = kinds.filter((kind) => kind !== "sketch" && (kind !== "words" || words)).map((kind) => ({ words: `the words “${words}”`, similar: "a liked photo" })[kind] ?? `a ${kind}`);
   const found = element("p", { className: "caption" }, `Result no. ${rank}, found by the drawing${others.length ? ` with ${others.join(" and ")}` : " alone"}`);
   return element("li", { className: "card", pair: id }, both, found, tools);
 }

@@ -1,14 +1,12 @@
 // The server's routes. A sketch is {strokes, file}: the file, if there is one, is what is sent.
 
-import { asQuickDraw } from "./pad.js";
-
 const PATIENCE = 15;
 const UPLOAD_PATIENCE = 60;
 export const LONG_PATIENCE = 3600;
 
 function bodyOf(sketch, photo, json) {
   if (json) return { headers: { "content-type": "application/json" }, body: JSON.stringify(json) };
-  const strokes = sketch?.strokes && asQuickDraw(sketch.strokes);
+  const strokes = sketch?.strokes?.map((line) => [line.map(([x]) => x), line.map(([, y]) => y)]);
   if (!photo && !sketch?.file) {
     return sketch ? { headers: { "content-type": "application/json" }, body: JSON.stringify({ strokes }) } : {};
   }
@@ -39,7 +37,7 @@ export async function fetched(url, { signal, seconds = PATIENCE, ...options } = 
 export function send(route, { method = "GET", query = {}, sketch, photo, json, signal, seconds, server = "" } = {}) {
   const given = Object.entries(query).flatMap(([name, values]) => [values ?? ""].flat().map((value) => [name, value]));
   const search = new URLSearchParams(given.filter(([, value]) => value !== ""));
-  return fetched(`${server}api/${route}?${search}`, { method, signal, seconds, ...bodyOf(sketch, photo, json) });
+  return fetched(`${server}api/${route}?${search}`, { method, signal, ...bodyOf(sketch, photo, json), ...(seconds && { seconds }) });
 }
 
 export async function call(route, options) {

@@ -1,6 +1,5 @@
 // Building the page. Text only ever goes in as text nodes, never as markup.
 
-export const TYPING_PAUSE = 300;
 export const DOUBLE_CLICK_MS = 500;
 
 export const byId = (id) => document.getElementById(id);
@@ -13,10 +12,7 @@ export function element(tag, properties = {}, ...children) {
 
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
-export function caption(name, extra = "", isTitle = false) {
-  const text = element("bdi", { title: name }, isTitle ? name : name.split("/").pop());
-  return element("div", { className: isTitle ? "caption product" : "caption" }, text, element("span", {}, extra));
-}
+export const caption = (name) => element("div", { className: "caption" }, element("bdi", { title: name }, name.split("/").pop()));
 
 // Lays `node` over the part of its parent that a box of fractions names. The whole needs no box.
 export function placeBox(node, box) {
@@ -28,12 +24,6 @@ export function placeBox(node, box) {
 export function tint(node, thing) {
   node.dataset.thing = thing + 1;
   return node;
-}
-
-// Where a photo matched. Several things' boxes have their numbers and colours.
-export function boxesOf({ box, boxes = [] }) {
-  const one = (place) => placeBox(element("span", { className: "box" }), place);
-  return boxes.length > 1 ? boxes.map((place, n) => tint(one(place), n)) : [one(box)];
 }
 
 // Gives a loaded picture's frame its proportions, so that a box in the frame lies on the picture.

@@ -20,7 +20,7 @@
       const root = this.attachShadow({ mode: "open" });
       const sheet = new CSSStyleSheet();
       // The width never follows the content, or the canvas would move under the pen as results arrive.
-      sheet.replaceSync(":host { display: block; min-width: 0; max-width: 100%; container-type: inline-size; contain-intrinsic-inline-size: 900px; }");
+      sheet.replaceSync(":host { display: block; min-width: 0; max-width: 100%; container-type: inline-size; contain-intrinsic-inline-size: 900px; } :host([hidden]) { display: none; }");
       root.adoptedStyleSheets = [sheet];
       try {
         new (await loading).Widget(this, server);

@@ -1,7 +1,7 @@
 // The folders view of `sketchspace open`, and the progress of its indexing.
 
 import { call } from "./api.js";
-import { OFFLINE } from "./cards.js";
+import { OFFLINE } from "./page/card.js";
 import { byId, counted, element, once, progressOf, reporting, say } from "./dom.js";
 
 const BUSY_MS = 1000;
@@ -30,7 +30,7 @@ async function ask(verb, path) {
 }
 
 function show(status) {
-  const { state, error, folders, excluded, notes, revision } = status;
+  const { state, error, folders, excluded, notes, revision, skipped, skipped_count: skips, in_cloud: inCloud } = status;
   const work = status.task ? progressOf(status) : "Looking for changes…";
   document.body.classList.add("kept");
   say(byId("indexing"), { paused: "Indexing is paused", working: work }[state] ?? (error ? "Indexing has a problem: see Folders" : ""));
@@ -38,10 +38,15 @@ function show(status) {
   Object.assign(byId("pause"), { hidden: state === "idle", textContent: state === "paused" ? "Resume" : "Pause" });
   byId("folders-error").textContent = error ?? "";
   byId("folders-retry").hidden = !error || state !== "idle";
-  const lists = (some) => JSON.stringify([some?.folders, some?.excluded, some?.notes]);
+  byId("in-cloud").hidden = !inCloud;
+  byId("in-cloud").firstChild.textContent = `Only in the cloud, and not yet searched: ${counted(inCloud ?? 0, "photo")}.`;
+  const lists = (some) => JSON.stringify([some?.folders, some?.excluded, some?.notes, some?.skipped]);
   if (lists(status) !== lists(last)) {
     byId("folder-list").replaceChildren(...folders.map(folderRow), ...excluded.map(excludedRow));
     byId("folder-notes").replaceChildren(...notes.map((note) => element("li", {}, note)));
+    byId("skipped").hidden = !skips;
+    byId("skipped").firstChild.textContent = `${counted(skips, "file")} skipped`;
+    byId("skipped-list").replaceChildren(...skipped.map(({ path, reason }) => element("li", {}, element("bdi", {}, path), `: ${reason}`)));
     byId("no-folders").hidden = folders.length > 0;
   }
   const away = (some) => JSON.stringify(some?.folders.filter(({ offline }) => offline).map(({ path }) => path));
@@ -59,7 +64,7 @@ function row(name, remark, button) {
 }
 
 function folderRow({ path, photos, offline }) {
-  const onclick = once(() => confirm(`Forget ${path}? Its files are not touched, but its photos and their tags leave the index.`) && ask("forget", path));
+  const onclick = once(() => confirm(`Forget ${path}? Its files are not touched, but its photos leave the index.`) && ask("forget", path));
   return row(path, `${counted(photos, "photo")}${offline ? `, ${OFFLINE}` : ""}`, element("button", { onclick }, "Forget"));
 }
 
@@ -100,6 +105,7 @@ byId("chooser-cancel").onclick = () => chooser.close();
 byId("add-folder").onclick = choosing("add", "Add this folder");
 byId("exclude-folder").onclick = choosing("exclude", "Exclude this folder");
 byId("pause").onclick = once(() => ask(last.state === "paused" ? "resume" : "pause"));
+byId("fetch").onclick = once(() => ask("fetch"));
 byId("folders-retry").onclick = reporting(() => ask("resume"));
 addEventListener("popstate", () => chooser.close());
 document.addEventListener("visibilitychange", () => last && followLibrary());

@@ -1,6 +1,7 @@
 // The board in hand, and the buttons that put photos on it.
 
 import { call } from "./api.js";
+import { icon } from "./core/icons.js";
 import { byId, element, once, reporting, toast } from "./dom.js";
 import { recall, remember } from "./memory.js";
 
@@ -41,19 +42,19 @@ const positionOf = (photo) => shelf.photos.findIndex(({ path }) => path === phot
 
 export function showPin(button, photo) {
   const [isOn, name] = [positionOf(photo) >= 0, shelf.name ?? FIRST_NAME];
-  const [on, off] = button.closest("dialog") ? ["✓ On the board", "Add to board"] : ["✓", "+"];
   const title = isOn ? `Take off ${name}` : `Add to ${name}`;
-  return Object.assign(button, { pins: photo, ariaPressed: isOn, textContent: isOn ? on : off, title, ariaLabel: title });
+  return Object.assign(button, { pins: photo, ariaPressed: isOn, title, ariaLabel: title });
 }
 
 export async function togglePin(photo) {
   const [to, name] = [positionOf(photo), shelf.name ?? FIRST_NAME];
   await changeBoard(to < 0 ? "add" : "remove", name, [photo]);
   if (to < 0) return toast(`Added to ${name}.`, { undo: () => changeBoard("remove", name, [photo]) });
-  toast(`Taken off ${name}.`, { undo: () => changeBoard("add", name, [photo]).then(() => changeBoard("move", name, [photo], { to })) });
+  const back = photo.problem ? { path: photo.id } : photo; // Its file may have gone.
+  toast(`Taken off ${name}.`, { undo: () => changeBoard("add", name, [back]).then(() => changeBoard("move", name, [back], { to })) });
 }
 
-export const pinButton = (photo) => showPin(element("button", { className: "pin", onclick: once(() => togglePin(photo)) }), photo);
+export const pinButton = (photo) => showPin(element("button", { className: "pin", onclick: once(() => togglePin(photo)) }, icon("boards")), photo);
 
 for (const menu of document.querySelectorAll(".board-menu")) menu.onchange = reporting(() => (menu.value ? loadBoards(menu.value) : newBoard()));
 byId("new-board").onclick = reporting(newBoard);

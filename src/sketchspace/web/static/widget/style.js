@@ -26,6 +26,9 @@ sheet.replaceSync(`
   .asked button { display: flex; align-items: center; gap: 6px; padding: 3px 8px; }
   .asked img { width: 44px; }
   .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(130px, 1fr)); gap: 10px; margin-bottom: 10px; }
+  .told { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 8px; }
+  .told:has(button:not([hidden])) { position: sticky; z-index: 1; top: 0; margin-bottom: 8px; }
+  .cards.stale { opacity: .3; filter: grayscale(1); }
   .cards[aria-busy="true"] { opacity: .5; transition: opacity .15s .2s; pointer-events: none; }
   /* A card takes no tap that was meant for what stood there a moment ago. */
   .item { display: grid; grid-template: 1fr auto / 1fr 1fr; gap: 0 4px; animation: arriving .5s; }
@@ -37,7 +40,7 @@ sheet.replaceSync(`
   :focus-visible { outline: 2px solid var(--accent); }
   img { width: 100%; aspect-ratio: 1; object-fit: contain; background: #fff; }
   svg { width: 18px; height: 18px; fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round; }
-  svg.unlike { rotate: 180deg; }
+  .icon-unlike { rotate: 180deg; }
   strong { color: var(--accent); }
   @container (max-width: 515px) {
     .box { gap: 8px; }

@@ -1,23 +1,13 @@
 // The widget's elements. It knows nothing of searching.
 
+import { icon } from "../core/icons.js";
 import { element } from "../dom.js";
 import { pictureOf, priceOf, safeLink } from "../products.js";
 import { sheet } from "./style.js";
 import { localeOf, textOf } from "./wording.js";
 
-const THUMB = "M3 10h4v11H3zM7 10l4-7a2.5 2.5 0 0 1 2.5 3l-.8 3H19a2 2 0 0 1 2 2.4l-1.4 8A2 2 0 0 1 17.6 21H7";
-
 const part = (tag, name, properties = {}, ...children) => element(tag, { part: name, ...properties }, ...children);
 const group = (className, ...children) => element("div", { className }, ...children);
-
-function thumb(kind) {
-  const [icon, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  icon.setAttribute("viewBox", "0 0 24 24");
-  icon.classList.add(kind);
-  path.setAttribute("d", THUMB);
-  icon.append(path);
-  return icon;
-}
 
 export class View {
   canvas = part("canvas", "canvas", { role: "img" });
@@ -35,7 +25,7 @@ export class View {
     [this.#host, this.#server] = [host, server];
     const { undo, clear, photo, more, retry } = this.buttons;
     this.desk = group("desk", this.canvas, group("tools", undo, clear, photo), group("words", this.words, this.without), this.file);
-    this.box = group("box", this.desk, group("found", this.asked, this.status, this.cards, more, retry));
+    this.box = group("box", this.desk, group("found", this.asked, group("told", this.status, retry), this.cards, more));
     host.shadowRoot.adoptedStyleSheets = [...host.shadowRoot.adoptedStyleSheets, sheet];
     host.shadowRoot.append(this.box);
   }
@@ -60,7 +50,7 @@ export class View {
     const card = part(link ? "a" : "div", "card", { className: "card", ...(link && { href: link }) }, picture, title, price, ...soldOut);
     const button = (kind) => {
       const ariaLabel = `${this.text(kind)}: ${title.textContent}`;
-      return part("button", `button ${kind}`, { title: this.text(kind), ariaLabel, onclick: () => steer(kind, title.textContent) }, thumb(kind));
+      return part("button", `button ${kind}`, { title: this.text(kind), ariaLabel, onclick: () => steer(kind, title.textContent) }, icon(kind));
     };
     return group("item", card, ...(steer ? ["like", "unlike"].map(button) : []));
   }
@@ -68,7 +58,7 @@ export class View {
   // A picture that is part of the search. A tap takes it out.
   chip({ src, name, kind }, onclick) {
     const title = `${this.text("remove")}: ${kind ? `${this.text(kind)}, ${name}` : name}`;
-    return part("button", "button chip", { title, ariaLabel: title, onclick }, ...(kind ? [thumb(kind)] : []), element("img", { src, alt: "" }), "✕");
+    return part("button", "button chip", { title, ariaLabel: title, onclick }, ...(kind ? [icon(kind)] : []), element("img", { src, alt: "" }), "✕");
   }
 
   pictureUrl(id) { return `${this.#server}api/photos/${id}?size=320`; }

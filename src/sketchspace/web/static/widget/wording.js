@@ -16,6 +16,7 @@ const ENGLISH = {
   retry: "Try again",
   found: "Best matches first.",
   weak: "Nothing is very like that. These are the nearest.",
+  "unknown-words": "Nothing has those words.",
   nothing: "Nothing matches.",
   similar: "Similar products",
   from: "from {price}",
@@ -23,6 +24,7 @@ const ENGLISH = {
   "bad-photo": "That photo cannot be used. Try a JPEG or PNG.",
   busy: "The search is busy. Try again in a moment.",
   unreachable: "The search cannot be reached.",
+  unavailable: "Search by drawing is not available.",
 };
 
 export const textOf = (host, name) => host.getAttribute(`text-${name}`) ?? (name === "hint" ? host.getAttribute("hint") : null) ?? ENGLISH[name];
