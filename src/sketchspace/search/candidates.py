@@ -16,7 +16,6 @@ from sketchspace.search.snapshot import Snapshot
 from sketchspace.store.catalog.catalog import Catalog
 
 _FOR_FUSION = 2000
-_ROW_MEAN_AS_PHOTOS = 5
 
 
 class Candidates:
@@ -187,8 +186,5 @@ class Candidates:
         if term in self._judged:
             self._judge(term, snapshot.ids(catalog), scores, typical)
         if term.by_row:
-            rows = snapshot.runs(catalog).places
-            counts = np.bincount(rows) + _ROW_MEAN_AS_PHOTOS
-            leads = (np.bincount(rows, scores - scores.mean()) / counts).astype(np.float32)
-            typical = scores = scores - leads[rows]
+            typical = scores = snapshot.runs(catalog).less_row_leads(scores)
         return term.standardised(scores, typical) if self._is_fused else scores
