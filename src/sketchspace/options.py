@@ -234,6 +234,7 @@ class UpdateOptions(Options):
     forget: Paths = option([], "Take out a folder, or an offline subfolder.", "FOLDER")
     exclude: Texts = option([], "Leave out what matches, from now on.", "GLOB")
     include: Texts = option([], "Take back an exclusion.", "GLOB")
+    fetch: Switch = option(False, "Download the photos that are only in the cloud, this once.")
     tags: FilePath | None = option(None, "A table of photo and tags, for those photos.", "CSV")
     model: Any = option(None, "A trained model, of which the index keeps a copy.", "FILE")
     features: Any = option(

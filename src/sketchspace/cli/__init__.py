@@ -23,10 +23,13 @@ from sketchspace.cli import (
 from sketchspace.cli.flags import with_flags
 from sketchspace.cli.open import open_library
 from sketchspace.cli.output import WarningPrinter, group, note
+from sketchspace.cli.windows import expanded
 from sketchspace.errors import SketchspaceError
 from sketchspace.options import SearchRequest, UpdateOptions
 
 __all__: list[str] = []
+
+IS_WINDOWS = sys.platform == "win32"
 
 app = group("Draw a thing, and find it in a folder of photos.")
 app.command("open")(open_library)
@@ -69,7 +72,9 @@ def main() -> None:
     logging.getLogger("sketchspace").handlers = [WarningPrinter()]
     logging.getLogger("sketchspace").setLevel(logging.INFO)
     try:
-        app(prog_name="sketchspace")
+        # Typer's own expansion would turn --exclude "Drafts*" into a pattern and some folders.
+        arguments = expanded(app, sys.argv[1:]) if IS_WINDOWS else sys.argv[1:]
+        app(args=arguments, prog_name="sketchspace", windows_expand_args=False)
     except (SketchspaceError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(1)

@@ -12,7 +12,7 @@ from typer import BadParameter, Option
 
 import sketchspace
 from sketchspace.cli.options import IndexFolder, Photos, Scheduler
-from sketchspace.cli.output import counted, note, progress_bars
+from sketchspace.cli.output import counted, in_cloud, note, progress_bars
 from sketchspace.errors import BusyError, SketchspaceError
 from sketchspace.options import UpdateOptions
 
@@ -66,6 +66,8 @@ def _summarise(changes: "sketchspace.Changes", folder: Path) -> None:
     )
     if changes.skipped:
         note(f"For the skipped files and why, run: sketchspace info --index {folder}")
+    if changes.in_cloud:
+        note(in_cloud(changes.in_cloud))
     if others := changes.passed_over:
         kinds = ", ".join(f"{n:,} {suffix or 'without suffix'}" for suffix, n in others.items())
         note(f"Passed over {counted(sum(others.values()), 'other file')}: {kinds[:200]}.")

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import sketchspace
 from sketchspace.cli.options import AsJson, IndexFolder
-from sketchspace.cli.output import counted, note, print_table, printable, progress_line
+from sketchspace.cli.output import counted, in_cloud, note, print_table, printable, progress_line
 from sketchspace.errors import DamagedError
 
 
@@ -59,9 +59,9 @@ def backup(
 
 def _facts(index: "sketchspace.Index") -> dict[str, Any]:
     folders = index.folders()
-    places = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
+    places: dict[str, Any] = {"root": str(index.root), "roots": [str(root) for root in index.roots]}
     places |= {"offline": [f["path"] for f in folders["folders"] if f["offline"]]}
-    places |= {"excluded": folders["excluded"]}
+    places |= {"excluded": folders["excluded"], "in_cloud": folders["in_cloud"]}
     return {**places, **index.info(), "skipped": index.skipped()}
 
 
@@ -70,6 +70,8 @@ def _described(facts: dict[str, Any]) -> Iterator[str]:
     yield f"{counted(facts['photos'], 'photo')} in {', '.join(facts['roots']) or 'the index'}"
     for place in facts["offline"]:
         yield f"Offline: {place} is on a disk that is not connected"
+    if facts["in_cloud"]:
+        yield in_cloud(facts["in_cloud"])
     if facts["excluded"]:
         yield f"Excluded: {', '.join(facts['excluded'])}"
     if (progress := facts["progress"]) and progress["running"]:

@@ -5,13 +5,14 @@ import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
 import typer
 
 from sketchspace.common.jobs import Job
+from sketchspace.common.work import showing_downloads
 
 _FIRST_LINE_SECONDS, _MOST_SECONDS_BETWEEN_LINES = 3.0, 30.0
 
@@ -49,6 +50,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def in_cloud(count: int) -> str:
+    left = f"{counted(count, 'photo')} left unread, being only in the cloud"
+    return f"{left}; sketchspace index --fetch downloads {'it' if count == 1 else 'them'}."
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print aligned columns. Nothing is wrapped or cut, so a path can be copied."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
@@ -74,9 +80,11 @@ def progress_line(status: dict[str, Any]) -> str:
     return "{task}: {done}/{total}".format(**status) + ending if status["task"] else "Starting"
 
 
-def progress_bars() -> AbstractContextManager[Job]:
+@contextmanager
+def progress_bars() -> Iterator[Job]:
     """A bar on a terminal; elsewhere, a line each quarter, and never long silence."""
-    return _bars() if sys.stderr.isatty() else _lines()
+    with _bars() if sys.stderr.isatty() else _lines() as job, showing_downloads(job):
+        yield job
 
 
 @contextmanager

@@ -26,6 +26,13 @@ _SAME_LETTERS = (
     | {ord(a): ord(b) for a, b in ("ىي", "یي", "کك", "ةه")}
     | {ord(zero) + digit: ord("0") + digit for zero in "٠۰०" for digit in range(10)}
 )
+POINT, OVER = "\u066b", "\u2215"
+"""What joins the parts of a decimal number, and of a fraction, into one word."""
+_BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_TIMES = re.compile(r"(?<=\d)\s?[×*]\s?(?=\d)")
+_NUMBER = re.compile(r"\d+(?:[.,/⁄]\d+)+")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_DENOMINATORS = {"2", "3", "4", "8", "16", "32", "64"}
 _POSSESSIVE = re.compile(r"['’ʼ`]s\b")
 
 
@@ -51,10 +58,11 @@ def plain(text: str) -> str:
     'mens gray t-shirt , weisse creme'
     """
     if not text.isascii():
+        text = _BEFORE_FRACTION.sub(" ", text)
         apart = unicodedata.normalize("NFKD", _TRADEMARKS.sub(" ", text.replace("´", "'")))
         text = unicodedata.normalize("NFC", _MARKS.sub("", apart.casefold()))
         text = text.translate(_SAME_LETTERS)
-    return american(_POSSESSIVE.sub("s", text.lower()))
+    return _with_numbers(american(_POSSESSIVE.sub("s", text.lower())))
 
 
 def accented(text: str) -> str:
@@ -63,4 +71,22 @@ def accented(text: str) -> str:
     >>> accented("DORÉE")
     'dorée'
     """
-    return american(_POSSESSIVE.sub("s", unicodedata.normalize("NFC", text).lower()))
+    return _with_numbers(american(_POSSESSIVE.sub("s", unicodedata.normalize("NFC", text).lower())))
+
+
+def _with_numbers(text: str) -> str:
+    return _NUMBER.sub(_number, _TIMES.sub(" x ", text))
+
+
+def _number(found: re.Match[str]) -> str:
+    """1.5 and 1,5 are one number, and so is 1/2; but 38/40 and 8,10,12 are lists."""
+    if "/" in found[0] and not (parts := found[0].split("/"))[2:] and parts[1] in _DENOMINATORS:
+        is_fraction = len(parts[0]) < 3 and parts[0].isdecimal() and int(parts[0]) % 2 == 1
+        if (is_fraction or parts == ["2", "3"]) and int(parts[0]) < int(parts[1]):
+            return OVER.join(parts)
+    return "/".join(map(_decimal, found[0].replace("⁄", OVER).split("/")))
+
+
+def _decimal(text: str) -> str:
+    parts = re.split("[.,]", text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
+    return POINT.join(parts) if len(parts) <= 2 else text

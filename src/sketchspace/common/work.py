@@ -24,6 +24,7 @@ _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 
+download_displays: list[Progress] = []
 _own_pools: WeakSet[Executor] = WeakSet()
 # The limit on BLAS is the whole process's, so it stands until its last holder has finished.
 _blas_limit, _blas_holders, _blas_lock = ExitStack(), list[None](), threading.Lock()
@@ -31,6 +32,16 @@ _blas_limit, _blas_holders, _blas_lock = ExitStack(), list[None](), threading.Lo
 
 def silent(task: str, done: int, total: int) -> None:
     """The `Progress` that shows nothing."""
+
+
+@contextmanager
+def showing_downloads(progress: Progress) -> Iterator[None]:
+    """For a process that does one piece of work, any thread of which may need a network."""
+    download_displays.append(progress)
+    try:
+        yield
+    finally:
+        download_displays.remove(progress)
 
 
 def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:

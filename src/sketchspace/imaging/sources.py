@@ -16,13 +16,26 @@ from PIL import Image
 
 from sketchspace.common.types import Array, PathLike
 from sketchspace.errors import ArgumentError, InputError, UnreachableError
-from sketchspace.imaging.io.decoding import decode, from_memory
+from sketchspace.imaging.io.decoding import decode, from_memory, reoriented
 from sketchspace.imaging.io.limits import MAX_PDF_BYTES, MAX_VECTOR_BYTES, check_file
 from sketchspace.imaging.io.raw import RAW_SUFFIXES
 from sketchspace.imaging.io.vector import render
 from sketchspace.imaging.photo.backdrop import Photo, normalise_photo
 from sketchspace.imaging.sketch.lines import normalise_sketch
 from sketchspace.imaging.sketch.strokes import draw_strokes, parse_strokes, read_drawings
+
+
+class Reoriented(bytes):
+    """A file's content, whose `own` orientation a sidecar has overruled with the `wanted` one."""
+
+    own: int
+    wanted: int
+
+    @classmethod
+    def of(cls, data: bytes, own: int, wanted: int) -> "Reoriented":
+        content = cls(data)
+        content.own, content.wanted = own, wanted
+        return content
 
 
 @dataclass
@@ -49,7 +62,7 @@ SketchSource: TypeAlias = PictureSource | Loaded | Sequence[Any]
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".gif", ".bmp"}
-    | {".avif", ".heic", ".heif", ".hif", ".svg", ".psd"}
+    | {".avif", ".heic", ".heif", ".hif", ".jxl", ".svg", ".psd"}
     | RAW_SUFFIXES
 )
 SKETCH_SUFFIXES = PHOTO_SUFFIXES | {".ndjson", ".pdf"}
@@ -75,7 +88,10 @@ def photo_pixels(source: PictureSource, side: int = _PHOTO_SIDE) -> Array:
         source.pixels = pixels if source.pixels is None else source.pixels
         return pixels
     with _opened(source) as file:
-        return _picture(file, side, is_photo=True)
+        pixels = _picture(file, side, is_photo=True)
+    return (
+        reoriented(pixels, source.own, source.wanted) if isinstance(source, Reoriented) else pixels
+    )
 
 
 def load_sketch(source: SketchSource) -> Array:

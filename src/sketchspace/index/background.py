@@ -18,6 +18,7 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from sketchspace.common.jobs import Job
+from sketchspace.common.work import showing_downloads
 from sketchspace.errors import BusyError, CancelledError, SketchspaceError
 from sketchspace.index.index import Index
 from sketchspace.indexing.scan import SKIPPED
@@ -53,6 +54,7 @@ class Status(TypedDict):
     notes: list[str]
     skipped: list[Skipped]
     skipped_count: int
+    in_cloud: int
     folders: list[FolderInfo]
     excluded: list[str]
 
@@ -64,7 +66,7 @@ class BackgroundIndexer:
         self._home, self._index, self._features = home, Index(home), features
         self._changed, self._stop = threading.Condition(), threading.Event()
         self._is_due, self._is_paused = True, False
-        self._ahead = 0
+        self._ahead, self._fetch = 0, False
         self._line: Connection | None = None
         self._progress = Job().status()
         self._error: str | None = None
@@ -87,7 +89,7 @@ class BackgroundIndexer:
         with self._changed:  # First, so that "idle" never comes with the folders of before.
             is_working, progress = bool(self._line or self._is_due), self._progress
         revision, folders, excluded = None, list[FolderInfo](), list[str]()
-        skipped, count = list[Skipped](), 0
+        skipped, count, in_cloud = list[Skipped](), 0, 0
         with suppress(SketchspaceError):
             with reading(self._home, searchable=False) as catalog:
                 count = len(reasons := catalog.scanned.skipped())
@@ -96,7 +98,7 @@ class BackgroundIndexer:
                     for path in list(reasons)[:_MOST_SKIPPED]
                 ]
             listed = self._index.folders()
-            folders, excluded = listed["folders"], listed["excluded"]
+            folders, excluded, in_cloud = listed["folders"], listed["excluded"], listed["in_cloud"]
             revision = self._index.revision
         return Status(
             state="paused" if self._is_paused else "working" if is_working else "idle",
@@ -109,6 +111,7 @@ class BackgroundIndexer:
             notes=self._notes,
             skipped=skipped,
             skipped_count=count,
+            in_cloud=in_cloud,
             folders=folders,
             excluded=excluded,
         )
@@ -118,6 +121,13 @@ class BackgroundIndexer:
         self._index.change_folders(**options)
         with self._changed:
             self._error = None
+            self._tell("cancel")
+            self.catch_up()
+
+    def fetch(self) -> None:
+        """Download and index the photos that are now only in the cloud."""
+        with self._changed:
+            self._fetch = True
             self._tell("cancel")
             self.catch_up()
 
@@ -165,11 +175,13 @@ class BackgroundIndexer:
                     return
                 self._line, theirs = multiprocessing.Pipe()
                 self._is_due, self._notes = False, []
-            outcome, message = self._update(self._line, theirs)
+                options, self._fetch = {"features": self._features, "fetch": self._fetch}, False
+            outcome, message = self._update(self._line, theirs, options)
             with self._changed:
                 self._line.close()
                 self._line, self._progress, self._error = None, Job().status(), message
-                self._is_due |= outcome in ("busy", "cancelled")
+                if outcome in ("busy", "cancelled"):
+                    self._is_due, self._fetch = True, self._fetch or bool(options["fetch"])
                 self._changed.notify_all()
             if outcome == "failed":
                 log.warning("%s", message)
@@ -178,11 +190,13 @@ class BackgroundIndexer:
             elif outcome == "busy":
                 self._stop.wait(_SECONDS_IF_BUSY)
 
-    def _update(self, line: Connection, theirs: Connection) -> tuple[str, str | None]:
+    def _update(
+        self, line: Connection, theirs: Connection, options: dict[str, Any]
+    ) -> tuple[str, str | None]:
         with theirs:
             if not any(self._home.glob("*.sqlite")):
                 return "waiting for a folder", None
-            arguments = self._home, self._features, theirs
+            arguments = self._home, options, theirs
             worker = multiprocessing.get_context("spawn").Process(target=_work, args=arguments)
             worker.start()
         try:
@@ -231,13 +245,14 @@ class _Parent(logging.Handler):
         os._exit(1)  # The parent has gone. An update may be killed at any point.
 
 
-def _work(home: Path, features: str | None, line: Connection) -> None:
+def _work(home: Path, options: dict[str, Any], line: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     _lower_priority()
     logging.getLogger("sketchspace").handlers = [parent := _Parent(line)]
     threading.Thread(target=parent.obey, daemon=True).start()
     try:
-        Index(home).update(features=features, progress=parent.job)
+        with showing_downloads(parent.job):
+            Index(home).update(progress=parent.job, **options)
         parent.tell("done", None)
     except CancelledError:
         parent.tell("cancelled", None)

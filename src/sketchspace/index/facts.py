@@ -16,7 +16,7 @@ from sketchspace.indexing.choice import UNTRAINED
 from sketchspace.indexing.files import read_file
 from sketchspace.indexing.history import history
 from sketchspace.indexing.stages import unrefined
-from sketchspace.library.disks import OFFLINE, Disks
+from sketchspace.library.disks import Disks, why_offline
 from sketchspace.search.snapshot import Snapshot
 from sketchspace.shop.hooks import current_fields
 from sketchspace.shop.settings import ShopState
@@ -154,8 +154,8 @@ def original(catalog: Catalog, photo: Entry) -> bytes:
     if (data := read_file(catalog, photo)) is not None:
         return data
     path = catalog.folders.shown(photo.path)
-    if Disks(catalog).offline_place(catalog.folders.file(photo.path)):
-        raise NotFoundError(f"{path} is {OFFLINE}.")
+    if Disks(catalog).offline_place(file := catalog.folders.file(photo.path)):
+        raise NotFoundError(f"{path} is {why_offline(file)}.")
     raise NotFoundError(f"{path} has moved or changed; run sketchspace index again.")
 
 

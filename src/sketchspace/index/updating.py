@@ -42,6 +42,7 @@ class Changes:
         skipped: How many files cannot be read.
         passed_over: How many files are no photos, by suffix.
         feed: What was read of the feed, if one was given.
+        in_cloud: How many photos are not indexed since they are only in the cloud; see `fetch`.
     """
 
     photos: int
@@ -51,6 +52,7 @@ class Changes:
     skipped: int
     passed_over: dict[str, int] = field(default_factory=dict, compare=False)
     feed: FeedReport | None = field(default=None, compare=False)
+    in_cloud: int = field(default=0, compare=False)
 
 
 def update(
@@ -79,7 +81,7 @@ def update(
             counts = Update(catalog, sources, options, executor, progress, repaired).run()
             _advise(catalog)
             repair.repair_collections(home, partial(_photo_with, catalog))
-    return Changes(*counts, dict(library.passed_over.most_common()), shop.report)
+    return Changes(*counts, dict(library.passed_over.most_common()), shop.report, library.in_cloud)
 
 
 def add(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from sketchspace.common.disks import is_at_hand
 from sketchspace.common.work import Progress
 from sketchspace.errors import InputError, NotFoundError
 from sketchspace.features.blocks import BOX
@@ -66,6 +67,7 @@ def switch_to(catalog: Catalog, choice: Choice, progress: Progress) -> None:
     own, *others = map(catalog.features.blocks, stages.readers_of(catalog, choice.extractor))
     for stage in (own, *others):
         lacking = stage.lacking("photos", stage.reader.blocks[:1])
+        lacking = [photo for photo in lacking if is_at_hand(catalog.folders.file(photo.path))]
         with describing(stage.reader, len(lacking), None, progress, caching=False) as describer:
             stages.fill(catalog, stage, lacking, describer)
     for photo in own.lacking("photos", [BOX]):

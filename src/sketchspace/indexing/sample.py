@@ -3,9 +3,11 @@
 from dataclasses import replace
 from functools import cached_property
 
+from sketchspace.common.disks import is_at_hand
 from sketchspace.features.blocks import Rows
 from sketchspace.features.describe import Describer, pseudo_rows
 from sketchspace.features.extractor import Extractor
+from sketchspace.indexing.files import to_describe
 from sketchspace.model.examples import PSEUDO_SKETCHED_PHOTOS, SAMPLED_PHOTOS, PseudoSketches
 from sketchspace.store.catalog.blocks import Among, Content
 from sketchspace.store.catalog.catalog import Catalog
@@ -54,10 +56,11 @@ class Sample:
     def pseudo_sketches(self, describer: Describer) -> PseudoSketches | None:
         """They are made from the files only where they are not stored yet."""
         rows = {content: self._blocks.pseudo_sketches(content.id) for content in self._sketched}
-        missing = [content for content, row in rows.items() if row is None]
+        catalog = self._catalog
+        missing = [c for c in rows if rows[c] is None and is_at_hand(catalog.folders.file(c.path))]
         describer = replace(describer, reader=self.extractor)
-        files = [(self._catalog.folders.file(photo.path), photo.digest) for photo in missing]
-        made = describer.each(pseudo_rows, files, "Making pseudo-sketches")
+        files = ((to_describe(catalog, photo), photo.digest) for photo in missing)
+        made = describer.each(pseudo_rows, files, "Making pseudo-sketches", len(missing))
         for row, content in zip(made, missing, strict=True):
             if row is not None:
                 with self._catalog.transaction():

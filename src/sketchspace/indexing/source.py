@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import ClassVar
 
-from sketchspace.imaging.io.metadata import Facts
+from sketchspace.imaging.io.facts import Facts
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import Folder
 from sketchspace.store.catalog.photos import Difference

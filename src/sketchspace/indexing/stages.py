@@ -12,6 +12,7 @@ from sketchspace.features import words
 from sketchspace.features.blocks import BOX, SKETCH, Rows, count_of
 from sketchspace.features.describe import Describer, PhotoRow, photo_rows
 from sketchspace.features.extractor import Extractor, Reader
+from sketchspace.indexing.files import to_describe
 from sketchspace.store.catalog.blocks import Blocks, Content
 from sketchspace.store.catalog.catalog import Catalog
 
@@ -28,7 +29,7 @@ def unreadable(catalog: Catalog, photo: Content) -> InputError:
     """For a photo that needs other blocks, whose file cannot be had."""
     return InputError(
         f"The photos in {catalog.folders.file(photo.path).parent} must be read again: connect its "
-        "disk, or forget it, and run sketchspace index."
+        "disk, or forget it, and run sketchspace index; with --fetch if they are in the cloud."
     )
 
 
@@ -50,7 +51,7 @@ def fill(
     had = stage.read(contents[0].id, made) if contents else {}
     missing = next((block for block in made if block.name not in had), BOX)
     task = _TASKS.get(missing.name, f"Refining photos, stage {missing.stage + 1}")
-    files = ((catalog.folders.file(c.path), stage.read(c.id, made)) for c in contents)
+    files = ((to_describe(catalog, c), stage.read(c.id, made)) for c in contents)
     rows = describer.each(_with_more_blocks, files, task, len(contents))
     sampled = entry.digests if (entry := catalog.models.in_use()) else set()
     for row, content in zip(rows, contents, strict=True):
@@ -65,7 +66,9 @@ def fill(
     return encoded
 
 
-def _with_more_blocks(reader: Reader, photos: Sequence[tuple[Path, Rows]]) -> list[PhotoRow]:
+def _with_more_blocks(
+    reader: Reader, photos: Sequence[tuple[Path | bytes, Rows]]
+) -> list[PhotoRow]:
     return photo_rows(reader, [file for file, _ in photos], [known for _, known in photos])
 
 

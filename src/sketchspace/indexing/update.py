@@ -12,10 +12,12 @@ from sketchspace.errors import DownloadError, InputError
 from sketchspace.features.blocks import BOX
 from sketchspace.features.describe import Describer, describing
 from sketchspace.features.extractor import Reader
+from sketchspace.imaging.io import metadata
 from sketchspace.indexing import stages
 from sketchspace.indexing.choice import choose, fitted
 from sketchspace.indexing.details import publish_details
 from sketchspace.indexing.growth import Growth
+from sketchspace.indexing.previews import Previews
 from sketchspace.indexing.publish import publish
 from sketchspace.indexing.sample import Sample
 from sketchspace.indexing.scan import Scan
@@ -100,16 +102,21 @@ class Update:
         with catalog.transaction():
             first, *later = map(catalog.features.blocks, self._passes())
             self._require_readable(first)
+            if catalog.state.tried != metadata.VERSION:
+                catalog.scanned.retry_skipped()
+                catalog.state.tried = metadata.VERSION
             changed = catalog.scanned.compare(first, self._untouched, everything=rebuild)
             if rebuild and not self._kept:
                 first.forget_pseudo_sketches()
         with self._describing(first.reader, changed) as describer:
-            scan = Scan(catalog, thumbnails, describer)
+            scan = Scan(catalog, previews := Previews(catalog, thumbnails), describer)
             encoded = scan.read_changed(changed, rebuild, partial(self._batch_read, describer))
             with catalog.transaction():
                 for source in self._sources:
                     source.files_read()
-            scan.fill_previews(self._can_read)
+            encoded += len(
+                previews.catch_up(describer, self._sources, self._can_read) - scan.encoded
+            )
             encoded += self._fill(first)
             if not first.lowest_hashes("scanned", 1):
                 if changed:

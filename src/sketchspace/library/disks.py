@@ -8,11 +8,16 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from sketchspace.common.disks import is_at_hand
 from sketchspace.imaging.io.folders import is_hidden
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import Identity
 
 OFFLINE = "on a disk that is not connected"
+
+
+def why_offline(file: Path) -> str:
+    return "only in the cloud" if os.path.exists(file) else OFFLINE  # noqa: PTH110 (it never raises)
 
 
 def identity_of(directory: Path) -> Identity | None:
@@ -32,9 +37,12 @@ class Disks:
         self._recorded, self._known = catalog.directories, dict[Path, Path | None]()
 
     def offline_place(self, file: Path) -> Path | None:
-        """The directory or link whose absence hides the file; None if it is there, or deleted."""
+        """The directory or link whose absence hides the file; None if it is there, or deleted.
+
+        It is the file itself if only the cloud has its content.
+        """
         if os.path.exists(file):  # noqa: PTH110 (it never raises)
-            return None
+            return None if is_at_hand(file) else file
         return self._of_directory(file.parent) or (file if os.path.islink(file) else None)  # noqa: PTH114
 
     def is_away(self, directory: Path) -> bool:

@@ -17,7 +17,7 @@ from sketchspace.library.disks import Disks
 from sketchspace.options import UpdateOptions
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.folders import common_root
-from sketchspace.store.catalog.state import Json
+from sketchspace.store.catalog.state import Json, Value
 from sketchspace.store.database.rows import Tables
 from sketchspace.store.work.library import Library
 
@@ -25,10 +25,11 @@ _MOST_PATTERNS, _LONGEST_PATTERN = 200, 1000
 
 
 class LibraryState(Tables):
-    """What the last update excluded, and found offline; and old tags of unreadable files."""
+    """What the last update excluded, and found offline or in the cloud; unreadable files' tags."""
 
     excluded = Json[list[str]]([])
     offline = Json[list[str]]([])
+    in_cloud = Value(0)
     untied_tags = Json[dict[str, str]]({})
 
 
@@ -41,11 +42,15 @@ class FolderInfo(TypedDict):
 
 
 class FoldersInfo(TypedDict):
-    """The `folders`, the patterns that are `excluded`, and the `disks` that may come and go."""
+    """The `folders`, the patterns that are `excluded`, and the `disks` that may come and go.
+
+    `in_cloud` photos are not indexed, since reading them would download them.
+    """
 
     folders: list[FolderInfo]
     excluded: list[str]
     disks: list[str]
+    in_cloud: int
 
 
 @dataclass(frozen=True)
@@ -190,6 +195,7 @@ def described(catalog: Catalog) -> FoldersInfo:
         ],
         "excluded": sorted(selection.excluded),
         "disks": list(map(str, dict.fromkeys([*places, *catalog.directories.detachable()]))),
+        "in_cloud": LibraryState.of(catalog).in_cloud,
     }
 
 

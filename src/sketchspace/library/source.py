@@ -4,27 +4,28 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from sketchspace.common.disks import is_in_cloud
 from sketchspace.errors import InputError
+from sketchspace.imaging.io.facts import Facts
 from sketchspace.imaging.io.folders import walk
-from sketchspace.imaging.io.metadata import MAX_XMP_BYTES, Facts, of_xmp
 from sketchspace.imaging.sources import PHOTO_SUFFIXES
 from sketchspace.indexing.source import Source
 from sketchspace.library import tags
 from sketchspace.library.disks import OFFLINE, Disks, identity_of
 from sketchspace.library.folders import LibraryState, Selection, adopt, real
+from sketchspace.library.sidecars import SIDECAR_SUFFIXES, Sidecars
 from sketchspace.options import UpdateOptions
 from sketchspace.store.catalog.catalog import Catalog
-from sketchspace.store.catalog.folders import Folder, Identity, name_of
+from sketchspace.store.catalog.folders import Folder, Identity, name_of, number_of
 from sketchspace.store.catalog.photos import Difference
 from sketchspace.store.catalog.scanned import File
 from sketchspace.store.work.library import Library
 
-SIDECAR = ".xmp"
+SUFFIXES = PHOTO_SUFFIXES.union(SIDECAR_SUFFIXES)
 
 log = logging.getLogger("sketchspace")
 
@@ -32,8 +33,8 @@ log = logging.getLogger("sketchspace")
 class FolderSource(Source):
     """Before the listing, a shop sets the whole paths of files that are `withheld`.
 
-    Afterwards, `offline` has the photos of each place whose disk is away, and `passed_over` counts
-    the files that are no photos, by suffix.
+    Afterwards, `offline` has the photos of each place whose disk is away, `passed_over` counts the
+    files that are no photos, by suffix, and `in_cloud` the photos that were never downloaded.
     """
 
     name = "folder"
@@ -48,10 +49,10 @@ class FolderSource(Source):
         self.withheld: Collection[str] = ()
         self.may_be_empty = False
         self.offline: dict[Path, list[bytes]] = {}
-        self.passed_over = Counter[str]()
+        self.passed_over, self.in_cloud = Counter[str](), 0
         self._kept: set[bytes] = set()
-        # Each XMP file's stored path and stamp, under its lower-case path less the suffix.
-        self._sidecars: dict[bytes, tuple[bytes, str]] = {}
+        self._in_cloud: set[bytes] = set()
+        self._sidecars: dict[int, Sidecars] = {}
         self._directories: set[Path] = set()
         self._closed: dict[Path, OSError] = {}
 
@@ -64,6 +65,7 @@ class FolderSource(Source):
             self._keep_unreachable(folder)
             for path in unreadable:
                 catalog.scanned.retry(path)
+        LibraryState.of(catalog).in_cloud = self.in_cloud = len(self._in_cloud - self._kept)
         named = {real(folder, roots) for folder in self._options.add}
         if named and named <= self.offline.keys():
             raise self._no_photos(min(named), Counter())
@@ -84,18 +86,12 @@ class FolderSource(Source):
                 self.folders = [folder for folder in self.folders if folder.path != place]
 
     def stamp(self, path: bytes) -> str | None:
-        return None if path in self._kept else self._sidecar(path)[1]
+        return None if path in self._kept else self._sidecars[number_of(path)].stamp(name_of(path))
 
     def metadata(self, path: bytes) -> tuple[str, Facts]:
         """What lies above a photo folder, such as a user's name, says nothing of the photo."""
-        folders, facts = self.catalog.folders, {}
-        if sidecar := self._sidecar(path)[0]:
-            with suppress(OSError):
-                if (
-                    file := folders.file(sidecar)
-                ).is_file() and file.stat().st_size <= MAX_XMP_BYTES:
-                    facts = of_xmp(file.read_bytes())
-        return f"{folders.holder(path).path.name}/{name_of(path)}", facts
+        folder, name = self.catalog.folders.holder(path), name_of(path)
+        return f"{folder.path.name}/{name}", self._sidecars[folder.number].facts(name)
 
     def publish_batch(self) -> bool:
         with Library.writing(self.catalog.home) as library:
@@ -129,22 +125,22 @@ class FolderSource(Source):
         def failed(name: str, error: OSError) -> None:
             if name[-1:] in ("", "/"):
                 self._closed[folder.path / name] = error
-            elif not name.lower().endswith(SIDECAR):
+            elif not name.lower().endswith(SIDECAR_SUFFIXES):
                 unreadable.append(folder.prefix + os.fsencode(name))
 
-        others, parents = Counter[str](), set[str]()
-        left_out, suffixes = (
-            partial(self.selection.leaves_out, folder.path),
-            PHOTO_SUFFIXES | {SIDECAR},
-        )
-        for name, status in walk(str(folder.path), suffixes, failed, others, left_out):
-            path = folder.prefix + os.fsencode(name)
-            if name.lower().endswith(SIDECAR):
-                stamp = f"{status.st_size} {status.st_mtime_ns}"
-                self._sidecars[path.lower()[: -len(SIDECAR)]] = path, stamp
+        others, parents, fetch = Counter[str](), set[str](), self._options.fetch
+        left_out = partial(self.selection.leaves_out, folder.path)
+        sidecars = self._sidecars[folder.number] = Sidecars(folder.path, fetch)
+        for name, status in walk(str(folder.path), SUFFIXES, failed, others, left_out):
+            if sidecars.note(name, status):
                 continue
             parents.add(name.rpartition("/")[0])
-            if not (self.withheld and str(folder.path / name) in self.withheld):
+            if self.withheld and str(folder.path / name) in self.withheld:
+                continue
+            path = folder.prefix + os.fsencode(name)
+            if is_in_cloud(status) and not fetch:
+                self._in_cloud.add(path)
+            else:
                 yield File.of(path, status)
         self.passed_over += others
         for parent in map(PurePosixPath, parents):
@@ -156,6 +152,9 @@ class FolderSource(Source):
     def _keep_unreachable(self, folder: Folder) -> None:
         disks, warned, kept = Disks(self.catalog), set(), []
         for path in self.catalog.scanned.unseen(folder.prefix):
+            if path in self._in_cloud:
+                kept.append(path)
+                continue
             if not self.selection.holds(folder.path, name_of(path)):
                 continue
             file = folder.path / name_of(path)
@@ -179,10 +178,6 @@ class FolderSource(Source):
             return now
         recorded = self.catalog.directories.all().items()
         return now | {d: then for d, then in recorded if any(map(d.is_relative_to, unseen))}
-
-    def _sidecar(self, path: bytes) -> tuple[bytes | None, str]:
-        names = path.lower(), path.lower().rpartition(b".")[0]
-        return next(filter(None, map(self._sidecars.get, names)), (None, ""))
 
     def _no_photos(self, folder: Path, others: Counter[str]) -> InputError:
         kinds = ", ".join(

@@ -1,15 +1,20 @@
 """Locating, downloading and checking a network's pinned weights."""
 
+import errno
 import hashlib
 import logging
 import os
+import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from sketchspace.common.files import cache_folder, write_atomically
-from sketchspace.errors import DownloadError, InputError, StorageError
+from sketchspace.common.work import download_displays
+from sketchspace.errors import CancelledError, DownloadError, InputError, StorageError
 
 DINOV2 = "facebook/dinov2-small"
 SIGLIP2 = "google/siglip2-base-patch16-224"
@@ -23,6 +28,7 @@ _PINNED = {
 DOWNLOADS = {DINOV2: "90 MB", SIGLIP2: "1.5 GB", OWLVIT: "610 MB"}
 _TOKENIZERS = "tokenizer.json", "vocab.json"
 _FILES = ["config.json", "*.safetensors", "*.safetensors.index.json", *_TOKENIZERS]
+_FULL_DISK = re.compile("No space left|not enough space|quota exceeded", re.IGNORECASE)
 
 log = logging.getLogger("sketchspace")
 
@@ -63,14 +69,17 @@ class Backbone:
     def folder(self, tokenizer: bool = False) -> Path:
         """Where the files are, after downloading them if need be and checking the weights."""
         folder = self._located(tokenizer)
-        if self.weights not in (None, self._hash(folder)):
-            remedy = "delete them, to download them again"
-            if self.revision is None:
-                remedy = "put the old ones back, or run sketchspace index or train again"
-            raise StorageError(
-                f"The weights in {folder} are not the ones that the model learned with: {remedy}."
-            )
-        return folder
+        if self.weights in (None, self._hash(folder)):
+            return folder
+        remedy = ": put the old ones back, or run sketchspace index or train again"
+        if self.revision is not None:  # Deleting its files would only link the same blobs again.
+            log.warning("The weights in %s are damaged.", folder)
+            if self.weights == self._hash(folder := self._downloaded(afresh=True)):
+                return folder
+            remedy = ", even after downloading them again"
+        raise StorageError(
+            f"The weights in {folder} are not the ones that the model learned with{remedy}."
+        )
 
     @property
     def is_at_hand(self) -> bool:
@@ -80,32 +89,35 @@ class Backbone:
         if Path(self.name).is_absolute():
             return Path(self.name)
         with suppress(OSError, ValueError), _without_progress_bars():
-            folder = self._fetched(offline=True)
+            folder = self._fetched(local_files_only=True)
             has_weights = (folder / "config.json").exists() and any(folder.glob("*.safetensors"))
             if has_weights and (not tokenizer or any((folder / n).exists() for n in _TOKENIZERS)):
                 return folder
         return None
 
-    def _fetched(self, offline: bool) -> Path:
+    def _fetched(self, **options: Any) -> Path:
         from huggingface_hub import constants, snapshot_download
 
         constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller may have imported the hub first.
         # Public weights need no saved login, which would tell the hub who is asking.
         token = os.environ.get("HF_TOKEN") or (False if self.name in _PINNED else None)
-        options = {"revision": self.revision, "allow_patterns": _FILES, "token": token}
-        return Path(snapshot_download(self.name, local_files_only=offline, **options))
+        options |= {"revision": self.revision, "allow_patterns": _FILES, "token": token}
+        return Path(snapshot_download(self.name, **options))
 
     def _located(self, tokenizer: bool = False) -> Path:
-        if folder := self._local(tokenizer):
-            return folder
+        return self._local(tokenizer) or self._downloaded(afresh=False)
+
+    def _downloaded(self, afresh: bool) -> Path:
         size = f" ({DOWNLOADS[self.name]})" if self.name in DOWNLOADS else ""
         log.info("Downloading %s%s from huggingface.co, once.", self.name, size)
+        bar = _bar(f"Downloading {self.name}, MB") if download_displays else None
         try:
-            return self._fetched(offline=False)
+            return self._fetched(force_download=afresh, tqdm_class=bar)
+        except CancelledError:
+            raise
         except Exception as error:  # The hub's client and its HTTP library share no base class.
             raise DownloadError(
-                f"Cannot download the network {self.name} from huggingface.co "
-                f"({type(error).__name__}): check the name and the connection, and try again."
+                f"Cannot download the network {self.name}{size} from huggingface.co{_cause(error)}."
             ) from None
 
     def _hash(self, folder: Path) -> str:
@@ -118,6 +130,41 @@ def weights_hash(folder: Path) -> str:
     digests = [_file_digest(file) for file in sorted(folder.glob("*.safetensors"))]
     joined = "".join(digests)
     return (joined if len(digests) == 1 else hashlib.sha256(joined.encode()).hexdigest())[:16]
+
+
+def _cause(error: BaseException) -> str:
+    """The hub's downloader in Rust gives the system's error only as text."""
+    from huggingface_hub import constants
+
+    number, cache = getattr(error, "errno", None), constants.HF_HUB_CACHE
+    if number in (errno.ENOSPC, errno.EDQUOT) or _FULL_DISK.search(str(error)):
+        return f": the disk is full. Make room in {cache}, or set HF_HOME to another folder"
+    if number in (errno.EACCES, errno.EROFS) and getattr(error, "filename", None):
+        return f": {cache} cannot be written. Set HF_HOME to another folder"
+    return f" ({type(error).__name__}): check the name and the connection, and try again"
+
+
+def _bar(task: str) -> type:
+    """A stand-in for the hub's progress bars. Its threads count bytes on several of them."""
+    from huggingface_hub.utils import tqdm
+
+    turn, shown = threading.Lock(), [-1]
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+            self._counts_bytes = options.get("unit") == "B"
+
+        def update(self, n: float | None = 1) -> None:
+            with turn:
+                self.n += n or 0
+                total = int(self.total or 0) // 10**6 * self._counts_bytes
+                if total and (done := min(int(self.n) // 10**6, total)) > shown[0]:
+                    shown[0] = done
+                    for display in download_displays:
+                        display(task, done, total)
+
+    return Bar
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 
 from sketchspace.common.types import Array
 from sketchspace.search import filtering
+from sketchspace.search.codes import patterns_of, read_with_codes
 from sketchspace.search.interpretations import Interpreter
 from sketchspace.search.parts import Z_UNIT, Part
 from sketchspace.search.query import Filter
@@ -19,6 +20,7 @@ from sketchspace.store.catalog.vectors import Place
 _BEST_OF_ITEMS, _BEST_OF_PHOTOS = 2 * Z_UNIT, 3 * Z_UNIT
 _LEAD = 100 * Z_UNIT  # More than a sketch or a photo can make up.
 _SHARE_OF_BM25 = 0.1
+_CODES = Kind.CODE, Kind.PART_OF_CODE
 _ENOUGH_TO_STAND_ALONE, _FIRST_TRY, _WIDENING = 24, 128, 8
 
 
@@ -74,7 +76,7 @@ class PhotoText(_TextQuery):
         return [(path, digest) for _, path, digest, _ in found]
 
     def _gains(self) -> tuple[dict[bytes, float], dict[int, float]]:
-        numbers, found, _, relevance = self._matches()
+        numbers, found, _, relevance, *_ = self._matches()
         shares = found / max(len(self._wanted), 1)
         shares = shares * (1 - _SHARE_OF_BM25 * (1 - relevance / relevance.max(initial=1e-9)))
         gains = dict(zip(numbers.tolist(), (_BEST_OF_PHOTOS * shares).tolist(), strict=True))
@@ -97,6 +99,7 @@ class ItemText(_TextQuery):
     """The items that have the words and pass a filter. Having more words goes before all else.
 
     `words` and `codes` are what the text may mean among these items, and so may name a variant.
+    Part of a code is a pattern with stars.
     """
 
     def __init__(
@@ -104,11 +107,12 @@ class ItemText(_TextQuery):
     ) -> None:
         super().__init__(catalog, snapshot, "items", text, language)
         self._filter, self._key = asked, (text, language, asked)
-        self._wanted = self._interpreter.read(text, guess=True)
-        self.words, self.codes = (
+        self._wanted = read_with_codes(self._interpreter, self._index, text)
+        self.words, whole, parts = (
             tuple({" ".join(r.words) for some in self._wanted for r in some if r.kind is kind})
-            for kind in (Kind.WORDS, Kind.CODE)
+            for kind in (Kind.WORDS, Kind.CODE, Kind.PART_OF_CODE)
         )
+        self.codes = patterns_of(whole, parts)
         self._first: Matches | None = None
 
     def can_stand_alone(self) -> bool:
@@ -116,7 +120,7 @@ class ItemText(_TextQuery):
 
         It must not depend on the page, or pages would overlap.
         """
-        is_code = all(any(r.kind is Kind.CODE for r in some) for some in self._wanted)
+        is_code = all(any(r.kind in _CODES for r in some) for some in self._wanted)
         is_code &= any(character.isdigit() for code in self.codes for character in code)
         complete = self._best(_ENOUGH_TO_STAND_ALONE).found == len(self._wanted)
         return bool(complete.sum() >= (1 if is_code else _ENOUGH_TO_STAND_ALONE))
@@ -127,28 +131,33 @@ class ItemText(_TextQuery):
 
     def alone(self, count: int) -> dict[int, float]:
         """The gains of the first `count` items, where nothing else ranks them."""
-        numbers, found, named, relevance = self._best(count)
+        numbers, found, named, relevance, closeness, degrees = self._best(count)
         steps = len(self._wanted) + 1
-        shares = (found + (named + np.sqrt(relevance)) / steps) / steps
+        shares = (found + (named + (closeness + np.sqrt(relevance)) / degrees) / steps) / steps
         # Equals keep their order, which is then the same however many are asked for.
         shares *= np.exp(-1e-6 * np.arange(len(numbers)))
         return dict(zip(numbers.tolist(), shares.tolist(), strict=True))
 
-    def fused(self) -> dict[int, float]:
+    def fused(self, has_picture: bool = True) -> dict[int, float]:
         """The gains beside other parts. The page sends the same words with every stroke."""
-        return self._snapshot.recent(("item text", self._key), self._fused)
+        # Beside a picture, "lamp" names a kind of thing, and not the product that is called so.
+        by_title = not has_picture or len(self._text.split()) > 1
+        key = "item text", self._key, by_title
+        return self._snapshot.recent(key, lambda: self._fused(by_title))
 
-    def _fused(self) -> dict[int, float]:
-        """Those with the most words lead; of them, those that have them in titles and labels.
+    def _fused(self, by_title: bool) -> dict[int, float]:
+        """Those with the most words lead; of them, those that have them in titles and labels;
+        and of those, the closest.
 
         If that is no more than half of the words, they probably say how the thing looks.
         """
-        numbers, found, named, relevance = self._best(self._snapshot.items)
+        numbers, found, named, relevance, closeness, _ = self._best(self._snapshot.items)
         if not len(numbers):
             return {}
         gains = _BEST_OF_ITEMS * (found / found[0] + relevance / relevance.max()) / 2
         if 2 * found[0] > len(self._wanted):
-            gains += _LEAD * (found == found[0]) * (1 + (named == named[0]))
+            are_closest = (closeness == closeness[0]) & (by_title and closeness[0] > 0)
+            gains += _LEAD * (found == found[0]) * (1 + (named == named[0]) * (1 + are_closest))
         return dict(zip(numbers.tolist(), gains.tolist(), strict=True))
 
     def _best(self, count: int) -> Matches:
@@ -158,7 +167,7 @@ class ItemText(_TextQuery):
         findable = self._snapshot.recent(("findable", self._filter), self._findable)
         limit = max(count, _FIRST_TRY)
         while True:
-            matches = self._index.search(self._wanted, limit)
+            matches = self._index.search(self._wanted, limit, self._text)
             kept = findable[matches.numbers]
             if kept.sum() >= count or len(kept) < limit:
                 self._first = Matches(*(column[kept] for column in matches))

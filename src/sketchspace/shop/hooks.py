@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -138,4 +139,5 @@ def main_photo(catalog: Catalog, snapshot: Snapshot, name: str) -> str:
 
 
 def _has_code(variant: Record, codes: Sequence[str]) -> bool:
-    return bool(codes) and any(code_of(words_of(c)) in codes for c in variant.get("codes", ()))
+    own = (code_of(words_of(code)) for code in variant.get("codes", ()))
+    return bool(codes) and any(fnmatchcase(code, pattern) for code in own for pattern in codes)

@@ -12,15 +12,23 @@ from typing import IO
 import cv2
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, TiffImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageCms, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
-from sketchspace.imaging.io import flaws
-from sketchspace.imaging.io.limits import LARGE_PIXELS, MAX_JPEG_SCANS, MAX_PIXELS, TOO_MANY_PIXELS
+from sketchspace.imaging.io import flaws, jpeg_xl
+from sketchspace.imaging.io.colours import as_srgb, coded_colours
+from sketchspace.imaging.io.limits import (
+    LARGE_PIXELS,
+    MAX_JPEG_PIXELS,
+    MAX_JPEG_SCANS,
+    MAX_PIXELS,
+    too_many_pixels,
+)
 from sketchspace.imaging.io.raw import read_raw
 
 pillow_heif.register_heif_opener()
+jpeg_xl.register()
 # Two ordinary layouts that Pillow can unpack but does not list: CMYK with alpha, and
 # big-endian 16-bit WhiteIsZero.
 for _order in (b"II", b"MM"):
@@ -30,7 +38,7 @@ for _order in (b"II", b"MM"):
         )
 TiffImagePlugin.OPEN_INFO.setdefault((b"MM", 0, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "PSD")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "PSD", "JXL")
 _WEB_SIGNATURES = re.compile(rb"(?P<JPEG>\xff\xd8)|(?P<PNG>\x89PNG)|(?P<WEBP>RIFF.{4}WEBP)", re.S)
 _ORIENTATION, _PHOTOMETRIC, _EXTRA_SAMPLES = 274, 262, 338
 _TURNS = dict(enumerate(map(Image.Transpose, (0, 3, 1, 5, 4, 6, 2)), start=2))
@@ -61,7 +69,7 @@ def decode(file: IO[bytes], side: int) -> Array:
     except InputError:
         raise
     except Image.DecompressionBombError:
-        raise LimitError(TOO_MANY_PIXELS) from None
+        raise too_many_pixels() from None
     except UnidentifiedImageError:
         raise InputError("it is not a picture in a supported format") from None
     except MemoryError:
@@ -100,6 +108,14 @@ def from_memory(picture: Image.Image | Array, side: int) -> Array:
     return _to_pixels(image, side)
 
 
+def reoriented(pixels: Array, own: int, wanted: int) -> Array:
+    """Pixels that were turned by the orientation `own`, as `wanted` would have turned them."""
+    picture, undoing = Image.fromarray(pixels), {6: 8, 8: 6}.get(own, own)
+    for orientation in (undoing, wanted):
+        picture = picture.transpose(_TURNS[orientation]) if orientation in _TURNS else picture
+    return np.asarray(picture)
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
     """Without Pillow's warnings about flawed metadata."""
@@ -111,6 +127,8 @@ def opened(file: IO[bytes]) -> Image.Image:
     """A picture of which only the header has been read."""
     only = web_format(file)
     with quietly():
+        if only == "JPEG":  # `Image.open` would refuse a phone's 200 megapixels.
+            return JpegImagePlugin.jpeg_factory(file)
         return Image.open(file, formats=[only] if only else _FORMATS)
 
 
@@ -118,17 +136,19 @@ def _decoded(file: IO[bytes], side: int, orientation: int = 1) -> Array:
     with opened(file) as image:
         if orientation != 1:
             image.getexif()[_ORIENTATION] = orientation
-        if image.width * image.height > MAX_PIXELS:
-            raise LimitError(TOO_MANY_PIXELS)
+        is_jpeg = image.format in ("JPEG", "MPO")
+        most = MAX_JPEG_PIXELS if is_jpeg and not image.info.get("progressive") else MAX_PIXELS
+        if image.width * image.height > most:
+            raise too_many_pixels(most)
         with _large_pictures if image.width * image.height > LARGE_PIXELS else nullcontext():
             if image.info.get("progressive") and flaws.scan_count(file) > MAX_JPEG_SCANS:
                 raise LimitError(f"the JPEG is over the limit of {MAX_JPEG_SCANS} scans")
-            if image.format in ("JPEG", "MPO"):  # Other formats' drafts can be thumbnails.
+            if is_jpeg:  # Other formats' drafts can be thumbnails.
                 scale = min(1.0, side / max(image.size))
                 image.draft(None, tuple(max(1, int(length * scale)) for length in image.size))  # type: ignore[arg-type]
             alpha = _cmyk_alpha(image, file)
             image.load()
-            pixels = _to_pixels(image, side)
+            pixels = _to_pixels(image, side, file)
     return pixels if alpha is None else np.dstack([pixels, cv2.resize(alpha, pixels.shape[1::-1])])
 
 
@@ -144,13 +164,14 @@ def _cmyk_alpha(image: Image.Image, file: IO[bytes]) -> Array | None:
     return None
 
 
-def _to_pixels(image: Image.Image, side: int) -> Array:
+def _to_pixels(image: Image.Image, side: int, file: IO[bytes] | None = None) -> Array:
     """Convert a loaded image to RGB or RGBA, reduced by a whole factor towards `side`."""
     factor, picture = max(image.size) // side, image
     if image.mode.startswith(("I", "F")):
         picture, factor = Image.fromarray(_grey_levels(image, max(factor, 1))), 1
     mode = "RGBA" if picture.has_transparency_data else "RGB"
-    transform = _to_srgb(image.info.get("icc_profile"), image.mode)
+    colours = coded_colours(image, file)
+    transform = None if colours else _to_srgb(image.info.get("icc_profile"), image.mode)
     working = "CMYK" if transform and image.mode == "CMYK" else mode
     if picture.mode != working and (picture.mode != "L" or mode == "RGBA"):
         picture = picture.convert(working)
@@ -161,7 +182,8 @@ def _to_pixels(image: Image.Image, side: int) -> Array:
         if mode == "RGBA":
             shown.putalpha(picture.getchannel("A"))
         picture = shown
-    return np.asarray(picture if picture.mode == mode else picture.convert(mode))
+    pixels = np.asarray(picture if picture.mode == mode else picture.convert(mode))
+    return as_srgb(pixels, colours) if colours else pixels
 
 
 def _upright(picture: Image.Image, original: Image.Image) -> Image.Image:

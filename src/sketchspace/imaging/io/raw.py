@@ -7,8 +7,7 @@ from typing import IO, NamedTuple
 
 from PIL import Image
 
-from sketchspace.errors import LimitError
-from sketchspace.imaging.io.limits import MAX_PIXELS, TOO_MANY_PIXELS
+from sketchspace.imaging.io.limits import MAX_PIXELS, too_many_pixels
 
 RAW_SUFFIXES = frozenset(
     {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf", ".orf"}
@@ -59,7 +58,7 @@ def read_raw(file: IO[bytes], *, develop: bool) -> Raw | None:
             preview = thumb if isinstance(thumb, bytes) else Image.fromarray(thumb)
         if preview is None and develop:
             if sizes.width * sizes.height > MAX_PIXELS:
-                raise LimitError(TOO_MANY_PIXELS)
+                raise too_many_pixels()
             raw.unpack()
             pixels = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
             preview = Image.fromarray(pixels)

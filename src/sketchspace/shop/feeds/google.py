@@ -9,7 +9,8 @@ from pathlib import Path
 from sketchspace.common.names import field_name
 from sketchspace.errors import InputError, LimitError
 from sketchspace.shop.feeds.items import Offer, Product
-from sketchspace.shop.feeds.rows import Row, distinct, levels, plain_text
+from sketchspace.shop.feeds.markup import plain_text
+from sketchspace.shop.feeds.rows import Row, distinct, levels
 from sketchspace.shop.feeds.sales import read_sale
 
 _TEXTS = {"title", "description", "summary", "structured_title", "structured_description"}

@@ -1,12 +1,11 @@
-"""A feed's rows, and the lists, HTML, yes and no, and stock in their cells."""
+"""A feed's rows, and the lists, texts, yes and no, and stock in their cells."""
 
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from html.parser import HTMLParser
 
 from sketchspace.common.names import composed
 from sketchspace.errors import InputError
+from sketchspace.shop.feeds.markup import plain_text
 
 IN_STOCK, OUT_OF_STOCK, BACKORDER, PREORDER = "in_stock", "out_of_stock", "backorder", "preorder"
 AVAILABILITIES = (IN_STOCK, OUT_OF_STOCK, BACKORDER, PREORDER)
@@ -86,23 +85,3 @@ def distinct(values: Iterable[str]) -> list[str]:
 def levels(paths: Iterable[str], separator: str) -> list[str]:
     """Each name in paths of categories, so that a filter can ask for any level."""
     return distinct(name for path in paths for name in path.split(separator))
-
-
-def plain_text(html: str) -> str:
-    if "<" not in html and "&" not in html:
-        return " ".join(html.split())
-    parser = _Text()
-    with suppress(AssertionError):  # What HTMLParser raises for some broken declarations.
-        parser.feed(html)
-        parser.close()
-    return " ".join(" ".join(parser.parts).split())
-
-
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem not in ("script", "style"):
-            self.parts.append(data)

@@ -8,7 +8,8 @@ from html import unescape
 from sketchspace.common.names import field_name
 from sketchspace.errors import InputError
 from sketchspace.shop.feeds.items import Fields, Offer, Product, group_offers
-from sketchspace.shop.feeds.rows import Row, distinct, levels, plain_text
+from sketchspace.shop.feeds.markup import plain_text
+from sketchspace.shop.feeds.rows import Row, distinct, levels
 from sketchspace.shop.feeds.sales import is_month_first, read_sale
 
 _SALE_DATES = ("date sale price starts", "date sale price ends")

@@ -4,24 +4,25 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property, lru_cache
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 import tantivy
 from tantivy import Filter, Occur, Query, Tokenizer
 
-from sketchspace.common.spelling import accented, plain
+from sketchspace.common.spelling import OVER, POINT, accented, plain
 from sketchspace.common.types import Array
 from sketchspace.store.catalog.texts import Texts
 
-VERSION = 2
+VERSION = 3
 MOST_WORDS = 24
 
 _STOP_WORDS = frozenset(("a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"))
 # A character of a script without spaces is a word, and so is a number that touches letters.
 _UNSPACED = r"[\p{Han}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = rf"[\p{{L}}&&{_UNSPACED}]\p{{M}}*|\p{{N}}+|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
+_NUMBER = rf"\p{{N}}+([{POINT}{OVER}]\p{{N}}+)?"
+_WORD = rf"[\p{{L}}&&{_UNSPACED}]\p{{M}}*|{_NUMBER}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+"
 _STEMMERS = {
     **{"ar": "arabic", "da": "danish", "de": "german", "el": "greek", "es": "spanish"},
     **{"fi": "finnish", "fr": "french", "hu": "hungarian", "it": "italian", "nb": "norwegian"},
@@ -33,12 +34,14 @@ _WEIGHTS = {"title": 3.0, "labels": 2.0, "description": 0.5, "spelled": 1.0}
 # One score holds three numbers: the words found, those in a name or label, and BM25, below 1.
 _FOUND, _NAMED, _RELEVANCE = MOST_WORDS + 2, 1, 1 / 512
 _LONGEST_WORD, _WRITERS_MEMORY, _MOST_NAMESAKES = 256, 256 * 2**20, 1000
-_WORDS_REMEMBERED = 4096
+_WORDS_REMEMBERED, _MOST_MEASURES, _MOST_PARTS_OF_A_CODE = 4096, 6, 12
 
 
 class Kind(Enum):
     WORDS = auto()
     CODE = auto()
+    PART_OF_CODE = auto()
+    """It begins where one of a code's words does, and counts as a hint."""
     HINT = auto()
     """It counts no more than a word in a description, wherever it stands."""
 
@@ -51,12 +54,18 @@ class Interpretation(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Documents, best first; how many words each has; how many in its title or labels; BM25."""
+    """Documents, best first; how many words each has; how many in its title or labels; BM25.
+
+    `closeness`, which outranks BM25, is how many of `steps` - 1 signs it has of being the very
+    thing: the text as its whole title, and each number next to the word that it was typed beside.
+    """
 
     numbers: Array
     found: Array
     named: Array
     relevance: Array
+    closeness: Array
+    steps: Array
 
 
 def words_of(text: str) -> list[str]:
@@ -70,8 +79,10 @@ def accented_words(text: str) -> dict[str, str]:
 
 
 def code_of(words: Iterable[str]) -> str:
-    """A barcode is the same with more zeros before it."""
+    """A barcode is the same with more zeros before it. A measure such as 1.5 is not the code 15."""
     code = "".join(words)[:_LONGEST_WORD]
+    bare = code.replace(POINT, "").replace(OVER, "")
+    code = code if bare.isdecimal() and len(bare) < 5 else bare
     return code.lstrip("0") if code.isdecimal() and len(code) >= 8 else code
 
 
@@ -92,6 +103,8 @@ class Words:
     def has(self, meaning: Interpretation) -> bool:
         if meaning.kind is Kind.CODE:
             return self._searcher.doc_freq("codes", meaning.words[0]) > 0
+        if meaning.kind is Kind.PART_OF_CODE:
+            return bool(self._searcher.search(self._in_codes(meaning), 1, count=False).hits)
         return any(texts.has(meaning.words) for texts in self._texts)
 
     def starting_with(self, start: str) -> dict[str, int]:
@@ -103,14 +116,22 @@ class Words:
         """The longer words of names and labels."""
         return [longer for texts in self._texts for longer in texts.ending_in(word)]
 
-    def search(self, wanted: Sequence[Iterable[Interpretation]], limit: int) -> Matches:
-        """The documents that have any meaning of any of the words."""
-        scale = _RELEVANCE / max(len(wanted), 1)
-        query = _any([clause for some in wanted for clause in self._clauses(some, scale)])
+    def search(
+        self, wanted: Sequence[Iterable[Interpretation]], limit: int, text: str = ""
+    ) -> Matches:
+        """The documents that have any meaning of any of the words, which came from `text`."""
+        scale, signs = _RELEVANCE / max(len(wanted), 1), self._signs(text) if text else []
+        steps = len(signs) + 1
+        query = _any([clause for some in wanted for clause in self._clauses(some, scale, steps)])
+        if signs:
+            each = [(Occur.Should, Query.const_score_query(sign, 1)) for sign in signs]
+            query = Query.boolean_query([(Occur.Must, query), *each])
         numbers, scores = self._best(query, max(1, min(limit, self._searcher.num_docs)))
         relevance, whole = np.modf(np.array(scores))
-        found, named = np.divmod(whole.astype(int), _FOUND)
-        return Matches(np.array(numbers, int), found, named, relevance)
+        counts, closeness = np.divmod(whole.astype(int), steps)
+        found, named = np.divmod(counts, _FOUND)
+        each_steps = np.full(len(numbers), steps)
+        return Matches(np.array(numbers, int), found, named, relevance, closeness, each_steps)
 
     def named(self, name: str) -> list[int]:
         """The documents with that very name, whatever its case."""
@@ -122,7 +143,9 @@ class Words:
         numbers = self._searcher.fast_field_values("number", [address for _, address in hits])
         return numbers, [score for score, _ in hits]
 
-    def _clauses(self, meanings: Iterable[Interpretation], scale: float) -> Iterator[Query]:
+    def _clauses(
+        self, meanings: Iterable[Interpretation], scale: float, steps: int
+    ) -> Iterator[Query]:
         """A word counts once, however many of its meanings a document has."""
         worth, relevance = [], []
         for meaning in meanings:
@@ -130,14 +153,30 @@ class Words:
             for part, query in self._parts(meaning):
                 if part != "spelled":
                     is_named = part != "description" and meaning.kind is not Kind.HINT
-                    worth.append(Query.const_score_query(query, _FOUND + _NAMED * is_named))
+                    worth.append(
+                        Query.const_score_query(query, steps * (_FOUND + _NAMED * is_named))
+                    )
                 each.append(Query.boost_query(query, _WEIGHTS[part] * scale))
             relevance.append(_any(each))
         return map(Query.disjunction_max_query, (worth, relevance))
 
+    def _in_codes(self, meaning: Interpretation) -> Query:
+        """A code has only letters and digits, none of which means anything in a pattern."""
+        return Query.regex_query(self._schema, "ends", f"{meaning.words[0]}.*")
+
+    def _signs(self, text: str) -> list[Query]:
+        """Of `Matches.closeness`: those that some document has."""
+        signs = [Query.term_query(self._schema, "titles", key) for key in _title_keys(text)]
+        pairs = dict.fromkeys(pairwise(words_of(text)[:MOST_WORDS]))
+        for pair in [p for p in pairs if any(word[0].isdecimal() for word in p)][:_MOST_MEASURES]:
+            signs.append(_any([query for _, query in self._parts(Interpretation(pair))]))
+        return [sign for sign in signs if self._searcher.search(sign, 1, count=False).hits]
+
     def _parts(self, meaning: Interpretation) -> list[tuple[str, Query]]:
         if meaning.kind is Kind.CODE:
             return [("title", Query.term_query(self._schema, "codes", meaning.words[0]))]
+        if meaning.kind is Kind.PART_OF_CODE:
+            return [("description", self._in_codes(meaning))]
         return [pair for texts in self._texts for pair in texts.queries(meaning.words)]
 
 
@@ -210,7 +249,7 @@ def build(
     """
     numbers = {key: number for number, key in enumerate(sorted(languages))}
     builder = tantivy.SchemaBuilder().add_unsigned_field("number", indexed=True, fast=True)
-    for name in ("codes", "names"):
+    for name in ("codes", "ends", "names", "titles"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="freq")
     for number in numbers.values():
         for part in _WEIGHTS:
@@ -249,9 +288,19 @@ def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
         for line in () if text.isascii() else set(accented(text).splitlines()) - set(lines):
             document.add_text(f"{part}_{number}", line)
     for code in texts.codes.splitlines():
-        document.add_text("codes", code_of(words_of(code)))
+        document.add_text("codes", code_of(words := words_of(code)))
+        ends = (words[start:] for start in range(min(len(words), _MOST_PARTS_OF_A_CODE)))
+        for end in {form for rest in ends for form in (code_of(rest), "".join(rest))}:
+            document.add_text("ends", end)
+    for key in () if texts.names else _title_keys(texts.title):
+        document.add_text("titles", key)
     for name in texts.names:
         document.add_text("names", plain(name))
+
+
+def _title_keys(title: str) -> list[str]:
+    """Its words; and those with its signs, which tell a "Phone S24+" from a "Phone S24"."""
+    return [" ".join(words_of(title)), "=" + "".join(plain(title).split())]
 
 
 def _any(queries: Sequence[Query]) -> Query:

@@ -2,12 +2,11 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sketchspace.common.names import caseless
 from sketchspace.common.types import Array
-from sketchspace.store.catalog.blocks import Content
 from sketchspace.store.catalog.texts import Documents
 from sketchspace.store.database.rows import Tables
 
@@ -54,18 +53,30 @@ class Look(NamedTuple):
 
 class Details(Tables):
     def add_embedded(self, content: int, signature: int, facts: dict[str, Any]) -> None:
+        """Among the `facts` are the `version` that read them, and what sidecars did to the photo.
+
+        That is the orientation to which they have `turned` it, and the stamp of those `sidecars`.
+        """
         self._db.put("embedded", [(content, signature, json.dumps(facts))])
         self._db.execute("INSERT OR IGNORE INTO renewed VALUES (?)", (content,))
+
+    def note_sidecars(self, content: int, stamp: str) -> None:
+        """They have changed, and leave the photo as it is."""
+        _, signature, facts = self._db.required("embedded WHERE content = ?", content)
+        facts = json.dumps(json.loads(facts) | {"sidecars": stamp})
+        self._db.put("embedded", [(content, signature, facts)])
 
     def embedded(self, content: int) -> dict[str, Any]:
         row = self._db.row("embedded WHERE content = ?", content)
         return dict(json.loads(row[2])) if row else {}
 
-    def scanned(self) -> list[tuple[Content, bool]]:
-        """Each scanned file, and whether its metadata has been read."""
-        query = """SELECT id, digest, path, id IN (SELECT content FROM embedded)
-            FROM scanned JOIN contents ON id = content"""
-        return [(Content(*row[:3]), row[3]) for row in self._db.execute(query)]
+    def scanned(self) -> Iterator[tuple[int, bytes, bytes, int | None, str]]:
+        """Each file's content, digest and path, and its facts' version and sidecars, by content."""
+        query = """SELECT id, digest, path, json_extract(facts, '$.version'),
+            ifnull(json_extract(facts, '$.sidecars'), '') FROM scanned s
+            JOIN contents ON id = s.content LEFT JOIN embedded e ON e.content = id
+            ORDER BY s.content, path"""
+        return self._db.execute(query)
 
     def drop_outdated(self) -> int:
         dropped = self._db.values(

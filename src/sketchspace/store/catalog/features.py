@@ -54,6 +54,10 @@ class Features(Tables):
         self._db.put("contents", [(content, digest, size)])
         return int(content)
 
+    def forget_blocks(self, content: int) -> None:
+        """Of every reader, since the photo looks different now."""
+        self._db.delete("blocks", "content", [content])
+
     def digests_in_use(self) -> set[bytes]:
         return set(self._db.values(f"SELECT digest FROM contents WHERE {_IS_HERE.format('id')}"))
 

@@ -62,6 +62,9 @@ class Scanned(Tables):
         """Have a file read, so that its problem is recorded."""
         self._db.execute("INSERT OR IGNORE INTO seen VALUES (?, 0, 0)", (path,))
 
+    def retry_skipped(self) -> None:
+        self._db.execute("UPDATE scanned SET size = -1 WHERE content IS NULL")
+
     def found_elsewhere(self, paths: Iterable[bytes]) -> tuple[bytes, ...]:
         """Those whose content is in a file that searches do not know yet."""
         query = """SELECT 1 FROM scanned old JOIN scanned new USING (content) WHERE old.path = ?

@@ -82,6 +82,8 @@ class State(Tables):
     # The range or the commonest values of the fields that a source has summed up.
     fields = Json[dict[str, dict[str, Any]]]({})
 
+    # The version of reading files by which the skipped ones were tried.
+    tried = Value(0)
     progress = Json[dict[str, Any] | None](None)
     # A repair has begun, and no update has finished it.
     repairing = Value(False)

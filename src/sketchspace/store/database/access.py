@@ -12,6 +12,7 @@ from sketchspace.common.files import replacing
 from sketchspace.errors import DamagedError, StorageError
 from sketchspace.store.database.connection import (
     PAGE_BYTES,
+    choose_journal,
     connect,
     copy_database,
     explaining,
@@ -59,6 +60,8 @@ def writing(home: Path, kind: Format) -> Iterator[Database]:
         if db.version < kind.version:
             back_up_work(home, kind)
             upgrade(db, home, kind)
+        else:  # An upgrade may be for a reader, who would be in the way.
+            choose_journal(db, home)
         yield db
 
 
@@ -90,8 +93,8 @@ def new_file(path: Path, kind: Format) -> Iterator[Database]:
             db.executescript(f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA journal_mode = MEMORY")
             yield db
             upgrade(db, path.parent, kind)
-            db.execute("PRAGMA journal_mode = WAL")  # It lets searches run during writes.
-        for file in side_files(path):
+            choose_journal(db, path.parent)
+        for file in (*side_files(path), path.with_name(f"{path.name}-journal")):
             file.unlink(missing_ok=True)
 
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
+from sketchspace.common.disks import is_on_network
 from sketchspace.common.files import make_private, mode_within, replacing
 from sketchspace.common.names import caseless
 from sketchspace.errors import BusyError, DamagedError, StorageError
@@ -54,7 +55,7 @@ def open_file(path: Path, *, write: bool) -> Database:
     uri = uri_of(path)
     if os.access(path, os.W_OK):
         _reclaim_side_files(path)
-    elif not write:
+    elif not (write or is_on_network(path.parent)):
         # Side files that this user made would be ones that the owner cannot write.
         is_live = all(file.exists() for file in side_files(path))
         return connect(f"{uri}?mode=ro&readonly_shm=1" if is_live else f"{uri}?immutable=1")
@@ -75,6 +76,13 @@ def copy_database(db: Database, path: Path) -> None:
     with replacing(path, private=True) as draft, closing(connect(uri_of(draft))) as copy:
         copy.execute("PRAGMA journal_mode = OFF")
         db.backup(copy)
+
+
+def choose_journal(db: Database, folder: Path) -> None:
+    """A write-ahead log lets searches run during writes, but needs one machine's memory."""
+    wanted = "delete" if is_on_network(folder) else "wal"
+    if db.value("PRAGMA journal_mode") != wanted:
+        db.execute(f"PRAGMA journal_mode = {wanted}")
 
 
 def side_files(path: Path) -> list[Path]:

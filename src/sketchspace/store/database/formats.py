@@ -106,6 +106,6 @@ USERS_WORK = (PAIRS, BOARDS, LIBRARY, ITEMS)
 ADDED_PICTURES, DOWNLOADED_PICTURES, FEEDS = "added-pictures", "downloaded-pictures", "feeds"
 SUBFOLDERS = (ADDED_PICTURES, DOWNLOADED_PICTURES, FEEDS)
 OUR_FILES = re.compile(
-    "|".join([r".*\.(sqlite(-wal|-shm)?|lock)|v1-.*|open\..*|token.*", *SUBFOLDERS])
+    "|".join([r".*\.(sqlite(-wal|-shm|-journal)?|lock)|v1-.*|open\..*|token.*", *SUBFOLDERS])
 )
 """The names of all that we keep in an index's folder."""
