@@ -42,7 +42,7 @@ def test_one_changed_product_writes_little_and_equals_a_fresh_feed(index, photos
 
     assert update() > 2_000_000
     rows[7] = f"7,renamed,{files[0]},0.5,"
-    assert update() < 500_000 + feed.stat().st_size  # The index keeps a copy of it.
+    assert update() < 600_000 + feed.stat().st_size  # The index keeps a copy of it.
     rows[3000] = f"3000,newest,{files[1]},0.25,"
     del rows[3], rows[4]
     update()

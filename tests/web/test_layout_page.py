@@ -125,7 +125,7 @@ def test_axe_has_no_serious_finding_on_any_screen(theme, size, browser, shop, ho
             ("#show-filters", "#results"),
             (".chip .body", "#thing-editor"),
             ("#words", "#results"),
-(".open", "#reasons"),
+            (".open", "#reasons"),
             ("#viewer-close", "#results"),
             ("nav >> text=Boards", "#board .photo"),
             ("nav >> text=Teach", "#collect-save"),

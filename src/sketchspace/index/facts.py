@@ -108,7 +108,7 @@ def info(catalog: Catalog, snapshot: Snapshot, details: bool) -> Info:
     tags, extractor = snapshot.kept("tags", catalog.photos.tag_counts), snapshot.extractor
     if details:
         tags = tags + snapshot.kept("every keyword", catalog.details.tag_counts)
-    model = snapshot.model.info if snapshot.has_model else {"features": extractor.name} | UNTRAINED
+    model = snapshot.model.info if snapshot.has_model else {"features": extractor.title} | UNTRAINED
     collection, pairs, deleted, problems = Collection(catalog.home), None, 0, []
     try:
         deleted = collection.deleted_but_known_to(snapshot.model) if snapshot.has_model else 0

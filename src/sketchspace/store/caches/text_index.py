@@ -162,7 +162,9 @@ class Words:
 
     def _in_codes(self, meaning: Interpretation) -> Query:
         """A code has only letters and digits, none of which means anything in a pattern."""
-        return Query.regex_query(self._schema, "ends", f"{meaning.words[0]}.*")
+        start = f"{meaning.words[0]}.*"
+        each = [Query.regex_query(self._schema, field, start) for field in ("codes", "ends")]
+        return Query.disjunction_max_query(each)
 
     def _signs(self, text: str) -> list[Query]:
         """Of `Matches.closeness`: those that some document has."""
@@ -288,9 +290,9 @@ def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
         for line in () if text.isascii() else set(accented(text).splitlines()) - set(lines):
             document.add_text(f"{part}_{number}", line)
     for code in texts.codes.splitlines():
-        document.add_text("codes", code_of(words := words_of(code)))
+        document.add_text("codes", whole := code_of(words := words_of(code)))
         ends = (words[start:] for start in range(min(len(words), _MOST_PARTS_OF_A_CODE)))
-        for end in {form for rest in ends for form in (code_of(rest), "".join(rest))}:
+        for end in {form for rest in ends for form in (code_of(rest), "".join(rest))} - {whole}:
             document.add_text("ends", end)
     for key in () if texts.names else _title_keys(texts.title):
         document.add_text("titles", key)
@@ -300,7 +302,7 @@ def _add(document: tantivy.Document, texts: Texts, number: int) -> None:
 
 def _title_keys(title: str) -> list[str]:
     """Its words; and those with its signs, which tell a "Phone S24+" from a "Phone S24"."""
-    return [" ".join(words_of(title)), "=" + "".join(plain(title).split())]
+    return [" ".join(words_of(title)), "".join(plain(title).split()) + " "]
 
 
 def _any(queries: Sequence[Query]) -> Query:
