@@ -11,6 +11,7 @@ from sketchspace.features.views import FRAME, KIND, PLAIN
 from sketchspace.model.examples import Examples, PseudoSketches
 from sketchspace.model.projection import PHOTOS, SKETCHES, VECTOR, PoseRule, Projection
 from sketchspace.model.steps.centring import RegionCentre
+from sketchspace.model.steps.expansion import QueryExpansion
 from sketchspace.model.steps.linear import Linear, ShrinkGap
 from sketchspace.model.steps.neighbours import HubPenalty
 from sketchspace.model.steps.scaling import Join, L2Norm, PowerNorm
@@ -40,7 +41,8 @@ class Recipe(NamedTuple):
     """The settings for one set of blocks. `identity_block` tells one photo from another.
 
     A trained model gives `own_hub_weight` to pseudo-sketches of the photos that it searches, and
-    takes half as much off the weight of its real sketches.
+    takes half as much off the weight of its real sketches. `expansion` has the arguments of
+    `QueryExpansion.between`.
     """
 
     blocks: dict[str, BlockUse]
@@ -48,6 +50,7 @@ class Recipe(NamedTuple):
     identity_block: str = "gist"
     hub_weight: ByKind = (0.8, 0.45, 0.8)
     own_hub_weight: ByKind = (0, 0, 0)
+    expansion: tuple[str, str, float, int] | None = None
 
 
 # An outline is a guess among clutter, and exact on a plain backdrop.
@@ -69,6 +72,7 @@ FULL = Recipe(
     },
     bits=(1, 3, 1),
     own_hub_weight=(0.4, 0, 0.3),
+    expansion=("words", "gist", 15.0, 20),
 )
 
 
@@ -90,10 +94,14 @@ def fit(examples: Examples, recipe: Recipe) -> Projection:
             fitted = fitted.then(PowerNorm(name, _CELL_POWER))
         fitted = fitted.then(L2Norm(name))
         weights[name] = float(np.dot(kinds, use.weight)) ** 0.5
-    fitted = fitted.then(Join.fit(taken(drawn, [0]), fitted, weights))
+    fitted = fitted.then(join := Join.fit(taken(drawn, [0]), fitted, weights))
     if examples.real:
         fitted = fitted.then(ShrinkGap.fit(examples, fitted))
-    return _with_penalties(fitted.then(L2Norm(VECTOR)), examples, (drawn, owners), recipe, kinds)
+    fitted = fitted.then(L2Norm(VECTOR))
+    if recipe.expansion:
+        expansion = QueryExpansion.between(join, *recipe.expansion)
+        fitted = fitted.then(expansion.adapted(examples.sample, fitted))
+    return _with_penalties(fitted, examples, (drawn, owners), recipe, kinds)
 
 
 def refit_last_penalty(

@@ -2,6 +2,7 @@
 
 from sketchspace.model.projection import Step
 from sketchspace.model.steps.centring import Centre, RegionCentre
+from sketchspace.model.steps.expansion import QueryExpansion
 from sketchspace.model.steps.linear import Classify, Linear, Shared, ShrinkGap
 from sketchspace.model.steps.neighbours import HubPenalty, KernelRidge
 from sketchspace.model.steps.scaling import Join, L2Norm, PowerNorm
@@ -18,6 +19,7 @@ STEPS: dict[str, type[Step]] = {
     "Shrink": ShrinkGap,
     "Classify": Classify,
     "KernelPull": KernelRidge,
+    "QueryExpansion": QueryExpansion,
     "Hubs": HubPenalty,
 }
 STORED_NAMES = {step: name for name, step in STEPS.items()}
