@@ -111,6 +111,11 @@ class Details(Tables):
             CROSS JOIN regions ON regions.content = d.content"""
         return self._db.execute(query, [json.dumps(numbers.tolist())]).fetchall()
 
+    def newest_first(self) -> Array:
+        """The contents that have a date."""
+        dated = "SELECT content FROM details WHERE taken NOT NULL GROUP BY 1"
+        return self._db.numbers(f"{dated} ORDER BY max(taken) DESC, 1")
+
     def size_of(self, content: int) -> int:
         return int(self._db.value("SELECT size FROM contents WHERE id = ?", content))
 
