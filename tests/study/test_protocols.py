@@ -182,7 +182,7 @@ def test_renderings_of_one_photo_never_part(demo, compare, tmp_path, caplog):
     assert all(pair.label == pair.photo.parent.name for pair in found)
     compare(listed, split="random", repeats=3)
     sides = [line["split"] for line in lines_of(tmp_path / "splits.csv")]
-    assert sides[::2] == sides[1::2]
+    assert sides[::2] == sides[1::2] and "20 photos repeat another" in caplog.text
     parted = [replace(p, split="test" if n % 2 or n < 8 else "train") for n, p in enumerate(listed)]
     assert evaluate(parted, split="official", features=Edges())["left_out"] == 16
 

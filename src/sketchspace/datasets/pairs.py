@@ -18,6 +18,7 @@ from sketchspace.common.tables import Record, read_records, split_tags
 from sketchspace.common.types import Array, PathLike
 from sketchspace.datasets.layout import SPLITS, match_by_name
 from sketchspace.errors import ArgumentError, InputError
+from sketchspace.imaging.io.limits import MAX_SHOWN_SIDE
 from sketchspace.imaging.sources import Drawing, naming, only_drawing, photo_pixels
 
 _NAMES_LISTED = 20
@@ -160,9 +161,9 @@ def _file(picture: Any, side: str, number: int) -> Path | InMemory:
         return picture if isinstance(picture, InMemory) else Path(picture)
     with naming(name := f"the {side} of pair {number}"):
         if not isinstance(picture, bytes):
-            picture = as_file(only_drawing(picture) if side == "sketch" else photo_pixels(picture))[
-                1
-            ]
+            picture = as_file(
+                only_drawing(picture) if side == "sketch" else photo_pixels(picture, MAX_SHOWN_SIDE)
+            )[1]
     (file := InMemory(picture)).name = name
     return file
 

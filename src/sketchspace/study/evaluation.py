@@ -79,6 +79,7 @@ def evaluate(
         `split`, the counts `sketches`, `photos` and `left_out`, and
         `results[direction][ranking][metric]` as fractions. With `partial`, also
         `curves[ranking][name]`, which have a value for each share of the strokes in `drawn`.
+        Its `latex()` is their table, which a notebook shows.
 
     Raises:
         InputError: An option or a picture cannot be used, or no pair is left.

@@ -49,6 +49,13 @@ class Photos(NamedTuple):
         """A pair's photo must be readable. One that is only in the gallery is skipped if not."""
         paired = list(dict.fromkeys(pair.photo for pair in pairs))
         read = dict(zip(paired, zip(*describer.photos(paired), strict=True), strict=True))
+        original = originals(paired)
+        if twins := [file for file in paired if read[file][0] != read[original[file]][0]]:
+            log.warning(
+                "%d photos repeat another, as %s does %s. No split parts them, but each is a wrong "
+                "answer to the other's sketches; list only one rendering.",
+                *(len(twins), twins[0], original[twins[0]]),
+            )
         others = [file for file in gallery if file not in read]
         rows = describer.each(photo_rows, others, "Reading photos")
         for file, row in zip(others, rows, strict=True):
