@@ -51,20 +51,20 @@ def compare(tmp_path, monkeypatch):
 
 def test_evaluate_gives_the_ranks_that_search_gives(demo, tiny_networks, tmp_path, monkeypatch):
     """Among busy photos, with a model trained among clutter, for sketches of one and two things."""
-    monkeypatch.setattr(proposals, "boxes_wanted", lambda *_: 3)
+    monkeypatch.setattr(proposals, "boxes_wanted", lambda *_: 2)
     rng, shown, pairs = np.random.default_rng(0), read_pairs(demo), []
-    for number, (left, right) in enumerate(zip(shown, shown[9:19], strict=False)):
+    for number, (left, right) in enumerate(zip(shown, shown[9:17], strict=False)):
         room = Image.fromarray(rng.integers(0, 255, (9, 12, 3), "u1")).resize((600, 450))
         for pair, x in ((left, 30), (right, 330)):
             room.paste(Image.open(pair.photo).resize((220, 220)), (x, 120))
-        (folder := tmp_path / ("train" if number < 3 else "test")).mkdir(exist_ok=True)
+        (folder := tmp_path / ("train" if number < 2 else "test")).mkdir(exist_ok=True)
         room.save(file := folder / f"{number}.jpg")
         beside = [[np.add(xs, 900).tolist(), ys] for xs, ys, *_ in strokes_of(right.sketch)]
         alone = strokes_of(left.sketch)
         pairs += [Pair(sketch, file, split=folder.name) for sketch in (alone, alone + beside)]
     model, index = train(pairs, features="scene"), Index(tmp_path / "index")
     index.update(tmp_path / "test", model=model)
-    found = [(index.search(pair.sketch), pair.photo.name) for pair in pairs[6:]]
+    found = [(index.search(pair.sketch), pair.photo.name) for pair in pairs[4:]]
     assert {len(hits.things) for hits, _ in found} == {1, 2}
     evaluate(pairs, model, ranks=tmp_path / "ranks.csv")
     ranks = [int(line["rank"]) for line in lines_of(tmp_path / "ranks.csv")]

@@ -11,6 +11,7 @@ from sketchspace.errors import InputError
 from sketchspace.features import kinds, words
 from sketchspace.features.blocks import WORDS, Rows
 from sketchspace.features.extractor import Extractor
+from sketchspace.features.own import Own
 from sketchspace.imaging.boxes import Box, crop, rounded
 from sketchspace.imaging.sketch.grouping import objects_in, place_of
 from sketchspace.imaging.sketch.lines import enlarged, lines_and_wash
@@ -104,7 +105,8 @@ def sketch_query(
     may_be_several = snapshot.has_regions and bool(snapshot.runs(catalog).are_busy.any())
     read = _read(sketch, drawing, may_be_several, groups)
     (described,) = _described(extractor, [read])
-    can_judge = not is_draft and weak_match.can_judge(model, read.lines)
+    is_calibrated = not (is_draft or isinstance(extractor, Own))
+    can_judge = is_calibrated and weak_match.can_judge(model, read.lines)
     grouped = [_terms_of(snapshot, group) for group in groups]
     part = described.part(model.projection, request.mirror, can_judge, grouped)
     records = list(map(_record, read.objects, described.places))
