@@ -29,7 +29,7 @@ from sketchspace.features.blocks import firsts
 from sketchspace.features.describe import Describer
 from sketchspace.features.registry import make_extractor
 from sketchspace.imaging.sources import load_sketch
-from sketchspace.study import report, retrievals, run_study
+from sketchspace.study import pictures, report, retrievals, run_study
 
 FORWARD = "sketch_to_photo"
 
@@ -66,7 +66,11 @@ def test_evaluate_gives_the_ranks_that_search_gives(demo, tiny_networks, tmp_pat
     index.update(tmp_path / "test", model=model)
     found = [(index.search(pair.sketch), pair.photo.name) for pair in pairs[4:]]
     assert {len(hits.things) for hits, _ in found} == {1, 2}
+    tables, scores = [], pictures.photo_scores
+    monkeypatch.setattr(pictures, "photo_scores", lambda *a: tables.append(scores(*a)) or tables[0])
     evaluate(pairs, model, ranks=tmp_path / "ranks.csv")
+    expected = [[hit.score for hit in hits] for hits, _ in found]
+    np.testing.assert_allclose(-np.sort(-tables[0]), expected, atol=1e-3)
     ranks = [int(line["rank"]) for line in lines_of(tmp_path / "ranks.csv")]
     assert ranks == [paths(hits).index(name) + 1 for hits, name in found]
 
