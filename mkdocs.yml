@@ -13,6 +13,7 @@ extra_css: [style.css]
 nav:
   - Home: index.md
   - Start:
+      - Install: install.md
       - Your photos: library.md
       - A shop: shop.md
       - Research: research.md

@@ -11,7 +11,7 @@ from sketchspace.library.boards.pins import Pin
 from sketchspace.library.disks import OFFLINE
 from sketchspace.library.folders import FolderInfo
 from sketchspace.search.export import Vectors
-from sketchspace.search.results import Hit, Hits, HitsRecord, Item, ItemRecord, Notice
+from sketchspace.search.results import Hit, Hits, HitsRecord, Item, ItemRecord, Notice, Reason
 from sketchspace.shop.search_log import Click, Search, SearchLog
 from sketchspace.shop.source import FeedReport
 from sketchspace.shop.storefront import Storefront
@@ -36,6 +36,7 @@ __all__ = [
     "ModelRecord",
     "Notice",
     "Pin",
+    "Reason",
     "Retraining",
     "Search",
     "SearchLog",
