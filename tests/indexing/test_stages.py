@@ -143,3 +143,14 @@ def test_a_draft_needs_only_the_small_network(library, demo, sketch, passes, tmp
     assert (set(passes), draft.draft, len(draft)) == ({"DINOv2"}, True, 24)
     assert (index.search(sketch).draft, set(passes)) == (False, {"DINOv2", "SigLIP"})
     assert not Index(demo / "index").search(sketch, draft=True).draft
+
+
+def test_among_busy_photos_a_sketch_is_expanded_and_never_called_weak(
+    library, sketch, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sketchspace.search.weak_match.for_sketch", lambda *_, **__: np.inf)
+    for name, folder, is_busy in (("all", library, True), ("mugs", library / "mugs", False)):
+        (index := Index(tmp_path / name)).update(folder, features="scene")
+        assert index.search(sketch).weak != is_busy
+        length = np.linalg.norm(index.model.embed_sketches([sketch]))
+        assert np.isclose(length, 1, atol=1e-5) != is_busy

@@ -92,12 +92,7 @@ class Scene(Extractor):
 
     def sketches(self, sketches: Sequence[Array]) -> Rows:
         def compute(new: list[int]) -> list[Rows]:
-            shown = [View.of_sketch(sketches[n]) for n in new]
-            pictures = [view.rgb for view in shown]
-            rows = list(map(_dino_row, shown, self._dino(pictures)))
-            if self.stage != 0:
-                weights = [[view.weights] for view in shown]
-                rows = list(map(dict.__or__, rows, self._siglip(pictures, weights)))
+            rows = self._drawn([sketches[n] for n in new])
             return [{b.name: row[b.name].astype(np.float16) for b in self.learned} for row in rows]
 
         return stacked(cached((self.recipe, "sketch"), sketches, compute))
@@ -106,14 +101,9 @@ class Scene(Extractor):
         return with_mirror_images(self.sketches(sketches))
 
     def poses_of_objects(self, lines: Array, objects: Sequence[Array]) -> list[Rows]:
-        """SigLIP is the slower network, so one pass over the whole sketch serves every object."""
-        whole, alone = View.of_sketch(lines), [View.of_sketch(enlarged(one)) for one in objects]
-        seen = *self._dino([whole.rgb]), *self._dino([v.rgb for v in alone], _DRAWN_OBJECT_GRID)
-        rows = stacked(map(_dino_row, (whole, *alone), seen))
-        if self.stage != 0:
-            masks = [View.weights_of_sketch(part) for part in (lines, *objects)]
-            rows |= next(self._siglip([whole.rgb], [masks], wholes=1))
-        return with_mirror_images(rows)
+        """Each object has passes of its own, as small as those of a photo's objects."""
+        alone = self._drawn(list(map(enlarged, objects)), _DRAWN_OBJECT_GRID, _SIGLIP_CROP_GRID)
+        return with_mirror_images(stacked([*self._drawn([lines]), *alone]))
 
     def pseudo_sketches(self, photo: Picture, rng: np.random.Generator) -> Rows:
         def weights(_: list[int]) -> list[Rows]:
@@ -128,6 +118,17 @@ class Scene(Extractor):
             cut_out = cut_along(small, cached(recipe, [small], weights)[0]["weights"])
             lines = traced_by_hand(cut_out, rng)
         return self.sketches([lines]) | {STYLE.name: np.zeros(1)}
+
+    def _drawn(
+        self, sketches: Sequence[Array], dino_grid: Sequence[int] = (), grid: Sequence[int] = ()
+    ) -> list[Rows]:
+        shown = list(map(View.of_sketch, sketches))
+        pictures = [view.rgb for view in shown]
+        rows = list(map(_dino_row, shown, self._dino(pictures, dino_grid)))
+        if self.stage == 0:
+            return rows
+        closer = self._siglip(pictures, [[view.weights] for view in shown], grid)
+        return list(map(dict.__or__, rows, closer))
 
     def _completed(self, photos: Sequence[Picture], known: Sequence[Rows]) -> list[Rows]:
         """The blocks of each stage that a photo lacks, and of all after it."""
@@ -220,10 +221,9 @@ class Scene(Extractor):
         self,
         pictures: Sequence[Array],
         weights: Sequence[Sequence[Array]],
-        wholes: int = FIRST_OBJECT_ROW,
         grid: Sequence[int] = (),
     ) -> Iterator[Rows]:
-        """For each picture, a row for each of its weights. The first `wholes` pool all of it."""
+        """For each picture, a row for each of its weights. The first two pool all of it."""
         if not pictures:
             return
         network = views.siglip(self.networks[0], self.precisions)
@@ -231,7 +231,7 @@ class Scene(Extractor):
             seen_by(network, pictures, views.SIGLIP_DEPTHS, grid), weights, strict=True
         ):
             shares = np.array([averaged_to(mask, len(seen["unit"])).ravel() for mask in masks])
-            shares[:wholes] = 1
+            shares[:FIRST_OBJECT_ROW] = 1
             yield {
                 "cells": np.array([cells.on_object(seen["tokens"], mask) for mask in masks]),
                 WORDS: unit_rows(network.pooled(seen["last"], shares)),

@@ -83,12 +83,9 @@ class View(NamedTuple):
     def of_sketch(cls, lines: Array) -> "View":
         ink = cv2.convertScaleAbs(cv2.GaussianBlur(lines, (0, 0), 1.4), alpha=4.5)
         rgb = cv2.cvtColor(255 - ink, cv2.COLOR_GRAY2RGB)
-        return cls(rgb, cls.weights_of_sketch(lines), WHOLE, sketch_shape(lines))
-
-    @staticmethod
-    def weights_of_sketch(lines: Array) -> Array:
         near = cv2.dilate((lines > 0).view(np.uint8), np.ones((13, 13), np.uint8))
-        return np.asarray(np.maximum(near, np.float32(_INSIDE_WEIGHT) * enclosed(lines > 0)))
+        weights = np.maximum(near, np.float32(_INSIDE_WEIGHT) * enclosed(lines > 0))
+        return cls(rgb, weights, WHOLE, sketch_shape(lines))
 
     def whole(self) -> "View":
         """The whole frame, which has no outline."""

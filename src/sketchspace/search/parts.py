@@ -34,7 +34,7 @@ class Term:
     `poses` are set where FAISS can shortlist for them. With `context`, a busy photo's regions also
     gain so much of the lead of its first. `bar` is the score of a good match, given the typical
     scores and the number of regions. `by_row`, regions are measured against those in the same row
-    of other photos: an object pooled from a sketch resembles any that was pooled from a photo.
+    of other photos, since each row has a usual score of its own.
     In late fusion, its z-scores are clipped to its `limits`.
     """
 

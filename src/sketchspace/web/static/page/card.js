@@ -87,12 +87,12 @@ export class Card {
     picture.onload = () => node.style.setProperty("--ratio", `${picture.naturalWidth / picture.naturalHeight}`);
     picture.onerror = () =>
       fetched(picture.src).catch((error) => this.#frame.replaceWith(element("small", {}, error.message)));
-    node.draggable = page.info.library && matchMedia("(hover: hover)").matches;
     node.addEventListener("dragstart", (event) => dragOriginal(event, this.photo));
     // A long press shows the actions, as hovering does, and the click that ends it opens nothing.
     let wasLong = false;
     this.#open.onpointerdown = (/** @type {PointerEvent} */ { pointerType }) => {
       wasLong = false;
+      node.draggable = page.info.library && pointerType === "mouse";
       if (pointerType === "mouse") return;
       this.#pressing = setTimeout(() => {
         wasLong = true;
@@ -149,3 +149,8 @@ addEventListener("pointerdown", ({ target }) => {
   for (const held of document.querySelectorAll(".held"))
     if (!held.contains(/** @type {Node} */ (target))) held.classList.remove("held");
 });
+// Browsers misjudge whether a machine can hover, so the pointer in use decides.
+document.body.classList.toggle("touching", matchMedia("(pointer: coarse)").matches);
+addEventListener("pointerover", ({ pointerType }) =>
+  document.body.classList.toggle("touching", pointerType === "touch"),
+);

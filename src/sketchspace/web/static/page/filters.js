@@ -115,5 +115,8 @@ other.oninput = () => store.change({ color: other.value }, "typing colour");
 without.oninput = () => store.change({ without: without.value }, "typing without");
 folder.oninput = () => store.change({ folder: folder.value }, "typing folder");
 tags.onchange = addTag;
+tags.onkeydown = ({ key, isComposing }) => {
+  if (key === "Enter" && !isComposing) addTag();
+};
 button("reset-filters").onclick = () => store.change(NO_FILTERS);
 store.listen(show);
