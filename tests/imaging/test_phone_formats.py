@@ -12,6 +12,7 @@ import pytest
 from helpers import encoded, exif, xmp
 from PIL import Image, ImageCms
 
+from sketchspace import Index
 from sketchspace.errors import InputError, LimitError
 from sketchspace.imaging.io import metadata
 from sketchspace.imaging.io.metadata import facts_of
@@ -79,8 +80,9 @@ def test_highlights_are_compressed_and_not_cut_off():
 
 
 def test_an_earlier_index_encodes_its_hdr_photos_again_and_retries_what_it_skipped(
-    index, photos, monkeypatch
+    photos, tmp_path, monkeypatch
 ):
+    index, photos = Index(tmp_path / "index"), photos / "mugs"
     (photos / "hdr.avif").write_bytes(hdr("AVIF", 16))
     Image.fromarray(PICTURE).save(photos / "plain.avif")
     Image.new("RGB", (900, 900), "red").save(photos / "large.png")
@@ -88,7 +90,7 @@ def test_an_earlier_index_encodes_its_hdr_photos_again_and_retries_what_it_skipp
         earlier.setattr(metadata, "VERSION", 1)
         earlier.setattr("sketchspace.imaging.io.decoding.coded_colours", lambda *_: None)
         earlier.setattr("sketchspace.imaging.io.decoding.MAX_PIXELS", 800_000)
-        assert index.update().skipped == 1
+        assert index.update(photos, features="shape").skipped == 1
     assert error(index.thumbnail("hdr.avif")) > 50
     changes = index.update()
     assert (changes.encoded, changes.skipped, error(index.thumbnail("hdr.avif")) < 20) == (

@@ -45,12 +45,13 @@ def test_excluding_one_of_the_folders_takes_it_out_or_says_how(photos, tmp_path)
 
 
 @pytest.mark.parametrize("verb", ["forget", "exclude"])
-def test_a_folder_inside_another_can_go_and_come_back(verb, index, photos):
-    inner = (photos / "mugs").rename(photos / "[2019] mugs")
+def test_a_folder_inside_another_can_go_and_come_back(verb, photos, tmp_path):
+    inner = (photos / "mugs").rename(photos / "lamps/[2019] mugs")
+    (index := Index(tmp_path / "index")).update(photos := photos / "lamps", features="shape")
     for back in ({"add": inner}, {"include": str(inner)}):  # The second time, it is on the list.
-        assert index.update(**{verb: str(inner)}).photos == 16
+        assert index.update(**{verb: str(inner)}).photos == 4
         assert (index.roots, index.folders()["excluded"]) == ([photos], [str(inner)])
-        assert (index.update(**back).photos, index.folders()["excluded"]) == (20, [])
+        assert (index.update(**back).photos, index.folders()["excluded"]) == (8, [])
 
 
 def test_a_keyword_is_one_tag(index, photos):
@@ -86,7 +87,7 @@ def test_skipped_files_stay_listed_with_plain_reasons(index, home, photos):
 def test_indexing_gives_way_to_retraining_and_then_goes_on(index, home, photos, sketch):
     for number in (1, 2, 3):
         index.add_pair(sketch.with_stem(f"mug-0{number}"), f"mugs/mug-0{number}.jpg")
-    add_variations(photos, 40)
+    add_variations(photos, 20)
     with BackgroundIndexer(home) as indexer:
         wait_until(lambda: indexer.status()["task"])
         indexer.pause(True)
@@ -95,6 +96,6 @@ def test_indexing_gives_way_to_retraining_and_then_goes_on(index, home, photos, 
         with indexer.giving_way():
             indexer.pause(False)
             index.retrain()
-            assert len(index) < 60
+            assert len(index) < 40
         wait_until(lambda: indexer.status()["state"] == "idle")
-        assert (len(index), indexer.status()["error"]) == (60, None)
+        assert (len(index), indexer.status()["error"]) == (40, None)

@@ -11,8 +11,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 import typer
-from helpers import paths, sql, xmp
-from PIL import Image
+from helpers import paths, sql, wait_until, xmp
 
 from sketchspace import Index, Item, cli
 from sketchspace.common import disks
@@ -77,6 +76,23 @@ def test_files_in_the_cloud_are_counted_and_read_only_when_fetched(cloud, photos
     with pytest.raises(NotFoundError, match=r"mug-01\.jpg is only in the cloud"):
         index.read_photo(hit.id)
     assert (cloud, len(index.folders()["folders"])) == (evicted, 1)
+
+
+def test_the_background_indexer_fetches_once_even_if_it_is_interrupted(home, monkeypatch):
+    outcomes, asked = iter(["cancelled", "done", "done"]), []
+
+    def update(self, line, theirs, options):
+        asked.append(options["fetch"])
+        return next(outcomes), None
+
+    monkeypatch.setattr(BackgroundIndexer, "_update", update)
+    monkeypatch.setattr(BackgroundIndexer, "_watch", lambda _: None)
+    (indexer := BackgroundIndexer(home)).fetch()
+    with indexer:
+        wait_until(lambda: len(asked) == 2)
+        indexer.catch_up()
+        wait_until(lambda: len(asked) == 3)
+    assert asked == [True, True, False]
 
 
 def test_windows_expands_files_and_leaves_options_alone(tmp_path, monkeypatch):
@@ -177,7 +193,7 @@ def test_an_index_on_a_network_disk_keeps_no_write_ahead_log(
 
     mount(monkeypatch, nas := tmp_path / "nas", "cifs")
     index, seen = Index(shutil.copytree(home, nas / "index")), []
-    Image.open(photos / "mugs/mug-01.jpg").rotate(9).save(photos / "new.jpg")
+    shutil.copy(photos / "mugs/mug-01.jpg", photos / "new.jpg")
     index.update(progress=lambda *_: seen.append(len(index.search(sketch))))
     index.add_pair(sketch, "new.jpg")
     index.boards.add("Finds", ["new.jpg"])

@@ -139,7 +139,7 @@ def test_an_index_and_its_pairs_upgrade_with_nothing_encoded_or_lost(release, ol
     assert index.update("photos", progress=lambda task, *_: tasks.add(task)).encoded == 0
     assert (tasks, index.check()) == (
         {
-            *["Making thumbnails"] * (release != "fa148ce"),
+            "Making thumbnails",
             *["Reading colours", "Embedding"] * (release == "b2ef889"),
         },
         [],

@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 from helpers import OWNER, encoded, in_process
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 
 from sketchspace.imaging.io import decoding
 
@@ -35,6 +35,7 @@ def offered(monkeypatch):
         return real(file, formats=formats)
 
     monkeypatch.setattr(Image, "open", noting)
+    monkeypatch.setattr(JpegImagePlugin, "jpeg_factory", lambda file: noting(file, ["JPEG"]))
     return formats_seen
 
 
