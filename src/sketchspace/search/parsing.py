@@ -10,7 +10,7 @@ from sketchspace.common.tables import split_tags
 from sketchspace.common.types import Array
 from sketchspace.errors import InputError, LimitError
 from sketchspace.features import words
-from sketchspace.features.blocks import WORDS
+from sketchspace.features.blocks import COLOUR, WORDS
 from sketchspace.imaging.boxes import WHOLE, crop, overlap
 from sketchspace.imaging.sources import PictureSource, SketchSource, naming, photo_pixels
 from sketchspace.model.scoring import Poses
@@ -153,7 +153,11 @@ class Search:
         of_items = {}
         if items:
             is_fused = asked or self._tags or self._feedback.is_used
-            of_items = items.fused() if is_fused else items.alone(query.offset + query.k)
+            of_items = (
+                items.fused(bool(self._pictures))
+                if is_fused
+                else items.alone(query.offset + query.k)
+            )
         guess = not (can_see or items)
         photos = PhotoText(catalog, snapshot, text, guess) if self._request.details else None
         match = TextMatch(of_items, photos)
@@ -171,6 +175,8 @@ class Search:
             if WORDS not in region and WORDS in self._snapshot.spaces:
                 reader = words.reader_for(extractor)
                 region[WORDS] = reader.describe([reader.read_photo(photo)])[0][WORDS][:1]
+        if COLOUR in region and COLOUR in self._snapshot.spaces and not self._colours:
+            self._query = replace(self._query, colours=region[COLOUR][0])
         return self._embedded(self._model.projection.photos(region), region.get(WORDS))
 
     def _embedded(self, vector: Array, pooled: Array | None) -> Part:

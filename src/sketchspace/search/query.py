@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sketchspace.common.names import as_number
+from sketchspace.common.types import Array
 from sketchspace.search.parts import Part, Term
 from sketchspace.store.catalog.conditions import Condition
 from sketchspace.store.catalog.items import Scope
@@ -57,7 +58,7 @@ class Query:
 
     `words` may name a variant's colour, and `codes` its SKU. Neither the photos with the digests in
     `without_photos` nor the items with the numbers in `without_items` are found.
-    With no parts, `newest` orders by date.
+    With no parts, `newest` orders by date. `colours` are the shares in a photo that was given.
     """
 
     parts: tuple[Part, ...]
@@ -70,6 +71,7 @@ class Query:
     without_photos: frozenset[bytes] = frozenset()
     without_items: frozenset[int] = frozenset()
     newest: bool = False
+    colours: Array | None = field(default=None, compare=False)
     explain: bool = False
 
     @property

@@ -138,7 +138,7 @@ class ItemText(_TextQuery):
         shares *= np.exp(-1e-6 * np.arange(len(numbers)))
         return dict(zip(numbers.tolist(), shares.tolist(), strict=True))
 
-    def fused(self, has_picture: bool = True) -> dict[int, float]:
+    def fused(self, has_picture: bool) -> dict[int, float]:
         """The gains beside other parts. The page sends the same words with every stroke."""
         # Beside a picture, "lamp" names a kind of thing, and not the product that is called so.
         by_title = not has_picture or len(self._text.split()) > 1

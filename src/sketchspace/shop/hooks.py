@@ -9,7 +9,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from sketchspace.common.types import Array
 from sketchspace.errors import InputError, NotFoundError
+from sketchspace.features.blocks import COLOUR
 from sketchspace.imaging.boxes import rounded
 from sketchspace.search import filtering
 from sketchspace.search.hooks import Hooks
@@ -53,7 +57,8 @@ class ShopHooks(Hooks):
             return hit
         number, product = place.item.number, json.loads(place.item.record)
         main = product.pop("photos")
-        variants, asked = self._variants(number, query, needed=hit.id not in main)
+        needed = hit.id not in main or query.colours is not None
+        variants, asked = self._variants(number, query, needed)
         if variants:
             product |= offered(variants)
         if asked:
@@ -68,6 +73,8 @@ class ShopHooks(Hooks):
         # Where nothing ranks a product's photos, it shows its first.
         suited = suited if query.first else (suited or main)[:1]
         hit = self._with_photo(hit, suited[0]) if suited and hit.id not in suited else hit
+        if query.colours is not None:
+            hit = self._in_colours(hit, asked or variants, query.colours)
         # The photo that matched may be a close-up or the back, which no shop puts on a card.
         sets = (variant["photos"] for variant in (*asked, *variants))
         product["picture"] = next((s for s in sets if hit.id in s), main or [hit.id])[0]
@@ -101,6 +108,21 @@ class ShopHooks(Hooks):
         for chosen in choices:  # Each narrows them, unless that would leave none.
             asked = chosen & (asked or set(variants)) or asked
         return list(variants.values()), [variants[n] for n in sorted(asked)]
+
+    def _in_colours(self, hit: Hit, variants: Sequence[Record], colours: Array) -> Hit:
+        """Variants share their shape, so which of their photos matched says nothing of them."""
+
+        def likeness(photo: str) -> float:
+            entries = self.catalog.photos.with_id(photo)[:1]
+            own = (self.catalog.vectors.of_photo(e.content, COLOUR)[1][0] for e in entries)
+            return sum(float(np.minimum(shares, colours).sum()) for shares in own)
+
+        sets = dict.fromkeys(tuple(variant["photos"]) for variant in variants if variant["photos"])
+        if len(firsts := dict.fromkeys(photos[0] for photos in sets)) < 2:
+            return hit
+        best = max(firsts, key=likeness)
+        is_of_it = any(hit.id in photos for photos in sets if photos[0] == best)
+        return hit if is_of_it else self._with_photo(hit, best)
 
     def _with_photo(self, hit: Hit, photo: str) -> Hit:
         for entry in self.catalog.photos.with_id(photo)[:1]:
