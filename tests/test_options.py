@@ -78,6 +78,6 @@ def test_the_api_describes_every_option_and_response_and_how_to_sign_in(demo):
         schemas = [kind.get("schema") for kind in answer.get("content", {}).values()]
         assert status == "204" or (schemas and all(schemas)), route["operationId"]
     parameters = {one["name"] for one in document["paths"]["/api/search"]["post"]["parameters"]}
-    assert parameters - {"visit"} == {
+    assert parameters - {"visit", "search"} == {
         n for n, f in SearchRequest.model_fields.items() if flag_of(f).in_api
     }

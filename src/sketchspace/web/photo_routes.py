@@ -1,5 +1,6 @@
 """Routes that show the catalogue, and what a search would see in an upload."""
 
+import zlib
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal, NotRequired
@@ -30,7 +31,7 @@ def router(index: Index, settings: Settings) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["photos"])
 
     @lru_cache(maxsize=_MOST_KEPT)
-    def thumbnail(photo: str, size: int) -> bytes:
+    def thumbnail(photo: str, size: int, look: int) -> bytes:
         return jpeg(photo_thumbnail(index.read_photo(photo), size))
 
     @api.get("/info", response_model=INFO)
@@ -89,18 +90,19 @@ def router(index: Index, settings: Settings) -> APIRouter:
 
     @api.get("/photos/{photo}", response_class=Jpeg)
     def get_photo(viewer: Viewer, photo: PhotoId, size: Side = 320) -> Response:
-        """An indexed photo. An id is a hash of the content, so the answer never changes."""
+        """An indexed photo. An id is a hash of the content, so only a sidecar can change it."""
         index.path_of(photo)  # One that has left the index is no longer shown.
         viewer.require_shown(photo)
         # A shared cache must not hand a visitor what only the owner may see.
         scope = "public" if settings.public and not viewer.is_owner else "private"
-        tag = f'"{photo}-{size}"'
+        look = zlib.crc32(index.thumbnail(photo))
+        tag = f'"{photo}-{size}-{look}"'
         headers = {"etag": tag, "cache-control": f"{scope}, max-age=86400"}
         if tag in viewer.request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
         make = thumbnail if size <= _LARGEST_KEPT else thumbnail.__wrapped__
         try:
-            return Jpeg(make(photo, size), headers=headers)
+            return Jpeg(make(photo, size, look), headers=headers)
         except NotFoundError:
             if not index.details(photo)["offline"]:
                 raise

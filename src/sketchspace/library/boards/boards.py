@@ -40,7 +40,7 @@ class Boards:
         """Append those that it lacks, and return how many. The board is made if need be."""
         with self._changing() as (catalog, tables):
             board = _find(tables, name) or tables.put_name(_checked(name))
-            pins, pictures = tables.pins(board), {}
+            pins, pictures = tables.pins(board), dict[bytes, bytes]()
             before, held = len(pins), {(pin.id, pin.file) for pin in resolved(catalog, pins)}
             for photo in _listed(photos):
                 pin, picture = self._removed.get(photo) or _new_pin(catalog, photo)

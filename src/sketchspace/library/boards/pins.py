@@ -10,7 +10,7 @@ from sketchspace.common.disks import is_at_hand
 from sketchspace.common.files import digest_of
 from sketchspace.errors import DamagedError, InputError, NotFoundError
 from sketchspace.imaging.sources import file_bytes
-from sketchspace.library.disks import OFFLINE, Disks
+from sketchspace.library.disks import Disks, why_offline
 from sketchspace.store.catalog.catalog import Catalog
 from sketchspace.store.catalog.photos import Entry
 from sketchspace.store.work.boards import StoredPin
@@ -49,7 +49,7 @@ def resolved(catalog: Catalog, pins: Sequence[StoredPin]) -> dict[Pin, StoredPin
             file = min(files, key=partial(_unlikeness, pin.file))
             digest = copies[0].digest
         if disks.offline_place(file):
-            problem = OFFLINE
+            problem = why_offline(file)
         elif not (file.is_file() if copies else _holds(file, digest)):
             problem = _GONE
         shown.setdefault(Pin(catalog.folders.shown_file(file), digest.hex(), file, problem), pin)

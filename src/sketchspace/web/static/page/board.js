@@ -4,7 +4,7 @@
 import { call, save } from "../api.js";
 import { counted, once, reporting } from "../dom.js";
 import { changeBoard, loadBoards, shelf, togglePin } from "../pinning.js";
-import { Card, OFFLINE } from "./card.js";
+import { Card } from "./card.js";
 import { button, find, iconButton } from "./elements.js";
 import { Grid } from "./grid.js";
 import { page } from "./state.js";
@@ -52,7 +52,7 @@ export function showBoard() {
   for (const id of ["rename-board", "delete-board"]) button(id).hidden = !shelf.name;
   find("#empty-board").hidden = pins().length > 0;
   board.show(
-    pins().map((pin) => ({ ...pin, offline: pin.problem === OFFLINE })),
+    pins().map((pin) => ({ ...pin, offline: Boolean(pin.problem) })),
     () => {},
   );
 }

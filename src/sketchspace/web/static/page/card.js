@@ -10,6 +10,7 @@ import { page } from "./state.js";
 /** @typedef {import("../core/client.js").Hit} Hit */
 
 export const OFFLINE = "on a disk that is not connected";
+export const AWAY = `${OFFLINE}, or only in the cloud`;
 const THUMBNAIL_SIDE = 320;
 const LARGER_SIDES = [480, 640, 960, 1280, 2048];
 const MOST_ZOOM = 4;
@@ -122,7 +123,7 @@ export class Card {
     );
     this.badges.replaceChildren();
     if (product?.availability === "out_of_stock") this.badges.append(element("span", {}, "Sold out"));
-    const title = problem ?? (offline ? OFFLINE : "");
+    const title = problem ?? (offline ? AWAY : "");
     if (title)
       this.badges.append(
         element("span", { className: "away", title }, icon("offline"), element("span", { className: "unseen" }, title)),

@@ -6,7 +6,7 @@ import { EMPTY } from "../core/query.js";
 import { DOUBLE_CLICK_MS, element, fitFrame, once, reporting, say } from "../dom.js";
 import { showPin, togglePin } from "../pinning.js";
 import { pictureOf, priceOf, safeLink } from "../products.js";
-import { dragOriginal, matchesOf, nameOf, OFFLINE, originalUrl, thumbnailUrl } from "./card.js";
+import { AWAY, dragOriginal, matchesOf, nameOf, originalUrl, thumbnailUrl } from "./card.js";
 import { all, button, find, press } from "./elements.js";
 import { showFeedback, toggleMark, togglePair } from "./feedback.js";
 import { showReasons } from "./reasons.js";
@@ -73,7 +73,7 @@ export async function showViewer() {
       const [found] = (await call("details", { method: "POST", json: { photos: [path] } })).photos;
       if (ticket !== turn) return;
       showFacts(found?.id === photo.id ? found : null);
-      if (facts?.offline) return say(status, `This photo is ${OFFLINE}, so only its thumbnail can be shown.`);
+      if (facts?.offline) return say(status, `This photo is ${AWAY}, so only its thumbnail can be shown.`);
     }
     await load(ticket, photoUrl(photo.id, 2048));
   } catch (error) {
