@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,9 +16,11 @@ from helpers import paths, sql, wait_until, xmp
 
 from sketchspace import Index, Item, cli
 from sketchspace.common import disks
-from sketchspace.errors import NotFoundError
+from sketchspace.errors import BusyError, NotFoundError
 from sketchspace.index.background import BackgroundIndexer
 from sketchspace.library import watching
+from sketchspace.store.catalog.catalog import changing
+from sketchspace.store.database import connection
 
 
 @pytest.fixture(params=[{"st_file_attributes": 0x400020}, {"st_flags": 0x40000000}], ids=str)
@@ -192,6 +195,7 @@ def test_an_index_on_a_network_disk_keeps_no_write_ahead_log(
         return {sql(file, "PRAGMA journal_mode")[0][0] for file in folder.glob("*.sqlite")}
 
     mount(monkeypatch, nas := tmp_path / "nas", "cifs")
+    monkeypatch.setattr(connection, "_SECONDS_IF_LOCKED", 0.1)
     index, seen = Index(shutil.copytree(home, nas / "index")), []
     shutil.copy(photos / "mugs/mug-01.jpg", photos / "new.jpg")
     index.update(progress=lambda *_: seen.append(len(index.search(sketch))))
@@ -200,5 +204,13 @@ def test_an_index_on_a_network_disk_keeps_no_write_ahead_log(
     index.add([Item("a", [photos / "mugs/mug-02.jpg"])])
     assert (journals(nas / "index"), set(seen), index.check()) == ({"delete"}, {10}, [])
     assert paths(index.search(text="new")) == ["new.jpg"]
+    with changing(nas / "index") as catalog, catalog.transaction():
+        catalog.state.root = bytes(9_000_000)  # More than SQLite's cache holds.
+        assert len(index) == 22
+        catalog.state.root = None
+    with closing(sqlite3.connect(nas / "index/catalog.sqlite")) as committing:
+        committing.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(BusyError):
+            len(index)
     Index(back := (nas / "index").rename(tmp_path / "back")).update()
     assert sql(back / "catalog.sqlite", "PRAGMA journal_mode") == [("wal",)]

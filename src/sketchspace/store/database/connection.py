@@ -16,6 +16,7 @@ from sketchspace.store.database.formats import OUR_FILES, Format
 from sketchspace.store.database.rows import BadRowError, Database, checksum
 
 PAGE_BYTES = 4096  # A change writes whole pages, in every table and index that it touches.
+_SECONDS_IF_LOCKED = 15
 
 _turns: dict[str, threading.RLock] = {}
 
@@ -23,7 +24,12 @@ _turns: dict[str, threading.RLock] = {}
 def connect(uri: str, *, any_thread: bool = False) -> Database:
     """A connection that knows `checksum` and `caseless`, and starts no transaction unasked."""
     db = sqlite3.connect(
-        uri, 15, uri=True, isolation_level=None, check_same_thread=not any_thread, factory=Database
+        uri,
+        _SECONDS_IF_LOCKED,
+        uri=True,
+        isolation_level=None,
+        check_same_thread=not any_thread,
+        factory=Database,
     )
     db.create_function("checksum", -1, checksum, deterministic=True)
     db.create_function("caseless", 1, caseless, deterministic=True)
@@ -66,6 +72,8 @@ def open_file(path: Path, *, write: bool) -> Database:
         db.close()
         if write or logged_bytes(path) or not isinstance(error, sqlite3.OperationalError):
             raise
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:  # It is half written.
+            raise
         # Readers normally create a side file, which a full or read-only disk does not allow.
         return connect(f"{uri}?immutable=1")
     return db
@@ -83,6 +91,8 @@ def choose_journal(db: Database, folder: Path) -> None:
     wanted = "delete" if is_on_network(folder) else "wal"
     if db.value("PRAGMA journal_mode") != wanted:
         db.execute(f"PRAGMA journal_mode = {wanted}")
+    if wanted == "delete":  # Changes stay in memory, so that searches wait only for the commit.
+        db.execute("PRAGMA cache_spill = OFF")
 
 
 def side_files(path: Path) -> list[Path]:
