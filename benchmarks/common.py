@@ -16,7 +16,7 @@ import psutil
 
 DATA = Path(os.environ.get("SKETCHSPACE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 COMMAND = [sys.executable, "-m", "sketchspace"]
-RELEASE = "1da5e01"
+RELEASE = "fa148ce"
 
 
 class Run(NamedTuple):

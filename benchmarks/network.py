@@ -1,8 +1,7 @@
-"""Indexing and searching with `scene`, beside its version 1 on PyTorch.
+"""Indexing and searching with `scene`, beside the last release.
 
 Each side first runs once on other photos, so that neither pays for a download or a graph. The cost
 of a photo leaves out starting and learning: it is the time between two later progress reports.
-Set SKETCHSPACE_PRECISION=float32 for the release's figures on a processor without bfloat16.
 
 Usage: python -m benchmarks.network
 """
@@ -19,7 +18,6 @@ from PIL import Image
 
 from benchmarks.common import DATA, header, last_release, measured, row, sketchspace
 
-OURS = {name: value for name, value in os.environ.items() if name != "SKETCHSPACE_PRECISION"}
 SKETCH = min(DATA.glob("sketchy/test/sketches/*/*"))
 # For each stage, the seconds that a photo takes once the first batches are through.
 TIMED = """
@@ -42,15 +40,15 @@ def folders(scratch):
     rooms, small = (sorted(DATA.glob(n)) for n in ("ikea/rooms/*", "sketchy/test/photos/*/*"))
     for name, files in (
         ("A room", rooms[:24]),
-        ("A small photo", small[::12]),
-        ("warm", small[:4]),
+        ("A small photo", small[::24]),
+        ("warm", [*small[:4], rooms[-1]]),
     ):
         (scratch / name).mkdir()
         for file in files:
             shutil.copy(file, scratch / name)
     (scratch / "A phone photo").mkdir()
     grain = Image.effect_noise((4000, 3000), 40).convert("RGB")
-    for file in rooms[24:44]:
+    for file in rooms[24:40]:
         picture = Image.blend(Image.open(file).convert("RGB").resize(grain.size), grain, 0.06)
         picture.save(scratch / "A phone photo" / file.name, quality=92)
 
@@ -58,10 +56,10 @@ def folders(scratch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, last_release() as old:
         folders(scratch := Path(name))
-        sides = {"ours": OURS, "old": old}
+        sides = {"ours": os.environ, "old": old}
         for side, env in sides.items():
             sketchspace("index", scratch / "warm", "--index", scratch / side, env=env)
-        header("Work", "Quick stage", "All stages", "Version 1", "Ratios", "Whole runs")
+        header("Work", "Quick stage", "All stages", "Last release", "Ratios", "Whole runs")
         for work in ("A room", "A small photo", "A phone photo"):
             runs = [
                 measured(
@@ -69,10 +67,11 @@ if __name__ == "__main__":
                 )
                 for side, env in sides.items()
             ]
-            ours, (before,) = (json.loads(run.output) for run in runs)
-            seconds = (f"{value:.2f} s" for value in (ours[0], sum(ours), before))
+            ours, before = (json.loads(run.output) for run in runs)
+            seconds = (f"{value:.2f} s" for value in (ours[0], sum(ours), sum(before)))
             whole = "; ".join(f"{run.seconds:.0f} s, {run.megabytes:.0f} MB" for run in runs)
-            row(work, *seconds, f"{before / ours[0]:.1f}×; {before / sum(ours):.1f}×", whole)
+            ratios = f"{before[0] / ours[0]:.2f}×; {sum(before) / sum(ours):.2f}×"
+            row(work, *seconds, ratios, whole)
         cold = [
             statistics.median(
                 sketchspace(

@@ -25,7 +25,7 @@ from sketchspace.store.thumbnails import read_thumbnails, writing_thumbnails
 PHOTOS, REAL, IDLE_SECONDS = 30_000, 100, 20
 SCROLL = """async () => {
     const gaps = [];
-    for (let last = performance.now(); document.querySelectorAll(".card").length < 600;) {
+    for (let last = performance.now(); document.querySelectorAll(".photo").length < 600;) {
         scrollBy(0, 40);
         await new Promise(requestAnimationFrame);
         gaps.push(performance.now() - last);
@@ -79,7 +79,7 @@ if __name__ == "__main__":
                 row("From `open` to its address", f"{time.perf_counter() - start:.1f} s")
                 page.goto(f"{url}?token={(home / 'token').read_text().strip()}")
                 row("To a page that takes a drawing", f"{time.perf_counter() - start:.1f} s")
-                page.wait_for_selector(".card")
+                page.wait_for_selector(".photo")
                 row("To the first results", f"{time.perf_counter() - start:.1f} s")
                 row("Of which the server's processor time", f"{sum(server.cpu_times()[:2]):.1f} s")
                 gaps = np.percentile(page.evaluate(SCROLL), [50, 99, 100])
