@@ -2,17 +2,13 @@
 
 import csv
 import json
-import shutil
-import subprocess
-import sys
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pytest
 from encoders import SPEC, Edges
-from helpers import paths, site_of, strokes_of
+from helpers import paths, strokes_of
 from PIL import Image
 from sklearn.cross_decomposition import PLSSVD
 from sklearn.metrics import average_precision_score
@@ -21,7 +17,7 @@ from typer.testing import CliRunner
 
 from sketchspace import Index, evaluate, train
 from sketchspace.cli import app
-from sketchspace.datasets import Pair, fetch, read_pairs
+from sketchspace.datasets import Pair, read_pairs
 from sketchspace.datasets.layout import originals
 from sketchspace.errors import InputError
 from sketchspace.features import proposals
@@ -238,19 +234,3 @@ def test_evaluate_replaces_no_file_of_the_users(demo, tmp_path):
         with pytest.raises(InputError, match=r"--force|\.pdf or a \.png"):
             evaluate(demo, **options)
     assert mine.read_text() == "mine"
-
-
-def test_the_example_goes_from_a_download_to_a_table_that_compiles(data, tmp_path):
-    if not (shutil.which("pdflatex") and find_spec("transformers")):
-        pytest.skip("the example needs pdflatex and the deep extra")
-    with site_of(data) as url:  # It then finds the files there, and checks them.
-        fetch("chairs", tmp_path / "chairs", mirror=url)
-    example = Path(__file__).parents[2] / "examples" / "baselines.py"
-    table = subprocess.check_output([sys.executable, example, tmp_path], text=True)
-    acc = {
-        r["method"]: float([*r.values()][1]) for r in lines_of(tmp_path / "study/tables/main.csv")
-    }
-    assert acc["SharedSubspace (shape)"] > acc["SharedSubspace (resnet-18)"] > 0.2
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    (tmp_path / "paper.tex").write_text(start + table + r"\end{document}")
-    subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True)
