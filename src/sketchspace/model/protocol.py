@@ -16,7 +16,7 @@ from sketchspace.common.types import Array
 from sketchspace.errors import InputError
 
 ON_THE_FLY = ("m@A", "m@B")
-CURVES = ("percentile", "reciprocal_rank", "acc@1", "acc@10")
+CURVES = ("percentile", "reciprocal_rank")
 STEPS = 20
 """The on-the-fly curves have a point for each twentieth of a sketch's strokes."""
 
@@ -123,13 +123,13 @@ class Protocol:
         return found
 
     def _on_the_fly(self, strokes: Array, last: Array, scores: Scores) -> dict[str, Array]:
-        """m@A and m@B are the exact areas under the first two curves."""
+        """m@A and m@B are the exact areas under the two curves."""
         owners, ends = np.repeat(np.arange(len(strokes)), strokes - 1), strokes.cumsum()
         early = self._asking(owners).ranks(scores) if len(owners) else np.empty(0)
         ranks, sizes = np.insert(early, (strokes - 1).cumsum(), last), self.sizes().repeat(strokes)
         percentiles = 1 - (ranks - 1) / np.maximum(sizes - 1, 1)
-        values = np.array([percentiles, 1 / ranks, ranks <= 1, ranks <= 10])
-        areas = np.add.reduceat(values[:2], ends - strokes, axis=1) / strokes
+        values = np.array([percentiles, 1 / ranks])
+        areas = np.add.reduceat(values, ends - strokes, axis=1) / strokes
         undrawn = np.outer(strokes, np.arange(STEPS)[::-1]) // STEPS
         curves = values[:, ends[:, None] - 1 - undrawn].swapaxes(0, 1)
         return dict(zip(ON_THE_FLY, areas, strict=True)) | {"curves": curves}

@@ -134,7 +134,7 @@ def _curves(results: Results, curve: str, x: Array, x_name: str, y_name: str) ->
 
 
 def _on_the_fly(results: Results) -> Figure:
-    curves = {m: list(100 * results.values(m, 0, "curves").mean(axis=0)[:2]) for m in results.rows}
+    curves = {m: list(100 * results.values(m, 0, "curves").mean(axis=0)) for m in results.rows}
     drawn, titles = np.arange(1, STEPS + 1) * 100 / STEPS, ("Ranking percentile", "1 / rank")
     return _lines(curves, titles, drawn, "Strokes drawn (%)", "Mean (%)")
 
