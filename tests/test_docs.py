@@ -37,7 +37,7 @@ SPANS = {span for text in PAGES.values() for span in re.findall("`([^`]+)`", BLO
 # All that is not run. Anything else that the tests do not know is a failure.
 OTHER_LANGUAGES = {"css", "diff", "html", "nginx", "text"}
 OTHER_PROGRAMS = {"cat", "cp", "dask", "make", "pip", "podman", "systemctl", "useradd"}
-OTHER_PROGRAMS |= {"python", "python3"}
+OTHER_PROGRAMS |= {"python", "python3", "uv"}
 NEED_A_NETWORK = re.compile(r"\bfetch\b|--scheduler|encoder\.py:ResNet")
 BENCHMARKS_FLAGS = {"--train"}
 

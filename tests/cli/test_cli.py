@@ -8,6 +8,8 @@ import pytest
 from helpers import cli, encoded
 from PIL import Image
 
+from sketchspace.cli.output import progress_line
+
 
 def test_help_and_search_import_only_what_they_need(demo, sketch):
     def imported(*arguments):
@@ -81,3 +83,9 @@ def test_a_missing_extra_says_how_to_install_it(module, option, extra, photos, t
     done = subprocess.run(command, capture_output=True, text=True, env=asking)
     assert done.returncode == 1
     assert f'pip install ".[{extra}]"' in done.stderr
+
+
+@pytest.mark.parametrize(("seconds", "said"), [(14, "14 s"), (344, "6 min"), (70_000, "19 h")])
+def test_the_time_left_is_given_in_one_unit(seconds, said):
+    status = {"task": "Reading", "done": 1, "total": 9, "seconds_left": seconds}
+    assert progress_line(status) == f"Reading: 1/9, about {said} left"

@@ -62,7 +62,7 @@ def test_pictures_and_strokes_rank_as_the_command_line_does(api, demo, sketch):
             "multipart",
         ),
         ("search?k=0", {"json": {"strokes": [[[1], [1]]]}}, 422, "k must be"),
-        (f"pairs?photo={'0' * 32}", {"json": {"strokes": [[[1], [1]]]}}, 404, "no photo"),
+        (f"pairs?photo={'0' * 32}", {"json": {"strokes": [[[1], [1]]]}}, 404, "no longer"),
         ("retrain", {}, 400, "at least 3"),
     ],
 )

@@ -194,6 +194,17 @@ def test_undo_after_clear_restores_everything_and_a_flip_mirrors(look, photos):
     assert asked(page)["strokes"] == [[pytest.approx([512 - x for x in xs]), ys]]
 
 
+def test_a_reload_keeps_the_latest_of_many_large_steps(look):
+    page = look()
+    script = """async () => {
+        const { Store } = await import("./static/core/store.js");
+        const store = new Store("large", { photo: "" });
+        for (const letter of "abcdefghijklmno") store.change({ photo: letter.repeat(600_000) });
+        return new Store("large", { photo: "" }).state.photo[0];
+    }"""
+    assert page.evaluate(script) == "o"
+
+
 def shown_in_chips(page):
     """The request that the bar stands for, read from its texts alone."""
     script = "(chips) => chips.map((chip) => [chip.dataset.kind, chip.textContent])"

@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any
 
 import typer
@@ -76,7 +75,8 @@ class WarningPrinter(logging.Handler):
 
 def progress_line(status: dict[str, Any]) -> str:
     left = round(status["seconds_left"] or 0)
-    ending = f", about {timedelta(seconds=left)} left" if left >= 5 else ""
+    unit, seconds = ("h", 3600) if left >= 5400 else ("min", 60) if left >= 90 else ("s", 1)
+    ending = f", about {round(left / seconds)} {unit} left" if left >= 5 else ""
     return "{task}: {done}/{total}".format(**status) + ending if status["task"] else "Starting"
 
 

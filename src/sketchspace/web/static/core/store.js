@@ -5,6 +5,7 @@ import { recall, remember } from "../memory.js";
 
 const MOST_STEPS = 200;
 const STEPS_REMEMBERED = 12;
+const MOST_CHARACTERS = 1_500_000;
 
 /** @typedef {"stroke" | "amend" | "open" | "step" | `typing ${string}`} Cause */
 
@@ -92,14 +93,21 @@ export class Store {
   #go(position, cause) {
     this.#position = position;
     if (cause !== "amend") this.#cause = cause;
-    // Steps share most of their values, of which a photo is large.
+    // The tab's storage is small, and if it overflowed, a reload would bring back an older state.
+    const kept = this.#packed(STEPS_REMEMBERED);
+    remember(this.#key, JSON.stringify(kept).length < MOST_CHARACTERS ? kept : this.#packed(0));
+    for (const listener of this.#listeners) listener(cause);
+  }
+
+  /** The steps so far before and after this one. They share most of their values, of which a photo is large.
+   * @param {number} reach */
+  #packed(reach) {
     const places = new Map();
-    const first = Math.max(0, position - STEPS_REMEMBERED);
-    const steps = this.#steps.slice(first, position + STEPS_REMEMBERED).map((step) => {
+    const first = Math.max(0, this.#position - reach);
+    const steps = this.#steps.slice(first, this.#position + reach + 1).map((step) => {
       for (const value of Object.values(step)) if (!places.has(value)) places.set(value, places.size);
       return Object.fromEntries(Object.entries(step).map(([name, value]) => [name, places.get(value)]));
     });
-    remember(this.#key, { values: [...places.keys()], steps, position: position - first });
-    for (const listener of this.#listeners) listener(cause);
+    return { values: [...places.keys()], steps, position: this.#position - first };
   }
 }
