@@ -163,6 +163,7 @@ def test_on_a_phone_a_long_press_shows_the_actions_and_a_box_has_room(visit, ind
     assert strokes_in(page) == 1
     card = page.locator("#results.ranked[aria-busy=false] .photo").first
     expect(mark := card.locator(".mark")).to_have_css("pointer-events", "none")
+    page.evaluate("Promise.allSettled(document.getAnimations().map((one) => one.finished))")
     touch, box = page.context.new_cdp_session(page), box_of(card)
     finger = {"x": box["x"] + 20, "y": box["y"] + box["height"] - 20}
     touch.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})

@@ -83,7 +83,8 @@ class Own(Extractor):
         """From an encoder, its class, its `module:Name` or its entry point."""
         try:
             found = imported(given) if isinstance(given, str) else given
-            found = found.load() if isinstance(found, metadata.EntryPoint) else found
+            # Once the backport of `metadata` is imported, entry points are of its class.
+            found = found.load() if type(found).__name__ == "EntryPoint" else found
             encoder = found() if isinstance(found, type) else found
         except Exception as error:  # It is the user's own code.
             name = getattr(given, "name", given)

@@ -90,18 +90,22 @@ export class Card {
       fetched(picture.src).catch((error) => this.#frame.replaceWith(element("small", {}, error.message)));
     node.addEventListener("dragstart", (event) => dragOriginal(event, this.photo));
     // A long press shows the actions, as hovering does, and the click that ends it opens nothing.
-    let wasLong = false;
+    let [isByFinger, wasLong] = [false, false];
+    const hold = () => {
+      wasLong = true;
+      node.classList.add("held");
+    };
     this.#open.onpointerdown = (/** @type {PointerEvent} */ { pointerType }) => {
-      wasLong = false;
-      node.draggable = page.info.library && pointerType === "mouse";
-      if (pointerType === "mouse") return;
-      this.#pressing = setTimeout(() => {
-        wasLong = true;
-        node.classList.add("held");
-      }, LONG_PRESS_MS);
+      [isByFinger, wasLong] = [pointerType !== "mouse", false];
+      node.draggable = page.info.library && !isByFinger;
+      if (isByFinger) this.#pressing = setTimeout(hold, LONG_PRESS_MS);
     };
     this.#open.onpointerup = this.#open.onpointercancel = () => clearTimeout(this.#pressing);
-    this.#open.oncontextmenu = () => !wasLong;
+    // Android may take the press for its own menu first.
+    this.#open.oncontextmenu = () => {
+      if (isByFinger) hold();
+      return !isByFinger;
+    };
     this.#open.onclick = (/** @type {MouseEvent} */ click) =>
       (wasLong && click.detail) || click.detail > 1 || onOpen(this.photo, click);
   }
