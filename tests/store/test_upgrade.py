@@ -94,8 +94,8 @@ def test_other_kinds_of_index_rank_the_same_from_their_stored_features(
                 if "text" in query and release == "1da5e01":  # Having all the words gave no lead.
                     found = {path: score - 20 * (score > 10) for path, score in found.items()}
                 slack = 1e-5 if step == "opened" else 0.01
-                if (name, step, release) == ("scene", "fitted again", "fa148ce"):
-                    slack = 0.05  # The new model expands a sketch by a busy photo's objects.
+                if (name, release) == ("scene", "fa148ce") and step != "opened":
+                    slack = 0.05  # An update learns again, now with query expansion.
                 assert found == pytest.approx(expected, abs=slack)
             sql(file, "INSERT INTO outdated SELECT id FROM contents")
             if step != "opened":
