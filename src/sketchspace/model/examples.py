@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from sketchspace.common.arrays import spread
 from sketchspace.common.files import digest_of
 from sketchspace.common.types import Array
 from sketchspace.features.blocks import STYLE, Block, Rows, count_of, firsts, stacked, taken
@@ -14,6 +15,7 @@ from sketchspace.features.describe import Describer, File
 
 PSEUDO_SKETCHED_PHOTOS = 128
 SAMPLED_PHOTOS = 512
+_SAMPLED_REGIONS = 1024
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,12 @@ def sample_order(digests: Sequence[bytes]) -> list[int]:
     """
     positions = {digest: position for position, digest in enumerate(digests)}
     return [positions[digest] for digest in sorted(positions)[:SAMPLED_PHOTOS]]
+
+
+def sampled_regions(places: Sequence[tuple[Rows, int]]) -> Rows:
+    """A seeded choice of these regions, each given as its photo and its row there."""
+    chosen = (places[position] for position in spread(len(places), _SAMPLED_REGIONS))
+    return stacked(taken(photo, [row]) for photo, row in chosen)
 
 
 def pair_key(sketch_digest: bytes, photo_digest: bytes) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from sketchspace.common.arrays import spread
 from sketchspace.features.blocks import Rows, count_of, stacked, taken
 from sketchspace.features.views import FRAME, KIND, PLAIN
-from sketchspace.model.examples import Examples, PseudoSketches
+from sketchspace.model.examples import Examples, PseudoSketches, sampled_regions
 from sketchspace.model.projection import PHOTOS, SKETCHES, VECTOR, PoseRule, Projection
 from sketchspace.model.steps.centring import RegionCentre
 from sketchspace.model.steps.expansion import QueryExpansion
@@ -19,7 +19,7 @@ from sketchspace.model.steps.scaling import Join, L2Norm, PowerNorm
 _CELL_POWER = 0.6
 _LEAST_OWN_HUB_WEIGHT, _PSEUDO_HUBS_AS_PAIRS = 0.1, 40
 _SAME_PHOTO = 0.98
-_MOST_OBJECTS, _MOST_SKETCHES = 1024, 768
+_MOST_SKETCHES = 768
 # Most people draw an object facing the way that it does, so a mirror image must win by a margin.
 _POSE_RULE = PoseRule(sharpness=100.0, mirror_penalty=0.03)
 
@@ -157,6 +157,5 @@ def _in_half_precision(projection: Projection) -> Projection:
 
 def _objects(examples: Examples) -> Rows:
     """Some of the sample's regions that are not whole frames."""
-    places = [(p, n) for p in examples.sample for n in np.flatnonzero(p[KIND.name] != FRAME)]
-    chosen = (places[position] for position in spread(len(places), _MOST_OBJECTS))
-    return stacked(taken(photo, [row]) for photo, row in chosen)
+    places = [(p, int(n)) for p in examples.sample for n in np.flatnonzero(p[KIND.name] != FRAME)]
+    return sampled_regions(places)

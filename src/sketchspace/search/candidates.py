@@ -33,9 +33,6 @@ class Candidates:
         self._first = query.first
         self._is_fused = len(query.terms) + len(self._gains) > 1 or not self._first
         self._judged = [t for part in self._parts if part.sign > 0 for t in part.terms if t.bar]
-        if snapshot.has_regions and snapshot.runs(catalog).are_busy.any():
-            # A small object in a room scores too low for a sketch's bar, even if it is right.
-            self._judged = [term for term in self._judged if term.space != SKETCH]
         self._are_good: dict[Term, bool] = {}
         self._shortlisted = {t: t.poses for t in query.terms if t.poses and snapshot.fast}
         self._scanned = {t: self._scan(t) for t in query.terms if t not in self._shortlisted}

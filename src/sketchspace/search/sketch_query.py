@@ -106,7 +106,8 @@ def sketch_query(
     read = _read(sketch, drawing, may_be_several, groups)
     (described,) = _described(extractor, [read])
     is_calibrated = not (is_draft or isinstance(extractor, Own))
-    can_judge = is_calibrated and weak_match.can_judge(model, read.lines)
+    # A small object in a busy photo scores too low for the bar, even if it is right.
+    can_judge = is_calibrated and not may_be_several and weak_match.can_judge(model, read.lines)
     grouped = [_terms_of(snapshot, group) for group in groups]
     part = described.part(model.projection, request.mirror, can_judge, grouped)
     records = list(map(_record, read.objects, described.places))

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sketchspace.common.arrays import spread, unit_rows
+from sketchspace.common.arrays import unit_rows
 from sketchspace.common.types import Array
-from sketchspace.features.blocks import Rows, count_of, stacked, taken
+from sketchspace.features.blocks import Rows, count_of
 from sketchspace.features.views import FIRST_OBJECT_ROW
+from sketchspace.model.examples import sampled_regions
 from sketchspace.model.projection import SKETCHES, VECTOR, Projection, Step
 from sketchspace.model.steps.scaling import Join
-
-_MOST_OBJECTS = 1024
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,7 @@ class QueryExpansion(Step):
         places = [(p, row) for p in sample for row in range(FIRST_OBJECT_ROW, count_of(p))]
         if not places:
             return replace(self, keys=self.keys[:0], values=self.values[:0])
-        chosen = (places[position] for position in spread(len(places), _MOST_OBJECTS))
-        vectors = before.photos(stacked(taken(photo, [row]) for photo, row in chosen))
+        vectors = before.photos(sampled_regions(places))
         # In half precision, the model's file is half as large.
         keys, values = (
             unit_rows(own).astype(np.float16).astype(np.float32)
